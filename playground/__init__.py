@@ -1,0 +1,1 @@
+"""The playground: edit a template beside the tokens that it gives."""
