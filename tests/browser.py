@@ -1,0 +1,90 @@
+"""Real Chromium for tests. A console error, an uncaught exception or a CSP violation fails the test."""
+
+import os
+import re
+
+import pytest
+
+from tests.programs import require
+
+WINDOW = {"width": 1440, "height": 900}
+REPORT_VIOLATIONS = """
+document.addEventListener("securitypolicyviolation", (event) =>
+    console.error(`CSP violation: ${event.violatedDirective} blocked ${event.blockedURI}`));
+"""
+
+
+class Console:
+    """The errors that pages logged. A test that provokes one, such as a 404, names it with `allow`."""
+
+    def __init__(self):
+        self.errors = []
+        self.allowed = []
+
+    def allow(self, pattern):
+        self.allowed.append(pattern)
+
+    def watch(self, context):
+        context.add_init_script(REPORT_VIOLATIONS)
+        context.on("console", self._record)
+        context.on("weberror", lambda error: self.errors.append(f"Uncaught {error.error.stack}"))
+
+    def unexpected(self):
+        return [error for error in self.errors if not any(re.search(p, error) for p in self.allowed)]
+
+    def _record(self, message):
+        if message.type == "error":
+            self.errors.append(f"{message.text} ({message.location.get('url')})")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One Chromium per module: Playwright's event loop must not outlive the tests that use it."""
+    executable = require("chromium", "chromium-browser", "google-chrome")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=20_000)
+    # Django takes Playwright's loop for an async caller, though every test here is synchronous.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setitem(os.environ, "DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        chromium = playwright.chromium.launch(executable_path=executable)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def console():
+    return Console()
+
+
+@pytest.fixture
+def new_page(browser, console):
+    """Opens a page with its own cookies and storage. Keywords are those of `Browser.new_context`."""
+    contexts = []
+
+    def open_page(**options):
+        defaults = {"viewport": WINDOW, "permissions": ["clipboard-read", "clipboard-write"]}
+        contexts.append(browser.new_context(**defaults | options))
+        console.watch(contexts[-1])
+        return contexts[-1].new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert console.unexpected() == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+def sign_in(page, site_url, user):
+    """Gives the page a session for this user, on a site that shares the tests' database."""
+    from django.conf import settings
+    from django.test import Client
+
+    client = Client()
+    client.force_login(user)
+    name = settings.SESSION_COOKIE_NAME
+    page.context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": site_url}])
