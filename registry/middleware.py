@@ -1,0 +1,27 @@
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+
+class SignInRequiredMiddleware(LoginRequiredMiddleware):
+    """Every view needs sign-in unless it says otherwise."""
+
+    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
+        htmx = HtmxDetails(request)
+        if not htmx:
+            return super().handle_no_permission(request, view_func)  # type: ignore[misc]
+        # A plain redirect would put the sign-in page inside the fragment that htmx swaps.
+        return HttpResponseClientRedirect(redirect_to_login(_local_part(htmx.current_url or "/")).url)
+
+
+def _local_part(url: str) -> str:
+    try:
+        return urlsplit(url)._replace(scheme="", netloc="", fragment="").geturl()
+    except ValueError:
+        return "/"

@@ -1,0 +1,35 @@
+"""Bytes, addressed by their hash, so that templates with one tokenizer store it once."""
+
+import hashlib
+
+from django.db import models
+
+from registry.models.immutable import Immutable
+
+
+def hash_of(data: bytes) -> str:
+    return f"sha256:{hashlib.sha256(data).hexdigest()}"
+
+
+class Blob(Immutable):
+    hash = models.CharField(primary_key=True, max_length=71)
+    size = models.PositiveBigIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.hash
+
+    @classmethod
+    def read(cls, digest: str) -> bytes:
+        return bytes(cls._default_manager.values_list("data", flat=True).get(pk=digest))
+
+
+class Snapshot(Blob):
+    """A tokenizer's pipeline, exactly as a loader built it at import."""
+
+
+class OriginalFile(Blob):
+    """One of a model's files, as it was downloaded or uploaded."""

@@ -1,0 +1,37 @@
+"""Rows that are written once. Database triggers refuse an UPDATE from outside Django too."""
+
+from typing import Any, NoReturn, Self, TypeVar
+
+from django.db import models
+
+_Row = TypeVar("_Row", bound=models.Model)
+
+
+class ImmutableError(Exception):
+    """Code tried to change or delete history."""
+
+    def __init__(self, model: type[models.Model]) -> None:
+        super().__init__(f"A {model._meta.verbose_name} is never changed or deleted.")
+
+
+class ImmutableQuerySet(models.QuerySet[_Row]):
+    def update(self, **kwargs: Any) -> NoReturn:
+        raise ImmutableError(self.model)
+
+    def delete(self) -> NoReturn:
+        raise ImmutableError(self.model)
+
+
+class Immutable(models.Model):
+    objects: models.Manager[Self] = ImmutableQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+        if not self._state.adding:
+            raise ImmutableError(type(self))
+        super().save(**kwargs | {"force_insert": True})
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise ImmutableError(type(self))

@@ -1,0 +1,38 @@
+from django.db import models
+from django.utils import timezone
+
+from registry.models.immutable import Immutable
+from registry.models.templates import Template
+from registry.models.users import User
+from registry.models.versions import Version
+
+PRODUCTION = "production"
+
+
+class Label(models.Model):
+    """A movable name for a version."""
+
+    template = models.ForeignKey(Template, models.PROTECT, related_name="labels")
+    name = models.SlugField(max_length=50)
+    version = models.ForeignKey(Version, models.PROTECT, related_name="labels")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["template", "name"], name="label_name_is_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class LabelMove(Immutable):
+    """One entry in a label's history. `before` is empty for a new label, and `after` for a removed one."""
+
+    template = models.ForeignKey(Template, models.PROTECT, related_name="label_moves")
+    name = models.SlugField(max_length=50)
+    before = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")
+    after = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,50 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from registry.models.fields import ExactJSONField
+from registry.models.users import User
+from registry.models.versions import Version
+
+
+class Run(models.Model):
+    """Work for a worker. This row is the truth; a broker's message only points at it."""
+
+    class Kind(models.TextChoices):
+        IMPORT = "import"
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    subject = models.TextField(help_text="What the run is about, in a few words.")
+    arguments = ExactJSONField(default=dict)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="runs")
+    retry_of = models.OneToOneField("self", models.PROTECT, null=True, related_name="retry")
+
+    state = models.CharField(max_length=20, choices=State, default=State.QUEUED)
+    attempts = models.PositiveIntegerField(default=0)
+    lease = models.UUIDField(null=True, help_text="Known to the one worker that may write to this run.")
+    lease_expires_at = models.DateTimeField(null=True, db_index=True, help_text="Empty once finished.")
+    step = models.TextField(blank=True)
+    percent = models.PositiveSmallIntegerField(default=0)
+
+    version = models.ForeignKey(Version, models.PROTECT, null=True, related_name="runs")
+    error = models.TextField(blank=True)
+    error_code = models.CharField(max_length=40, blank=True)
+
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.subject}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("registry:run", args=[self.pk])
+
+    @property
+    def finished(self) -> bool:
+        return self.finished_at is not None

@@ -1,0 +1,25 @@
+from typing import TYPE_CHECKING
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+if TYPE_CHECKING:
+    from registry.models.versions import Version
+
+
+class Template(models.Model):
+    """A named line of versions. It always has at least one."""
+
+    name = models.SlugField(max_length=100, unique=True)
+    forked_from = models.ForeignKey("Version", models.PROTECT, null=True, related_name="forks")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("registry:template", args=[self.name])
+
+    def latest_version(self) -> "Version":
+        return self.versions.latest("number")

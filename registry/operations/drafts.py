@@ -1,0 +1,76 @@
+"""A version in two steps: the slow work first, then a short write under the template's lock."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import rolecall
+from registry.models import Bundle, Template, User, Version
+from registry.models.files import hash_of
+from registry.models.versions import LAYOUT_COLUMNS
+from registry.operations import files
+from rolecall import bundle
+
+# Relative to /api/v1/templates/NAME/bundle, so a stored bundle is right behind any host or prefix.
+TOKENIZER_URL = "../../tokenizers/{hash}"
+
+
+@dataclass(frozen=True)
+class Draft:
+    """All of a version but its place in a template's history."""
+
+    columns: Mapping[str, Any]
+    bundle: bundle.Bundle
+
+
+def prepare(content: rolecall.Template, original_files: Mapping[str, str]) -> Draft:
+    """Derive the layout, render the vectors and store the tokenizers. Call it outside a transaction."""
+    snapshots = dict(content.snapshots)
+    built = bundle.build(content, tokenizer_url=TOKENIZER_URL.format(hash=content.snapshot.hash))
+    for snapshot in snapshots.values():
+        files.store_snapshot(snapshot.hash, snapshot.read)
+    hashes = {f"{loader}_snapshot_id": snapshot.hash for loader, snapshot in snapshots.items()}
+    columns = _content_columns(content) | _layout_columns(content) | hashes
+    return Draft(columns | {"original_files": dict(original_files)}, built)
+
+
+def lock(template: Template) -> None:
+    """Make other writers to this template wait until the current transaction ends."""
+    Template.objects.select_for_update().get(pk=template.pk)
+
+
+def append(
+    template: Template, draft: Draft, parent: Version | None, author: User | None, message: str
+) -> Version:
+    """Give the draft the next number. The caller holds the lock."""
+    last = template.versions.order_by("-number").values_list("number", flat=True).first() or 0
+    version = Version.objects.create(
+        template=template, number=last + 1, parent=parent, author=author, message=message, **draft.columns
+    )
+    document = draft.bundle.model_copy(update={"name": template.name, "version": version.number}).to_json()
+    Bundle.objects.create(version=version, hash=hash_of(document.encode()), document=document)
+    return version
+
+
+def _content_columns(content: rolecall.Template) -> dict[str, Any]:
+    return {
+        "digest": content.digest,
+        "provenance_source": content.provenance.source,
+        "provenance_revision": content.provenance.revision,
+        "loader": content.loader,
+        "sources": dict(content.sources),
+        "special_tokens": dict(content.special_tokens),
+        "variables": dict(content.variables),
+        "roles": list(content.roles),
+        "stop_ids": list(content.stop_ids),
+        "stop_strings": list(content.stop_strings),
+        "control_ids": list(content.control_ids),
+        "allow": {role: list(tokens) for role, tokens in content.allow.items()},
+    }
+
+
+def _layout_columns(content: rolecall.Template) -> dict[str, Any]:
+    if content.layout is None:
+        return {}
+    fields = content.layout.model_dump(mode="json")
+    return {column: fields[field] for field, column in LAYOUT_COLUMNS.items()}

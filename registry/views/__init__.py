@@ -1,0 +1,1 @@
+"""Pages. Each parses a request, calls one operation, and presents the result."""

@@ -1,0 +1,19 @@
+"""The Django project. It names the apps only by dotted string, so imports run one way."""
+
+import os
+import sys
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+_INSTALLED_APPS = _PACKAGE / "_site"
+
+# The folder that holds registry/, playground/, workers/ and templates/.
+APPS_ROOT = _INSTALLED_APPS if _INSTALLED_APPS.is_dir() else _PACKAGE.parent
+
+
+def setup() -> None:
+    """Make the apps importable and choose the settings. Every entry point calls this first."""
+    if str(APPS_ROOT) not in sys.path:
+        sys.path.insert(0, str(APPS_ROOT))
+    # Assigned, because a shell that is set up for another Django project must not redirect us.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "rolecall.site.settings"

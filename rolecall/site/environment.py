@@ -1,0 +1,88 @@
+"""The site's settings. Each is an environment variable, and docs/settings.md is generated from them."""
+
+import os
+from dataclasses import dataclass
+
+from rolecall.errors import FieldError
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    default: str
+    meaning: str
+
+    @property
+    def text(self) -> str:
+        return os.environ.get(self.name, "").strip() or self.default
+
+    @property
+    def items(self) -> list[str]:
+        return self.text.replace(",", " ").split()
+
+    @property
+    def number(self) -> int:
+        if not (self.text.isdecimal() and len(self.text) < 10 and int(self.text) > 0):
+            raise FieldError(f"{self.name} must be a whole number above 0, not {self.text!r}.")
+        return int(self.text)
+
+
+HOME = Setting(
+    "ROLECALL_HOME",
+    "",
+    "The data folder: database, secret and broker. Unset, it is your user data folder, "
+    "such as `~/.local/share/rolecall`.",
+)
+DATABASE_URL = Setting(
+    "DATABASE_URL",
+    "",
+    "The database, such as `postgres://user:password@host/rolecall`. Unset, it is SQLite in the data folder.",
+)
+REDIS_URL = Setting(
+    "REDIS_URL",
+    "",
+    "A Redis broker, such as `redis://localhost:6379/0`. Unset, the broker is files in the data folder.",
+)
+SECRET_KEY = Setting(
+    "ROLECALL_SECRET_KEY", "", "Signs sessions. Unset, one is generated and kept in the data folder."
+)
+URL = Setting(
+    "ROLECALL_URL",
+    "",
+    "The address that people use when the site is behind a proxy, such as `https://rolecall.example.com`. "
+    "With `https`, cookies are marked secure.",
+)
+ALLOWED_HOSTS = Setting(
+    "ROLECALL_ALLOWED_HOSTS",
+    "",
+    "Host names to answer to, separated by commas, beside loopback, `--host` and the host of `ROLECALL_URL`.",
+)
+FIRST_MODEL = Setting(
+    "ROLECALL_FIRST_MODEL",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "The hub model that `serve` imports while the registry is empty. `none` turns that off.",
+)
+WEB_THREADS = Setting("ROLECALL_WEB_THREADS", "8", "How many requests the web server answers at once.")
+WORKER_THREADS = Setting("ROLECALL_WORKER_THREADS", "2", "How many runs a worker does at once.")
+LEASE_SECONDS = Setting(
+    "ROLECALL_LEASE_SECONDS",
+    "30",
+    "How long a run may go without word from its worker, or wait in the queue, before it is queued again.",
+)
+SWEEP_SECONDS = Setting("ROLECALL_SWEEP_SECONDS", "5", "How often the sweeper looks for expired leases.")
+MAX_ATTEMPTS = Setting("ROLECALL_MAX_ATTEMPTS", "3", "How many workers may die on a run before it fails.")
+
+ALL = (
+    HOME,
+    DATABASE_URL,
+    REDIS_URL,
+    SECRET_KEY,
+    URL,
+    ALLOWED_HOSTS,
+    FIRST_MODEL,
+    WEB_THREADS,
+    WORKER_THREADS,
+    LEASE_SECONDS,
+    SWEEP_SECONDS,
+    MAX_ATTEMPTS,
+)

@@ -1,0 +1,40 @@
+"""Which database and broker the site uses."""
+
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from rolecall.errors import FieldError
+from rolecall.site import environment
+
+# Immediate transactions take the write lock at BEGIN, so writers wait their turn instead of failing.
+_SQLITE_OPTIONS = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}
+
+
+def database(home: Path) -> dict[str, Any]:
+    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home / "rolecall.sqlite3")}
+    if url := environment.DATABASE_URL.text:
+        try:
+            config = dict(dj_database_url.parse(url))
+        except ValueError:
+            raise FieldError("DATABASE_URL must look like postgres://user:password@host/name.") from None
+    if config["ENGINE"].endswith("sqlite3"):
+        config["OPTIONS"] = _SQLITE_OPTIONS | config.get("OPTIONS", {})
+    return config | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+
+
+def broker(home: Path) -> tuple[str, dict[str, Any]]:
+    """The broker's URL and its transport options."""
+    if url := environment.REDIS_URL.text:
+        if not url.startswith(("redis://", "rediss://")):
+            raise FieldError("REDIS_URL must look like redis://host:6379/0.")
+        return url, {"socket_connect_timeout": 2, "socket_timeout": 5, "global_keyprefix": "rolecall:"}
+    messages = home / "broker" / "messages"
+    messages.mkdir(parents=True, exist_ok=True)
+    return "filesystem://", {
+        "data_folder_in": str(messages),
+        "data_folder_out": str(messages),
+        "control_folder": str(home / "broker" / "control"),
+        "polling_interval": 0.1,
+    }

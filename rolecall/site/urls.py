@@ -1,0 +1,7 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("registry.urls")),
+    path("accounts/", include("registry.account_urls")),
+    path("playground/", include("playground.urls")),
+]

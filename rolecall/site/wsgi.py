@@ -1,0 +1,6 @@
+from django.core.wsgi import get_wsgi_application
+
+from rolecall import site
+
+site.setup()
+application = get_wsgi_application()

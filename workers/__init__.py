@@ -1,0 +1,1 @@
+"""Celery tasks, each a thin wrapper around rolecall/ and the registry's operations."""
