@@ -53,5 +53,17 @@ RENDER_TIME = Limit("ROLECALL_MAX_RENDER_SECONDS", 5, "seconds", "The time to re
 RENDER_MEMORY = Limit("ROLECALL_MAX_RENDER_MEMORY_BYTES", 1000 * _MB, "bytes", "The memory to render")
 OUTPUT = Limit("ROLECALL_MAX_OUTPUT_BYTES", 16 * _MB, "bytes", "The text that the template builds")
 TOKENIZER = Limit("ROLECALL_MAX_TOKENIZER_BYTES", 128 * _MB, "bytes", "The size of the model's files")
+BUNDLE = Limit("ROLECALL_MAX_BUNDLE_BYTES", 256 * _MB, "bytes", "The bundle file")
 
-ALL = (SOURCE, CONVERSATION, PLAYGROUND, MESSAGES, NESTING, RENDER_TIME, RENDER_MEMORY, OUTPUT, TOKENIZER)
+ALL = (
+    SOURCE,
+    CONVERSATION,
+    PLAYGROUND,
+    MESSAGES,
+    NESTING,
+    RENDER_TIME,
+    RENDER_MEMORY,
+    OUTPUT,
+    TOKENIZER,
+    BUNDLE,
+)

@@ -1,0 +1,212 @@
+"""The bundle: a version as one JSON document, with test vectors. It is what servers pull."""
+
+import json
+from typing import Annotated, Any, Literal
+
+import pydantic
+from pydantic import BaseModel, ConfigDict, Field
+
+from rolecall import fields
+from rolecall.errors import LimitError, LoadError, RolecallError
+from rolecall.layout import Layout
+from rolecall.probes import PROBES
+from rolecall.provenance import Provenance
+from rolecall.template import Template
+from rolecall.text import lone_surrogate, parse_json
+from rolecall.tokens.snapshot import Loader, Snapshot
+
+FORMAT_VERSION = 1
+
+_Hash = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
+_Id = Annotated[int, Field(ge=0, le=fields.MAX_ID)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class NamedToken(_Part):
+    id: _Id
+    text: str | None
+    """Null if the tokenizer has no such ID."""
+
+
+class BundledTokenizer(_Part):
+    """A `tokenizer.json`, given either by `url` or as `data`."""
+
+    hash: _Hash
+    """SHA-256 of the file's bytes."""
+    loader: Loader
+    url: str | None = None
+    """Where to fetch the file, relative to the bundle's own URL."""
+    data: str | None = None
+    """The file's text. Its UTF-8 bytes have the hash."""
+
+
+class Upstream(_Part):
+    source: str = ""
+    revision: str = ""
+
+
+class Vector(_Part):
+    """A conversation, and exactly what it must render and encode to."""
+
+    name: str
+    conversation: dict[str, Any]
+    """`messages` and `add_generation_prompt`, and sometimes `tools` or `documents`."""
+    now: str
+    """The local time that `strftime_now` sees, in ISO 8601."""
+    text: str
+    ids: list[_Id]
+    neutralized: list[str] = []
+    """Control tokens that the input spells. If there are any, encoding `text` alone gives other IDs."""
+
+
+class Bundle(_Part):
+    """A version of a chat template. Readers ignore unknown fields, and refuse a newer `format_version`."""
+
+    format: Literal["rolecall-bundle"]
+    format_version: int = Field(ge=1)
+    name: str = ""
+    version: int | None = None
+    digest: _Hash
+    """Covers all that decides IDs and stops."""
+    provenance: Upstream = Upstream()
+    sources: dict[str, str]
+    """Jinja by name. `tool_use`, if present, replaces `default` whenever tools are given."""
+    layout: Layout | None = None
+    roles: list[str]
+    special_tokens: dict[str, str]
+    """Variables such as `bos_token`."""
+    variables: dict[str, Any]
+    """Default variables, which a request's own override."""
+    stop_ids: list[_Id]
+    stop_tokens: list[NamedToken] = []
+    """The stop IDs again, each with its text."""
+    stop_strings: list[str]
+    control_tokens: list[NamedToken]
+    """Tokens that only the template may write."""
+    allow: dict[str, list[str]]
+    """Control tokens that a role's messages may hold all the same."""
+    add_special_tokens: Literal[False]
+    """The source writes BOS itself, so the tokenizer must add none."""
+    vectors: list[Vector] = []
+    tokenizer: BundledTokenizer
+
+    def to_json(self) -> str:
+        unused = {"url"} if self.tokenizer.url is None else {"data"}
+        return json.dumps(self.model_dump(mode="json", exclude={"tokenizer": unused}), ensure_ascii=False)
+
+    def inline(self, snapshot: Snapshot) -> "Bundle":
+        """The same bundle, holding its tokenizer."""
+        tokenizer = self.tokenizer.model_copy(update={"url": None, "data": snapshot.read().decode()})
+        return self.model_copy(update={"tokenizer": tokenizer})
+
+    def to_template(self) -> Template:
+        authored = self.layout if self.layout and self.layout.kind == "authored" else None
+        template = Template(
+            sources=fields.sources(self.sources),
+            snapshots={self.tokenizer.loader: self._snapshot()},
+            loader=self.tokenizer.loader,
+            special_tokens=self.special_tokens,
+            roles=self.roles,
+            stop_ids=self.stop_ids,
+            stop_strings=fields.stop_strings(self.stop_strings),
+            control_ids=[token.id for token in self.control_tokens],
+            allow=self.allow,
+            variables=fields.variables(self.variables),
+            authored_layout=authored,
+            provenance=Provenance(self.provenance.source, self.provenance.revision),
+        )
+        if template.digest != self.digest:
+            raise LoadError(
+                "The bundle does not match its digest: it was edited or damaged. Export it again."
+            )
+        return template
+
+    def _snapshot(self) -> Snapshot:
+        if self.tokenizer.data is None:
+            raise LoadError(
+                "This bundle only links to its tokenizer. Fetch it with &tokenizer=inline to load it from a file."
+            )
+        snapshot = Snapshot.of(self.tokenizer.data.encode())
+        if snapshot.hash != self.tokenizer.hash:
+            raise LoadError("The bundle's tokenizer does not match its hash: it was edited or damaged.")
+        return snapshot
+
+
+def build(
+    template: Template, name: str = "", version: int | None = None, tokenizer_url: str | None = None
+) -> Bundle:
+    """The tokenizer is inline unless its URL is given."""
+    text = template.vocabulary.text
+    bundle = Bundle(
+        format="rolecall-bundle",
+        format_version=FORMAT_VERSION,
+        name=name,
+        version=version,
+        digest=template.digest,
+        provenance=Upstream(**template.provenance._asdict()),
+        sources=dict(template.sources),
+        vectors=_vectors(template),
+        layout=template.layout,
+        roles=list(template.roles),
+        special_tokens=dict(template.special_tokens),
+        variables=dict(template.variables),
+        stop_ids=list(template.stop_ids),
+        stop_tokens=[NamedToken(id=token_id, text=text(token_id)) for token_id in template.stop_ids],
+        stop_strings=list(template.stop_strings),
+        control_tokens=[
+            NamedToken(id=token_id, text=text(token_id)) for token_id in sorted(template.control_ids)
+        ],
+        allow={role: list(tags) for role, tags in template.allow.items()},
+        add_special_tokens=False,
+        tokenizer=BundledTokenizer(hash=template.snapshot.hash, loader=template.loader, url=tokenizer_url),
+    )
+    return bundle.inline(template.snapshot) if tokenizer_url is None else bundle
+
+
+def _vectors(template: Template) -> list[Vector]:
+    """One for each probe that the template accepts. Passing a limit is an error, not a refusal."""
+    vectors = []
+    for name, probe in PROBES.items():
+        try:
+            encoding = template.encode_conversation(probe)
+        except LimitError:
+            raise
+        except RolecallError:
+            continue
+        conversation = probe.to_json()
+        vectors.append(
+            Vector(
+                name=name,
+                now=conversation.pop("now"),
+                conversation=conversation,
+                text=encoding.text,
+                ids=encoding.ids,
+                neutralized=[found.token for found in encoding.neutralized],
+            )
+        )
+    return vectors
+
+
+def parse(data: str | bytes, name: str = "The bundle") -> Bundle:
+    document = parse_json(data, name)
+    if not isinstance(document, dict) or document.get("format") != "rolecall-bundle":
+        raise LoadError(f"{name} is not a Rolecall bundle. For a model's own files, give their folder.")
+    version = document.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise LoadError(
+            f"{name} has format version {version}, and this release reads up to {FORMAT_VERSION}. Upgrade Rolecall."
+        )
+    if character := lone_surrogate(json.dumps(document, ensure_ascii=False)):
+        raise LoadError(f"{name} holds a lone surrogate ({character}), which is not valid Unicode.")
+    try:
+        return Bundle.model_validate(document)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise LoadError(f"{name} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Bundle.model_json_schema()}

@@ -1,0 +1,50 @@
+"""The `rolecall` command. Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage."""
+
+import json
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from rolecall.cli import decode, export, render, site
+from rolecall.cli.terminal import printable
+from rolecall.errors import RolecallError
+from rolecall.render import isolation
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"rolecall {version('rolecall')}")
+        raise typer.Exit
+
+
+@app.callback()
+def rolecall(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """See, version and serve the exact tokens that a chat model gets."""
+
+
+app.command()(render.render)
+app.command()(decode.decode)
+app.command()(export.export)
+app.command()(site.serve)
+app.command()(site.worker)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(site.manage)
+
+
+def main() -> None:
+    isolation.enable(processes=1)
+    try:
+        app()
+    except RolecallError as error:
+        if "--json" in sys.argv[1:]:
+            found = {"type": type(error).__name__, "message": error.message, "line": error.line}
+            typer.echo(json.dumps({"error": found}))
+        typer.echo(f"Error: {printable(str(error))}", err=True)
+        sys.exit(2)

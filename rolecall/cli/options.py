@@ -1,0 +1,52 @@
+"""Arguments that several commands share, and the reading of what they name."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import rolecall
+from rolecall import limits
+from rolecall.changes import Changes
+from rolecall.text import read_file, read_text
+from rolecall.tokens.snapshot import Loader
+
+Source = Annotated[str, typer.Argument(help="A hub name, a model's folder, or a bundle file.")]
+TemplateFile = Annotated[
+    Path | None,
+    typer.Option("--template", metavar="FILE", help="Use this Jinja file in place of the model's own."),
+]
+LoaderName = Annotated[
+    Loader | None,
+    typer.Option("--loader", help="Read tokenizer.json as published, or as AutoTokenizer rebuilds it."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+# A file may be UTF-16, indented or full of escapes. What it holds is checked against the limit itself.
+_SLACK = 8
+
+
+def open_template(
+    source: str, template: Path | None = None, loader: Loader | None = None
+) -> rolecall.Template:
+    changes: Changes = {}
+    if template:
+        changes["template"] = read_input(template, limits.SOURCE)
+    if loader:
+        changes["loader"] = loader
+    return rolecall.load(source, **changes)
+
+
+def read_input(path: Path, limit: limits.Limit) -> str:
+    """The text of a file, or of standard input for `-`."""
+    if str(path) != "-":
+        return read_text(read_file(path, limit, _SLACK), str(path))
+    data = sys.stdin.buffer.read(int(limit.value) * _SLACK + 1)
+    limit.check(len(data) / _SLACK)
+    return read_text(data, "Standard input")
+
+
+def print_json(value: Any) -> None:
+    typer.echo(json.dumps(value))

@@ -1,0 +1,62 @@
+"""Tokens in a terminal, coloured by origin."""
+
+import re
+import sys
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.text import Text
+
+from rolecall.tokens.encoding import Token
+
+# Two shades each, so that neighbouring tokens can be told apart.
+_SHADES = {
+    "control": ("bold #ffffff on #3b3f8f",) * 2,
+    "template": ("#1a1f2b on #e6e8ec", "#1a1f2b on #c9ced6"),
+    "system": ("#1a1f2b on #f1e4fb", "#1a1f2b on #d9bff0"),
+    "user": ("#1a1f2b on #dcebfd", "#1a1f2b on #afd0f7"),
+    "assistant": ("#1a1f2b on #dcf3e1", "#1a1f2b on #abdfb8"),
+    "tool": ("#1a1f2b on #fde5d8", "#1a1f2b on #f7c3a6"),
+    "other input": ("#1a1f2b on #d6f3f2", "#1a1f2b on #a3dedb"),
+    "neutralized": ("underline #1a1f2b on #fdf0cc", "underline #1a1f2b on #f7d678"),
+    "unknown": ("italic #1a1f2b on #ffffff", "italic #1a1f2b on #dddddd"),
+}
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that it cannot drive the terminal."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def has_colour() -> bool:
+    console = Console()
+    return console.is_terminal and not console.no_color
+
+
+def print_text(text: str) -> None:
+    """Exactly this text in a pipe or a file, and a safe form of it on a terminal."""
+    if sys.stdout.isatty():
+        print(printable(text))
+    else:
+        sys.stdout.buffer.write(text.encode())
+
+
+def print_tokens(tokens: Iterable[Token]) -> None:
+    line, seen = Text(), set()
+    for index, token in enumerate(tokens):
+        seen.add(kind := _kind(token))
+        shown = printable(token.text.replace("\t", "→").replace("\n", "↵"))
+        line.append(shown if token.text.strip() else shown.replace(" ", "·"), _SHADES[kind][index % 2])
+        line.append("\n" * token.text.count("\n"))
+    legend = Text(" ").join(Text(f" {kind} ", shades[0]) for kind, shades in _SHADES.items() if kind in seen)
+    Console(soft_wrap=True).print(line, legend, sep="\n" if line.plain.endswith("\n") else "\n\n")
+
+
+def _kind(token: Token) -> str:
+    if token.control or token.neutralized:
+        return "control" if token.control else "neutralized"
+    if token.origin.kind != "input":
+        return token.origin.kind
+    role = token.origin.role
+    return role if role in ("system", "user", "assistant", "tool") else "other input"

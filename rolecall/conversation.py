@@ -1,0 +1,154 @@
+"""A conversation: everything that a caller gives to a template."""
+
+import copy
+import dataclasses
+import inspect
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+from rolecall import limits
+from rolecall.errors import ConversationError
+from rolecall.plain import PlainCopier
+
+REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
+RESERVED_VARIABLES = frozenset({"messages", "tools", "documents", "add_generation_prompt"})
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """Messages with their tools, documents, variables and clock, checked and copied on creation.
+
+    `chat_template` picks one of a template's named sources.
+    """
+
+    messages: Sequence[Mapping[str, Any]]
+    tools: Sequence[Any] | None = None
+    documents: Sequence[Mapping[str, Any]] | None = None
+    add_generation_prompt: bool = False
+    continue_final_message: bool | str = False
+    chat_template: str | None = None
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    now: datetime | None = None
+
+    def __post_init__(self) -> None:
+        self._check_options()
+        copier = PlainCopier()
+        if isinstance(self.messages, Sequence):
+            limits.MESSAGES.check(len(self.messages))
+        tools = (
+            [_schema_of(tool) for tool in self.tools] if isinstance(self.tools, list | tuple) else self.tools
+        )
+        checked = {
+            "messages": _objects(copier.copy(self.messages, "messages"), "messages"),
+            "tools": None if tools is None else _objects(copier.copy(tools, "tools"), "tools"),
+            "variables": copier.copy(self.variables, "variables"),
+            "now": _moment(self.now),
+        }
+        if self.documents is not None:
+            checked["documents"] = _objects(copier.copy(self.documents, "documents"), "documents")
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def _check_options(self) -> None:
+        if self.continue_final_message and self.add_generation_prompt:
+            raise ConversationError(
+                "continue_final_message and add_generation_prompt exclude each other: "
+                "one continues the last message, and the other opens a new one."
+            )
+        if not isinstance(self.chat_template, str | None):
+            raise ConversationError("chat_template must be the name of one of the template's sources.")
+        if not isinstance(self.variables, Mapping) or not all(isinstance(key, str) for key in self.variables):
+            raise ConversationError('The variables must be an object, such as {"enable_thinking": false}.')
+        if reserved := RESERVED_VARIABLES & self.variables.keys():
+            raise ConversationError(f"{min(reserved)} cannot be a variable. Give it beside the messages.")
+
+    @classmethod
+    def from_json(cls, value: Any, add_generation_prompt: bool = False) -> "Conversation":
+        """Read a list of messages or an OpenAI request body, whose sampling options are ignored."""
+        body = {"messages": value} if isinstance(value, list) else value
+        if not isinstance(body, dict) or "messages" not in body:
+            raise ConversationError('Expected a list of messages, or an object with "messages".')
+        continued = _option(body, "continue_final_message", False, bool | str)
+        variables = _option(body, "chat_template_kwargs", {}, dict)
+        if body.get("reasoning_effort") is not None:
+            variables = {"reasoning_effort": body["reasoning_effort"], **variables}
+        return cls(
+            body["messages"],
+            body.get("tools"),
+            body.get("documents"),
+            _option(body, "add_generation_prompt", add_generation_prompt and not continued, bool),
+            continued,
+            body.get("chat_template"),
+            variables,
+            body.get("now"),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        optional = {
+            "tools": self.tools,
+            "documents": self.documents,
+            "continue_final_message": self.continue_final_message or None,
+            "chat_template": self.chat_template,
+            "chat_template_kwargs": self.variables or None,
+            "now": self.now and self.now.isoformat(),
+        }
+        body = {"messages": self.messages, "add_generation_prompt": self.add_generation_prompt}
+        return copy.deepcopy(body | {key: value for key, value in optional.items() if value is not None})
+
+    def with_parsed_arguments(self) -> "Conversation":
+        """Tool-call arguments as objects. OpenAI sends them as JSON strings, and servers parse them."""
+        messages = copy.deepcopy(self.messages)
+        for message in messages:
+            calls = message.get("tool_calls")
+            for call in calls if isinstance(calls, list) else ():
+                function = call.get("function", call) if isinstance(call, dict) else None
+                if isinstance(function, dict) and isinstance(function.get("arguments"), str):
+                    function["arguments"] = _parsed(function["arguments"])
+        return dataclasses.replace(self, messages=messages)
+
+
+def _option(body: dict[str, Any], name: str, default: Any, kind: Any) -> Any:
+    value = body.get(name)
+    if value is not None and not isinstance(value, kind):
+        raise ConversationError(f"{name} must be {'an object' if kind is dict else 'true or false'}.")
+    return default if value is None else value
+
+
+def _objects(value: object, name: str) -> list[dict[str, Any]]:
+    if not isinstance(value, list | tuple):
+        raise ConversationError(f"{name} must be a list of objects.")
+    for index, item in enumerate(value):
+        if not isinstance(item, dict):
+            raise ConversationError(f"{name}[{index}] must be an object, not {repr(item)[:60]}.")
+    return list(value)
+
+
+def _schema_of(tool: Any) -> Any:
+    if not (inspect.isfunction(tool) or inspect.ismethod(tool)):
+        return tool
+    from transformers.utils.chat_template_utils import get_json_schema
+
+    try:
+        return get_json_schema(tool)
+    except Exception as error:
+        raise ConversationError(f"The tool {tool.__name__} has no schema: {error}") from error
+
+
+def _moment(now: object) -> datetime | None:
+    if now is None or isinstance(now, datetime):
+        return now
+    try:
+        return datetime.fromisoformat(now.isoformat() if isinstance(now, date) else now)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        raise ConversationError(f"now must be a time such as 2025-01-31T12:00:00, not {now!r:.60}.") from None
+
+
+def _parsed(arguments: str) -> Any:
+    try:
+        value = json.loads(arguments or "{}")
+    except (ValueError, RecursionError):
+        return arguments
+    return value if isinstance(value, dict) else arguments

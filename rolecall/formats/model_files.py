@@ -1,0 +1,82 @@
+"""The files of a model that decide its tokens, from a folder, an upload or the hub."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rolecall import limits
+from rolecall.errors import LoadError
+from rolecall.provenance import Provenance
+from rolecall.text import parse_json
+
+CONFIGS = ("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "config.json")
+VOCABULARIES = ("tokenizer.json", "vocab.json", "merges.txt", "vocab.txt", "tokenizer.model", "spiece.model")
+NAMES = (
+    *VOCABULARIES,
+    *CONFIGS,
+    "generation_config.json",
+    "processor_config.json",
+    "chat_template.jinja",
+    "chat_template.json",
+)
+NAMED_TEMPLATES = "additional_chat_templates"
+
+_NAMED = re.compile(rf"(?:^|/){NAMED_TEMPLATES}/(\w[^/\0]*)\.jinja$", re.IGNORECASE)
+
+
+def canonical_name(path: str) -> str | None:
+    """The name under which this file counts, whatever its folder and letter case. None if it does not."""
+    path = path.replace("\\", "/")
+    if named := _NAMED.search(path):
+        return f"{NAMED_TEMPLATES}/{named[1]}.jinja"
+    name = path.rpartition("/")[2].lower()
+    return name if name in NAMES else None
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """The original bytes of each file, by canonical name. Weights are never among them."""
+
+    files: Mapping[str, bytes] = field(repr=False)
+    provenance: Provenance = field(default_factory=Provenance)
+
+    @classmethod
+    def collect(
+        cls, named: Iterable[tuple[str, bytes]], provenance: Provenance | None = None
+    ) -> "ModelFiles":
+        """Keep the files that count. A subfolder's copy, such as a checkpoint's, gives way to the top one."""
+        files: dict[str, bytes] = {}
+        for path, data in sorted(named, key=lambda file: len(re.findall(r"[/\\]", file[0]))):
+            if name := canonical_name(path):
+                files.setdefault(name, data)
+        limits.TOKENIZER.check(sum(map(len, files.values())))
+        return cls(files, provenance or Provenance())
+
+    @classmethod
+    def from_folder(cls, folder: Path) -> "ModelFiles":
+        try:
+            top = sorted(folder.iterdir())
+            inner = [
+                path for sub in top if sub.name.lower() == NAMED_TEMPLATES for path in sorted(sub.glob("*"))
+            ]
+            paths = {path.relative_to(folder).as_posix(): path for path in top + inner if path.is_file()}
+            paths = {name: path for name, path in paths.items() if canonical_name(name)}
+            limits.TOKENIZER.check(sum(path.stat().st_size for path in paths.values()))
+            named = [(name, path.read_bytes()) for name, path in paths.items()]
+        except OSError as error:
+            raise LoadError(f"{error.filename} cannot be read: {error.strerror}.") from None
+        return cls.collect(named, Provenance(folder.resolve().name))
+
+    def json(self, name: str) -> dict[str, Any]:
+        """A JSON file's object, which is empty if there is no such file."""
+        data = self.files.get(name)
+        if data is None:
+            return {}
+        if data.startswith(b"version https://git-lfs"):
+            raise LoadError(f"{name} is a Git LFS pointer. Run `git lfs pull` to get the file itself.")
+        value = parse_json(data, name)
+        if not isinstance(value, dict):
+            raise LoadError(f"{name} must hold a JSON object.")
+        return value

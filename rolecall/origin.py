@@ -1,0 +1,63 @@
+"""Who wrote a character."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+
+class Origin(NamedTuple):
+    """A template `line`, a `path` into the input such as `messages[2].content`, or unknown.
+
+    `role` is the role of the message that the path lies in.
+    """
+
+    kind: Literal["template", "input", "unknown"]
+    line: int | None = None
+    path: str | None = None
+    role: str | None = None
+
+
+UNKNOWN = Origin("unknown")
+# A value that the template may trust, before the line that reads it is known.
+TRUSTED = Origin("template")
+
+
+class Rendered(NamedTuple):
+    """A prompt as spans: `origins[i]` wrote the characters up to `ends[i]`."""
+
+    text: str
+    ends: list[int]
+    origins: list[Origin]
+
+    @classmethod
+    def unknown(cls, text: str) -> "Rendered":
+        return cls(text, [len(text)], [UNKNOWN])
+
+    def origins_between(self, start: int, end: int) -> list[Origin]:
+        first = min(bisect_right(self.ends, start), len(self.ends) - 1)
+        return self.origins[first : bisect_left(self.ends, end, first) + 1]
+
+    def origin_between(self, start: int, end: int) -> Origin:
+        """The one origin to show for a range: input wins, then unknown."""
+        origins = self.origins_between(start, end)
+        return min(origins, key=lambda origin: _PRECEDENCE[origin.kind], default=UNKNOWN)
+
+    def template_spans(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """The parts of a range that the template wrote."""
+        for index in range(bisect_right(self.ends, start), len(self.ends)):
+            if start >= end:
+                return
+            if self.origins[index].kind == "template":
+                yield start, min(end, self.ends[index])
+            start = self.ends[index]
+
+    def span_end(self, position: int) -> int:
+        index = bisect_right(self.ends, position)
+        return self.ends[index] if index < len(self.ends) else position
+
+    def cut(self, end: int) -> "Rendered":
+        kept = bisect_left(self.ends, end)
+        return Rendered(self.text[:end], [*self.ends[:kept], end], self.origins[: kept + 1])
+
+
+_PRECEDENCE = {"input": 0, "unknown": 1, "template": 2}

@@ -1,0 +1,1 @@
+"""Rendering: Jinja as transformers runs it, with the origin of every character."""

@@ -1,0 +1,97 @@
+"""Compile and render one template in this process."""
+
+import traceback
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any
+
+import jinja2
+from jinja2.exceptions import SecurityError
+
+from rolecall import limits
+from rolecall.conversation import Conversation
+from rolecall.errors import ConversationError, RolecallError, TemplateError
+from rolecall.origin import Rendered
+from rolecall.render import budget, continuation, inputs, operators
+from rolecall.render.sandbox import Sandbox
+from rolecall.render.spans import spans_of
+
+_SANDBOX = Sandbox()
+
+
+def check_syntax(source: str) -> None:
+    budget.begin(None)
+    with _explained():
+        _compiled(source)
+
+
+def render(
+    source: str, conversation: Conversation, trusted: Mapping[str, Any], roles: Collection[str]
+) -> Rendered:
+    """The prompt and its origins. `trusted` holds the special tokens and the default variables."""
+    if not conversation.messages:
+        raise ConversationError("The conversation is empty. Add at least one message.")
+    messages = inputs.prepared_messages(conversation)
+    field = conversation.continue_final_message
+    continued = continuation.mark(messages[-1], field, source) if field else None
+    budget.begin(conversation.now)
+    with _explained():
+        template = _compiled(source)
+        context = template.new_context(inputs.variables_for(conversation, messages, trusted, roles))
+        text = operators.concat(template.root_render_func(context))
+        spans = spans_of(text)
+        rendered = Rendered(
+            str(text), list(accumulate([span[0] for span in spans])), [span[1] for span in spans]
+        )
+        _check_encodable(rendered)
+    return rendered if continued is None else continuation.cut(rendered, continued)
+
+
+@lru_cache(maxsize=64)
+def _compiled(source: str) -> jinja2.Template:
+    return _SANDBOX.from_string(source)
+
+
+def _check_encodable(rendered: Rendered) -> None:
+    try:
+        budget.check_size(len(rendered.text.encode()))
+    except UnicodeEncodeError as error:
+        line = rendered.origin_between(error.start, error.end).line
+        raise TemplateError("It writes a lone surrogate, which is not valid Unicode.", line) from None
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Turn whatever a template can raise into one of our errors, at its line."""
+    try:
+        yield
+    except jinja2.TemplateSyntaxError as error:
+        raise TemplateError(f"Syntax error: {error.message}", error.lineno) from None
+    except Exception as error:
+        explained = _explanation(error)
+        raise type(explained)(explained.message, explained.line or _line_of(error)) from None
+
+
+def _explanation(error: Exception) -> RolecallError:
+    match error:
+        case RolecallError():
+            return error
+        case MemoryError():
+            return limits.RENDER_MEMORY.error()
+        case RecursionError():
+            return TemplateError("The template nests or calls itself too deeply.")
+        case SecurityError():
+            return TemplateError(f"The sandbox refused this: {error}")
+        case jinja2.TemplateError():
+            return TemplateError(str(error)[:2000])
+    return TemplateError(f"{type(error).__name__}: {error}"[:2000])
+
+
+def _line_of(error: Exception) -> int | None:
+    line = None
+    for frame, number in traceback.walk_tb(error.__traceback__):
+        if template := frame.f_globals.get("__jinja_template__"):
+            line = template.get_corresponding_lineno(number)
+    return line

@@ -1,0 +1,89 @@
+"""The variables that a template sees, with every string marked as input or as trusted."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from rolecall.conversation import REASONING_FIELDS, Conversation
+from rolecall.origin import TRUSTED, Origin
+from rolecall.render.spans import written_by
+
+
+def prepared_messages(conversation: Conversation) -> list[dict[str, Any]]:
+    """As transformers hands them over: without null fields, and with reasoning under its aliases."""
+    prepared = []
+    for message in conversation.messages:
+        fields = {key: value for key, value in message.items() if value is not None}
+        for name in REASONING_FIELDS:
+            if name in fields:
+                fields = {"thinking": fields[name], **fields, "reasoning_content": fields[name]}
+                break
+        prepared.append(fields)
+    return prepared
+
+
+def variables_for(
+    conversation: Conversation,
+    messages: list[dict[str, Any]],
+    trusted: Mapping[str, Any],
+    roles: Collection[str],
+) -> dict[str, Any]:
+    given = {**conversation.variables, "tools": conversation.tools, "documents": conversation.documents}
+    return {
+        **{name: _trusted(value) for name, value in trusted.items()},
+        **{name: _input(value, Origin("input", path=name)) for name, value in given.items()},
+        "messages": [
+            _message(message, given_message, index, roles)
+            for index, (message, given_message) in enumerate(
+                zip(messages, conversation.messages, strict=True)
+            )
+        ],
+        "add_generation_prompt": conversation.add_generation_prompt,
+    }
+
+
+def _message(
+    message: dict[str, Any], given: Mapping[str, Any], index: int, roles: Collection[str]
+) -> dict[str, Any]:
+    role = message.get("role")
+    role = role if isinstance(role, str) else None
+    marked = {}
+    for key, value in message.items():
+        name = key
+        if key in REASONING_FIELDS and given.get(key) is None:
+            name = next(field for field in REASONING_FIELDS if given.get(field) is not None)
+        origin = Origin("input", None, f"messages[{index}]{_step(name)}", role)
+        is_declared_role = key == "role" and role in roles
+        marked[_input(key, origin)] = _input(value, TRUSTED if is_declared_role else origin)
+    return marked
+
+
+def _input(value: Any, origin: Origin) -> Any:
+    if type(value) is str:
+        return written_by(value, origin)
+    if type(value) is dict:
+        marked = {}
+        for key, item in value.items():
+            inner = Origin("input", None, f"{origin.path}{_step(key)}", origin.role)
+            marked[_input(key, inner)] = _input(item, inner)
+        return marked
+    if type(value) in (list, tuple):
+        return type(value)(
+            _input(item, Origin("input", None, f"{origin.path}[{index}]", origin.role))
+            for index, item in enumerate(value)
+        )
+    return value
+
+
+def _trusted(value: Any) -> Any:
+    if isinstance(value, str):
+        return written_by(value, TRUSTED)
+    if isinstance(value, dict):
+        return {_trusted(key): _trusted(item) for key, item in value.items()}
+    return [_trusted(item) for item in value] if isinstance(value, list) else value
+
+
+def _step(key: object) -> str:
+    # A long key is shortened, or it would be copied into the path of everything under it.
+    text = str(key)[:80]
+    return f".{text}" if text.isidentifier() else f"[{json.dumps(text, ensure_ascii=False)}]"

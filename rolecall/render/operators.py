@@ -1,0 +1,130 @@
+"""The functions that a compiled template calls in place of Python's own operators."""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any
+
+import jinja2.runtime
+from markupsafe import Markup
+
+from rolecall.errors import LimitError
+from rolecall.origin import TRUSTED, Origin
+from rolecall.render import budget, formatting
+from rolecall.render.budget import check_time
+from rolecall.render.methods import escaped as escape
+from rolecall.render.spans import Traced, joined, spans_of, traced, with_spans, written_by
+from rolecall.render.values import adopted, soft_text_of, text_of
+
+# The names that generated code uses. Those that Jinja has too take the place of Jinja's.
+__all__ = [
+    "add",
+    "as_markup",
+    "at_line",
+    "check_time",
+    "data",
+    "escape",
+    "literal",
+    "markup_join",
+    "modulo",
+    "multiply",
+    "power",
+    "str_join",
+    "text_of",
+]
+
+_MAX_NUMBER_BITS = 100_000
+
+
+def literal(text: str, line: int) -> str:
+    return written_by(text, Origin("template", line))
+
+
+def data(text: str, line: int) -> str:
+    """Text outside any tag, which may cover several lines."""
+    lines = [part + "\n" for part in text.split("\n")]
+    lines[-1] = lines[-1][:-1]
+    return joined([literal(part, number) for number, part in enumerate(lines, line)])
+
+
+def at_line(value: Any, line: int) -> Any:
+    """Give a special token, a default variable or a declared role the line that reads it."""
+    if type(value) is Traced and value and spans_of(value)[0][1] is TRUSTED and len(value._spans) == 1:
+        return literal(value, line)
+    return value
+
+
+def as_markup(value: object = "") -> str:
+    text = soft_text_of(value)
+    return with_spans(Markup(text), spans_of(text))
+
+
+def concat(parts: Iterable[str]) -> str:
+    collected, size, limit = [], 0, budget.current.get().size
+    for part in parts:
+        collected.append(part)
+        size += len(part)
+        if size > limit:
+            budget.check_size(size)
+    return joined(collected)
+
+
+def str_join(values: Iterable[object]) -> str:
+    return concat(map(text_of, values))
+
+
+def markup_join(values: tuple[object, ...]) -> str:
+    if not any(isinstance(value, Markup) for value in values):
+        return str_join(values)
+    rebuilt = concat(map(escape, values))
+    return adopted(jinja2.runtime.markup_join(values), rebuilt, rebuilt)
+
+
+def add(*operands: Any) -> Any:
+    """A whole chain `a + b + c` in one step, which is most of what a chat template does."""
+    spans, size = (), 0
+    for operand in operands:
+        if type(operand) is not Traced:
+            return reduce(_add_two, operands)
+        spans += spans_of(operand)  # type: ignore[assignment]
+        size += len(operand)
+    budget.check_size(size)
+    return traced("".join(operands), spans)
+
+
+def _add_two(left: Any, right: Any) -> Any:
+    if isinstance(left, str | bytes | list | tuple) and isinstance(right, str | bytes | list | tuple):
+        budget.check_size(len(left) + len(right))
+    result = left + right
+    if not (isinstance(left, str) and isinstance(right, str)):
+        return result
+    if isinstance(result, Markup):
+        left, right = escape(left), escape(right)
+    return with_spans(result, spans_of(left) + spans_of(right))
+
+
+def multiply(left: Any, right: Any) -> Any:
+    repeated, times = (right, left) if isinstance(left, int) else (left, right)
+    if isinstance(times, int) and isinstance(repeated, int):
+        _check_bits(repeated.bit_length() + times.bit_length())
+    elif isinstance(times, int) and isinstance(repeated, str | bytes | list | tuple):
+        budget.check_size(len(repeated) * times)
+    result = left * right
+    if not (result and isinstance(result, str)):
+        return result
+    spans = spans_of(repeated)
+    return with_spans(result, ((len(result), spans[0][1]),) if len(spans) == 1 else spans * times)
+
+
+def modulo(left: Any, right: Any) -> Any:
+    return formatting.percent(left, right) if isinstance(left, str) else left % right
+
+
+def power(base: Any, exponent: Any) -> Any:
+    if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1:
+        _check_bits(base.bit_length() * exponent)
+    return base**exponent
+
+
+def _check_bits(bits: int) -> None:
+    if bits > _MAX_NUMBER_BITS:
+        raise LimitError(f"The template builds a number of more than {_MAX_NUMBER_BITS:,} bits.")

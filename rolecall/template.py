@@ -1,0 +1,240 @@
+"""A template: everything that turns a conversation into token IDs and ends the reply."""
+
+import copy
+import dataclasses
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, SupportsIndex, Unpack
+
+from rolecall.changes import Changes, changed_fields
+from rolecall.conversation import Conversation
+from rolecall.digest import digest_of
+from rolecall.errors import ConversationError, FieldError, TemplateError
+from rolecall.frozen import FrozenDict
+from rolecall.layout import Layout
+from rolecall.layout.derive import derive
+from rolecall.origin import Rendered
+from rolecall.plain import PlainCopier
+from rolecall.provenance import Provenance
+from rolecall.render import engine, isolation
+from rolecall.tokens import decoding
+from rolecall.tokens.decoding import ControlMode, Decoder
+from rolecall.tokens.encoder import Encoder
+from rolecall.tokens.encoding import Encoding
+from rolecall.tokens.snapshot import Loader, Snapshot
+from rolecall.tokens.vocabulary import Vocabulary, vocabulary_of
+
+Messages = Sequence[Any]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Template:
+    """Immutable, and safe to share between threads. Get one from `rolecall.load`."""
+
+    sources: Mapping[str, str]
+    snapshots: Mapping[Loader, Snapshot]
+    loader: Loader
+    special_tokens: Mapping[str, str]
+    roles: Sequence[str]
+    stop_ids: Sequence[int]
+    stop_strings: Sequence[str]
+    control_ids: Collection[int]
+    allow: Mapping[str, Sequence[str]]
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    authored_layout: Layout | None = None
+    provenance: Provenance = field(default_factory=Provenance)
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            sources=FrozenDict(self.sources),
+            special_tokens=FrozenDict(self.special_tokens),
+            roles=tuple(self.roles),
+            stop_ids=tuple(self.stop_ids),
+            stop_strings=tuple(self.stop_strings),
+            control_ids=frozenset(self.control_ids),
+            allow=FrozenDict({role: tuple(sorted(set(tags))) for role, tags in self.allow.items() if tags}),
+            variables=FrozenDict(copy.deepcopy(dict(self.variables))),
+        )
+
+    def __repr__(self) -> str:
+        return f"<Template {self.provenance.source or 'unnamed'} {self.digest[:19]}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Template) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
+
+    @property
+    def source(self) -> str:
+        """The default Jinja source, which is empty if the model has none."""
+        return self.sources.get("default", "")
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.snapshots[self.loader]
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.snapshot)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self)
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        """Roles and separators: as authored, or else derived by rendering. None if there are none to find."""
+        return self.authored_layout or derive(self)
+
+    @property
+    def bos_id(self) -> int | None:
+        named = self._id_of("bos_token")
+        return next(iter(self.vocabulary.leading_ids), None) if named is None else named
+
+    @property
+    def eos_id(self) -> int | None:
+        return self._id_of("eos_token")
+
+    def replace(self, **changes: Unpack[Changes]) -> "Template":
+        """A new template with these fields changed.
+
+        Roles, control tokens and allowed tags follow a new source unless they are given too.
+        """
+        return dataclasses.replace(self, **changed_fields(self, changes))
+
+    def compile(self) -> None:
+        """Raise a `TemplateError` if a source has a syntax error."""
+        for source in self.sources.values():
+            isolation.run(engine.check_syntax, source)
+
+    def render(
+        self,
+        messages: Messages,
+        tools: Sequence[Any] | None = None,
+        add_generation_prompt: bool = False,
+        now: datetime | None = None,
+        **variables: Any,
+    ) -> str:
+        """The prompt as text, exactly as transformers' `apply_chat_template` gives it.
+
+        `documents`, `continue_final_message` and `chat_template` (a source's name) work as they do there.
+        Text cannot tell a user's `<|im_end|>` from the template's, so send a model the IDs from `encode`.
+        """
+        return self.render_conversation(
+            _conversation(messages, tools, add_generation_prompt, now, variables)
+        ).text
+
+    def encode(
+        self,
+        messages: Messages,
+        tools: Sequence[Any] | None = None,
+        add_generation_prompt: bool = False,
+        now: datetime | None = None,
+        **variables: Any,
+    ) -> Encoding:
+        """The prompt as token IDs. Input that spells a control token stays text, and is reported."""
+        return self.encode_conversation(_conversation(messages, tools, add_generation_prompt, now, variables))
+
+    def render_conversation(self, conversation: Conversation) -> Rendered:
+        source = self.sources[self.source_name(conversation)]
+        trusted = {**self.special_tokens, **self.variables}
+        return isolation.run(engine.render, source, conversation, trusted, self.roles)
+
+    def encode_conversation(
+        self, conversation: Conversation, protect: bool = True, offsets: bool = False
+    ) -> Encoding:
+        """Without `protect`, encode as a server does. `offsets` saves time if you will read `tokens`."""
+        return self._encoder.encode(self.render_conversation(conversation), protect, offsets)
+
+    def source_name(self, conversation: Conversation) -> str:
+        """Which named source renders this conversation. As in transformers, any `tools` pick `tool_use`."""
+        uses_tools = conversation.tools is not None and "tool_use" in self.sources
+        name = conversation.chat_template or ("tool_use" if uses_tools else "default")
+        if not self.sources:
+            raise TemplateError(
+                "This model has no chat template yet. Write one, or start from a layout preset."
+            )
+        if name not in self.sources:
+            raise ConversationError(
+                f"There is no source named {name!r:.60}. Set chat_template to one of: {', '.join(self.sources)}."
+            )
+        return name
+
+    def encode_text(self, text: str, add_special_tokens: bool = False) -> Encoding:
+        """A raw prompt as a server encodes it: every control token that it spells is parsed."""
+        rendered = Rendered.unknown(PlainCopier().copy(text, "The prompt"))
+        encoding = self._encoder.encode(rendered, protect=False, offsets=True)
+        if not add_special_tokens:
+            return encoding
+        placed = [
+            *((token_id, 0, 0) for token_id in self.vocabulary.leading_ids),
+            *((token.id, token.start, token.end) for token in encoding.tokens),
+            *((token_id, len(text), len(text)) for token_id in self.vocabulary.trailing_ids),
+        ]
+        return self._encoder.encoding(rendered, [token[0] for token in placed], lambda: placed)
+
+    def inspect_ids(self, ids: Iterable[SupportsIndex]) -> Encoding:
+        """IDs that a server logged, as tokens."""
+        text, placed = decoding.place(self.vocabulary, ids)
+        return self._encoder.encoding(Rendered.unknown(text), [token[0] for token in placed], lambda: placed)
+
+    def decode(self, ids: Iterable[SupportsIndex], control: ControlMode = "show") -> str:
+        """All of these IDs as text. `control` shows control tokens, hides them, or hides only BOS and EOS."""
+        decoder = Decoder(self.vocabulary, self._hidden(control))
+        return decoder.feed(ids) + decoder.flush()
+
+    def decoder(self, control: ControlMode = "show", keep_leading_space: bool = False) -> Decoder:
+        """A streaming decoder for one reply, which ends at this template's stops.
+
+        Like `decode`, it drops the space that SentencePiece puts before a text's first word.
+        Keep that space when the reply continues a message.
+        """
+        return Decoder(
+            self.vocabulary, self._hidden(control), self.stop_ids, self.stop_strings, keep_leading_space
+        )
+
+    def piece(self, id: SupportsIndex) -> bytes:  # noqa: A002
+        """A token's raw bytes, which may be part of a character."""
+        return self.vocabulary.pieces[decoding.checked_id(self.vocabulary, id)]
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(
+            self.vocabulary, self.snapshot.hash, frozenset(self.control_ids), self.allow, self.bos_id
+        )
+
+    def _id_of(self, name: str) -> int | None:
+        text = self.special_tokens.get(name)
+        return self.vocabulary.id_of(text) if text else None
+
+    def _hidden(self, control: ControlMode) -> Collection[int]:
+        match control:
+            case "show":
+                return ()
+            case "hide":
+                return self.control_ids
+            case "hide-bos-eos":
+                return {token_id for token_id in (self.bos_id, self.eos_id) if token_id is not None}
+        raise FieldError(f"control must be 'show', 'hide' or 'hide-bos-eos', not {control!r:.40}.")
+
+
+def _conversation(
+    messages: Messages,
+    tools: Sequence[Any] | None,
+    add_generation_prompt: bool,
+    now: datetime | None,
+    variables: dict[str, Any],
+) -> Conversation:
+    options = {name: variables.pop(name) for name in _OPTIONS if name in variables}
+    return Conversation(
+        messages, tools, add_generation_prompt=add_generation_prompt, now=now, variables=variables, **options
+    )
+
+
+_OPTIONS = ("documents", "continue_final_message", "chat_template")

@@ -1,0 +1,91 @@
+"""Reading text as people save and paste it, and showing its whitespace."""
+
+import contextlib
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from rolecall import limits
+from rolecall.errors import ConversationError, LoadError, RolecallError
+
+_VISIBLE = str.maketrans({" ": "·", "\n": "↵", "\t": "→", "\r": "␍"})
+_ID_KEYS = ("ids", "input_ids", "prompt_token_ids", "token_ids", "tokens", "prompt")
+
+
+def read_file(path: Path, limit: limits.Limit, slack: int = 1) -> bytes:
+    """A file's bytes. `slack` allows for a file that is larger than what it holds, as JSON in UTF-16 is."""
+    try:
+        limit.check(path.stat().st_size / slack)
+        return path.read_bytes()
+    except OSError as error:
+        raise LoadError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def write_file(path: Path, text: str) -> None:
+    """Write by renaming, so that a failure never leaves half a file where a whole one was."""
+    partial = path.parent / f".{path.name}.{os.getpid()}.partial"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            path.write_bytes(text.encode())
+        else:
+            partial.write_bytes(text.encode())
+            partial.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        raise RolecallError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def read_text(data: bytes, name: str) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a BOM. Every line ends in LF."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise LoadError(f"{name} is not UTF-8 text (at byte {error.start:,}). Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_json(data: str | bytes, name: str) -> Any:
+    text = read_text(data, name) if isinstance(data, bytes) else data.removeprefix("\ufeff")
+    if not text.strip():
+        raise LoadError(f"{name} is empty.")
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        hint = " It seems to be cut short." if is_cut else ""
+        place = f"line {error.lineno}, column {error.colno}"
+        raise LoadError(
+            f"{name} is not valid JSON: {error.msg.removesuffix(' at')} at {place}.{hint}"
+        ) from None
+    except RecursionError:
+        raise limits.NESTING.error() from None
+    except ValueError:
+        raise LoadError(f"{name} holds a number with too many digits.") from None
+
+
+def parse_ids(text: str) -> list[int]:
+    """Token IDs as logs show them: `1, 2`, `[1 2]`, `tensor([[1, 2]])` or `{"ids": [1, 2]}`."""
+    keyed = (re.search(rf"""\b{key}["']?\s*[:=]\s*(?:\w+\()?(\[[^\]]*)""", text) for key in _ID_KEYS)
+    wrapped = next(filter(None, keyed), None) or re.match(r"\s*[\w.]+\((\[[^\]]*)", text)
+    words = re.findall(r"[^\s,;()\[\]\ufeff]+", wrapped[1] if wrapped else text)
+    for position, word in enumerate(words, 1):
+        if not re.fullmatch(r"[0-9]{1,12}", word):
+            raise ConversationError(f"Item {position}, {word[:40]!r}, is not a token ID.")
+    return [int(word) for word in words]
+
+
+def visible(text: str) -> str:
+    return text.translate(_VISIBLE)
+
+
+def lone_surrogate(text: str) -> str | None:
+    """The first lone surrogate in a text, as `U+D83D`. No tokenizer can encode one."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        return f"U+{ord(text[error.start]):04X}"
+    return None

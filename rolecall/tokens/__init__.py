@@ -1,0 +1,1 @@
+"""Tokenizers: loading, the control set, encoding and decoding."""

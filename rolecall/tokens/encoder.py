@@ -1,0 +1,160 @@
+"""Text to IDs, such that input never becomes a control token."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from rolecall.errors import ConversationError, UnknownOriginError
+from rolecall.origin import Origin, Rendered
+from rolecall.tokens import stretches
+from rolecall.tokens.control_set import control_set
+from rolecall.tokens.encoding import Encoding, Neutralized
+from rolecall.tokens.guarded import Placed
+from rolecall.tokens.stretches import Tokenized
+from rolecall.tokens.vocabulary import Vocabulary
+
+
+class _Stretch(NamedTuple):
+    """Text from one trusted control token up to the next. `lead` is that first token, if any."""
+
+    start: int
+    text: str
+    lead: int | None
+
+
+class Encoder:
+    """`key` is the hash of the vocabulary's snapshot."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        key: str,
+        control_ids: frozenset[int],
+        allow: Mapping[str, Sequence[str]],
+        bos_id: int | None,
+    ) -> None:
+        self._vocabulary, self._key, self._bos_id = vocabulary, key, bos_id
+        self._control = control_set(vocabulary, control_ids)
+        self._allowed = {(role, vocabulary.id_of(text)) for role, texts in allow.items() for text in texts}
+
+    def encode(self, rendered: Rendered, protect: bool = True, offsets: bool = False) -> Encoding:
+        parts = self._stretches(rendered)
+        found = self._tokenize(parts, offsets)
+        mended: dict[int, Tokenized] = {}
+        neutralized: list[Neutralized] = []
+        suspects = [i for i, part in enumerate(parts) if protect and self._holds_control(part, found[i].ids)]
+        for index, tokenized in zip(
+            suspects, self._tokenize([parts[i] for i in suspects], True), strict=True
+        ):
+            found[index] = mended[index] = self._protected(rendered, parts[index], tokenized, neutralized)
+
+        def placed() -> Iterator[tuple[int, int, int]]:
+            for index, tokenized in enumerate(found if offsets else self._tokenize(parts, True)):
+                yield from _placed(mended.get(index, tokenized), parts[index].start)
+
+        ids = list(chain.from_iterable([tokenized.ids for tokenized in found]))
+        return self.encoding(rendered, ids, placed, neutralized)
+
+    def encoding(
+        self,
+        rendered: Rendered,
+        ids: list[int],
+        placed: Callable[[], Iterable[tuple[int, int, int]]],
+        neutralized: Sequence[Neutralized] = (),
+    ) -> Encoding:
+        is_control = self._control.is_control
+        return Encoding(
+            rendered.text,
+            ids,
+            list(neutralized),
+            rendered,
+            self._vocabulary,
+            is_control,
+            placed,
+            self._bos_id,
+        )
+
+    def _stretches(self, rendered: Rendered) -> list[_Stretch]:
+        cuts: list[tuple[int, int | None]] = [(0, None)]
+        for match in self._control.boundary_pattern.finditer(rendered.text):
+            token_id = self._control.boundaries[match[0]]
+            if not self._intruders(rendered, token_id, *match.span()):
+                cuts.append((match.start(), token_id))
+        pairs = pairwise([*cuts, (len(rendered.text), None)])
+        return [
+            _Stretch(start, rendered.text[start:end], lead)
+            for (start, lead), (end, _) in pairs
+            if start < end
+        ]
+
+    def _tokenize(self, parts: Sequence[_Stretch], offsets: bool) -> list[Tokenized]:
+        return stretches.tokenize(
+            self._vocabulary.tokenizer, self._key, [part.text for part in parts], offsets
+        )
+
+    def _holds_control(self, part: _Stretch, ids: list[int]) -> bool:
+        return not self._control.ids.isdisjoint(ids[1:] if ids and ids[0] == part.lead else ids)
+
+    def _intruders(self, rendered: Rendered, token_id: int, start: int, end: int) -> list[Origin]:
+        """Those who wrote part of this control token and have no right to."""
+        return [
+            origin
+            for origin in rendered.origins_between(start, end)
+            if origin.kind != "template" and (origin.role, token_id) not in self._allowed
+        ]
+
+    def _protected(
+        self, rendered: Rendered, part: _Stretch, tokenized: Tokenized, report: list[Neutralized]
+    ) -> Tokenized:
+        """The stretch again, with the control tokens that input touches as ordinary text."""
+        kept, forged = [], []
+        for hit in self._control.hits(rendered.text, _placed(tokenized, part.start)):
+            if intruders := self._intruders(rendered, *hit):
+                forged.append(self._neutralized(rendered, hit, intruders))
+            else:
+                kept.append(hit)
+        if not forged:
+            return tokenized
+        report += forged
+        kept += self._overlapped(rendered, part, forged, kept)
+        local = sorted(
+            (Placed(i, a - part.start, b - part.start) for i, a, b in kept), key=lambda hit: hit.start
+        )
+        tokens = self._control.guarded.encode(part.text, local)
+        if [hit.id for hit in self._control.hits(part.text, tokens)] != [hit.id for hit in local]:
+            raise ConversationError(
+                f"{forged[0].path} spells {forged[0].token}, which this tokenizer cannot write as ordinary text."
+            )
+        return Tokenized([token.id for token in tokens], [(token.start, token.end) for token in tokens])
+
+    def _overlapped(
+        self, rendered: Rendered, part: _Stretch, forged: list[Neutralized], kept: list[Placed]
+    ) -> list[Placed]:
+        """The template's own control tokens that a forged one ran into, and so hid."""
+        edges = [part.start, *(edge for hit in kept for edge in hit[1:]), part.start + len(part.text)]
+        ends = [found.end for found in forged]
+        return [
+            hit
+            for start, end in zip(edges[::2], edges[1::2], strict=True)
+            for span in rendered.template_spans(start, end)
+            for hit in self._control.spelled(rendered.text, *span)
+            if (index := bisect_right(ends, hit.start)) < len(forged) and forged[index].start < hit.end
+        ]
+
+    def _neutralized(self, rendered: Rendered, hit: Placed, intruders: list[Origin]) -> Neutralized:
+        token = self._vocabulary.text(hit.id) or ""
+        for origin in intruders:
+            if origin.kind == "input":
+                return Neutralized(token, hit.id, origin.path or "", hit.start, hit.end)
+        lines = [origin.line for origin in rendered.origins_between(0, hit.end) if origin.line]
+        raise UnknownOriginError(
+            f"The control token {token} is built from text whose origin is unknown, such as a number, so it "
+            "cannot be told from a forgery. Spell the whole token in the template.",
+            lines[-1] if lines else None,
+        )
+
+
+def _placed(tokenized: Tokenized, shift: int) -> list[tuple[int, int, int]]:
+    pairs = zip(tokenized.ids, tokenized.offsets or (), strict=True)
+    return [(token_id, start + shift, end + shift) for token_id, (start, end) in pairs]

@@ -1,0 +1,136 @@
+"""The two ways in which transformers builds a tokenizer from a model's files."""
+
+import json
+import logging
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rolecall.errors import LoadError
+from rolecall.formats.model_files import CONFIGS, VOCABULARIES, ModelFiles
+from rolecall.text import read_text
+from rolecall.tokens.snapshot import Loader, Snapshot
+from rolecall.tokens.vocabulary import Vocabulary, remember, tokenizer_errors
+
+# Keys by which a config could make transformers read another path or run code.
+_UNSAFE_KEY = re.compile(
+    r".*(_files?|_path|_dir)|auto_map|init_inputs|merges|vocab|trust_remote_code|chat_template"
+)
+_ADVICE = "TRANSFORMERS_NO_ADVISORY_WARNINGS"
+_REMEDY = (
+    "On a machine where you trust that code, convert the tokenizer to a tokenizer.json, "
+    "remove auto_map from tokenizer_config.json, and import those files."
+)
+
+
+class Built(NamedTuple):
+    snapshot: Snapshot
+    special_tokens: Mapping[str, str]
+
+
+def build(files: ModelFiles, loader: Loader) -> Built:
+    if loader == "file" and "tokenizer.json" not in files.files:
+        raise LoadError("The loader `file` needs a tokenizer.json, and this model has none.")
+    if loader == "transformers":
+        refuse_remote_code(files)
+    with _folder_of(files) as folder, _blaming_the_file(files):
+        tokenizer = _file_tokenizer(folder) if loader == "file" else _auto_tokenizer(folder, files)
+        backend = getattr(tokenizer, "backend_tokenizer", None)
+        if backend is None:
+            raise LoadError(
+                f"{type(tokenizer).__name__} is written in Python, and has no tokenizer.json. {_REMEDY}"
+            )
+        backend.encode_special_tokens = False
+        snapshot = Snapshot.of(backend.to_str().encode())
+        special_tokens = dict(tokenizer.special_tokens_map)
+        remember(snapshot, Vocabulary(backend))
+    return Built(snapshot, special_tokens)
+
+
+def refuse_remote_code(files: ModelFiles) -> None:
+    config = files.json("tokenizer_config.json")
+    auto_map = config.get("auto_map")
+    if not (auto_map.get("AutoTokenizer") if isinstance(auto_map, dict) else auto_map):
+        return
+    with _quiet():
+        from transformers.models.auto.tokenization_auto import tokenizer_class_from_name
+
+    name = str(config.get("tokenizer_class") or "")
+    if not name or tokenizer_class_from_name(name) is None:
+        shortcut = " If its own tokenizer.json is faithful, removing auto_map is enough (or load it with the loader `file`)."
+        raise LoadError(
+            f"This model's tokenizer needs remote code ({name or 'auto_map'}), which Rolecall never runs. {_REMEDY}"
+            + (shortcut if "tokenizer.json" in files.files else "")
+        )
+
+
+def _file_tokenizer(folder: Path) -> Any:
+    with _quiet():
+        from transformers import PreTrainedTokenizerFast
+
+        return PreTrainedTokenizerFast.from_pretrained(folder, local_files_only=True)
+
+
+def _auto_tokenizer(folder: Path, files: ModelFiles) -> Any:
+    with _quiet():
+        from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig
+
+        try:
+            config = AutoConfig.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
+        except Exception:
+            # The model's own settings need not be ones that this transformers knows.
+            config = PreTrainedConfig()
+        # transformers picks the class for some models by their name on the hub.
+        config._name_or_path = files.provenance.source
+        return AutoTokenizer.from_pretrained(
+            folder, config=config, local_files_only=True, trust_remote_code=False
+        )
+
+
+@contextmanager
+def _folder_of(files: ModelFiles) -> Iterator[Path]:
+    """The tokenizer's files as clean UTF-8, which is all that transformers reads."""
+    with tempfile.TemporaryDirectory(prefix="rolecall-") as name:
+        for file, data in files.files.items():
+            if file in CONFIGS:
+                config = files.json(file)
+                if file != "added_tokens.json":
+                    config = {key: value for key, value in config.items() if not _UNSAFE_KEY.fullmatch(key)}
+                Path(name, file).write_text(json.dumps(config))
+            elif file in VOCABULARIES:
+                Path(name, file).write_bytes(
+                    data if file.endswith(".model") else read_text(data, file).encode()
+                )
+        yield Path(name)
+
+
+@contextmanager
+def _blaming_the_file(files: ModelFiles) -> Iterator[None]:
+    try:
+        with tokenizer_errors("The tokenizer's files cannot be loaded"):
+            yield
+    except LoadError:
+        # Parsing these takes time, so they are only looked at once something has failed.
+        files.json("tokenizer.json")
+        files.json("vocab.json")
+        raise
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """transformers advises on torch and on model settings, neither of which a tokenizer needs."""
+    logger = logging.getLogger("transformers")
+    previous = os.environ.get(_ADVICE)
+    os.environ[_ADVICE] = "1"
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level or logging.WARNING)
+        if previous is None:
+            os.environ.pop(_ADVICE, None)

@@ -1,0 +1,61 @@
+"""The bytes that each token stands for."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tokenizers import Tokenizer
+
+_BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+# Byte-level vocabularies spell printable bytes as themselves, and the rest from U+0100 upwards.
+_BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
+    chr(0x100 + index): byte for index, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))
+}
+_ANCHOR = "a"
+
+
+class Pieces(dict[int, bytes]):
+    """Token ID to bytes, worked out on first use from the tokenizer's own decoder."""
+
+    def __init__(self, tokenizer: Tokenizer, added: dict[int, Any]) -> None:
+        self._tokenizer = tokenizer
+        self._added = added
+        self._decoder = tokenizer.decoder
+        steps = list(_steps(json.loads(self._decoder.__getstate__()))) if self._decoder else []
+        self._kinds = {step["type"] for step in steps}
+        self._word_end = next((step["suffix"] for step in steps if step["type"] == "BPEDecoder"), None)
+
+    def __missing__(self, token_id: int) -> bytes:
+        token = self._tokenizer.id_to_token(token_id)
+        if token is None:
+            raise KeyError(token_id)
+        piece = self[token_id] = self._bytes_of(token, token_id in self._added)
+        return piece
+
+    def opening(self, token_id: int) -> bytes:
+        """The piece at the very start of a text, where SentencePiece drops the space that it added."""
+        piece = self[token_id]
+        if not piece.startswith(b" ") or "ByteLevel" in self._kinds:
+            return piece
+        return piece if self._decode([self._tokenizer.id_to_token(token_id)]).encode() == piece else piece[1:]
+
+    def _bytes_of(self, token: str, is_added: bool) -> bytes:
+        if "ByteLevel" in self._kinds:
+            is_spelled = not is_added and all(character in _BYTE_OF for character in token)
+            return bytes(map(_BYTE_OF.__getitem__, token)) if is_spelled else token.encode()
+        if "ByteFallback" in self._kinds and (byte := _BYTE_TOKEN.fullmatch(token)):
+            return bytes.fromhex(byte[1])
+        if self._word_end:
+            return token.replace(self._word_end, " ").encode()
+        return self._decode([_ANCHOR, token]).removeprefix(_ANCHOR).encode()
+
+    def _decode(self, tokens: list[Any]) -> str:
+        return str(self._decoder.decode(tokens)) if self._decoder else " ".join(tokens)
+
+
+def _steps(decoder: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield decoder
+    for inner in decoder.get("decoders", ()):
+        yield from _steps(inner)

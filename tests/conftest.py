@@ -1,0 +1,36 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import rolecall
+from rolecall.formats import hf, hub
+from tests.models import GPT2, SMOLLM
+
+pytest_plugins = ["tests.browser", "tests.site_fixtures"]
+
+settings.register_profile(
+    "quick",
+    max_examples=60,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile("full", settings.get_profile("quick"), max_examples=1500)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(scope="session")
+def smollm_files():
+    return hub.download(SMOLLM)
+
+
+@pytest.fixture(scope="session")
+def smollm(smollm_files):
+    return hf.read(smollm_files)
+
+
+@pytest.fixture(scope="session")
+def gpt2():
+    return rolecall.load(GPT2)
