@@ -1,15 +1,27 @@
 from django.urls import path
-from django.views.generic import TemplateView
+from django.views.generic import RedirectView
+
+from registry.views import forks, health, imports, labels, runs, setup, templates, tokens, versions
 
 app_name = "registry"
-page = TemplateView.as_view(template_name="base.html")
 
 urlpatterns = [
-    path("templates/", page, name="templates"),
-    path("templates/<slug:name>/", page, name="template"),
-    path("templates/<slug:name>/versions/<int:number>/", page, name="version"),
-    path("templates/<slug:name>/compare/", page, name="compare"),
-    path("import/", page, name="import"),
-    path("runs/", page, name="runs"),
-    path("tokens/", page, name="tokens"),
+    path("", RedirectView.as_view(pattern_name="registry:templates"), name="home"),
+    path("healthz", health.healthz, name="healthz"),
+    path("setup/<slug:key>/", setup.setup, name="setup"),
+    path("templates/", templates.template_list, name="templates"),
+    path("templates/<slug:name>/", versions.version_page, name="template"),
+    path("templates/<slug:name>/compare/", versions.compare, name="compare"),
+    path("templates/<slug:name>/labels/<slug:label>/remove/", labels.remove_label, name="remove-label"),
+    path("templates/<slug:name>/versions/<int:number>/", versions.version_page, name="version"),
+    path("templates/<slug:name>/versions/<int:number>/fork/", forks.fork, name="fork"),
+    path("templates/<slug:name>/versions/<int:number>/label/", labels.set_label, name="set-label"),
+    path("import/", imports.from_hub, name="import"),
+    path("import/files/", imports.from_files, name="upload"),
+    path("runs/", runs.run_list, name="runs"),
+    path("runs/<int:run_id>/", runs.run_page, name="run"),
+    path("runs/<int:run_id>/progress/", runs.run_progress, name="run-progress"),
+    path("runs/<int:run_id>/retry/", runs.retry, name="retry"),
+    path("tokens/", tokens.token_list, name="tokens"),
+    path("tokens/<int:token_id>/revoke/", tokens.revoke, name="revoke"),
 ]

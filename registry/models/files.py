@@ -1,14 +1,8 @@
 """Bytes, addressed by their hash, so that templates with one tokenizer store it once."""
 
-import hashlib
-
 from django.db import models
 
 from registry.models.immutable import Immutable
-
-
-def hash_of(data: bytes) -> str:
-    return f"sha256:{hashlib.sha256(data).hexdigest()}"
 
 
 class Blob(Immutable):

@@ -11,6 +11,10 @@ from registry.models.files import Snapshot
 from registry.models.immutable import Immutable
 from registry.models.templates import Template
 from registry.models.users import User
+from rolecall.layout import Layout
+from rolecall.provenance import Provenance
+from rolecall.tokens.snapshot import LOADERS
+from rolecall.tokens.snapshot import Snapshot as LazySnapshot
 
 
 class Version(Immutable):
@@ -64,35 +68,29 @@ class Version(Immutable):
         return reverse("registry:version", args=[self.template.name, self.number])
 
     @property
-    def snapshot_hashes(self) -> dict[str, str]:
-        hashes = {"file": self.file_snapshot_id, "transformers": self.transformers_snapshot_id}
-        return {loader: digest for loader, digest in hashes.items() if digest}
+    def snapshot_hashes(self) -> dict[rolecall.Loader, str]:
+        return {loader: digest for loader in LOADERS if (digest := getattr(self, f"{loader}_snapshot_id"))}
 
     @property
     def snapshot_hash(self) -> str:
-        return self.snapshot_hashes[self.loader]
+        return self.snapshot_hashes[cast(rolecall.Loader, self.loader)]
 
     @property
-    def layout(self) -> "rolecall.layout.Layout | None":
+    def layout(self) -> Layout | None:
         """The layout as it was authored or derived at saving. Reading it renders nothing."""
-        from rolecall.layout import Layout
-
         if not self.layout_kind:
             return None
         return Layout.model_validate({field: getattr(self, name) for field, name in LAYOUT_COLUMNS.items()})
 
-    def to_template(self) -> "rolecall.Template":
+    def to_template(self) -> rolecall.Template:
         """This version in the library's terms. Its tokenizer is read only when it is not cached."""
-        from rolecall.template import Provenance
-        from rolecall.tokens.snapshot import Snapshot as LazySnapshot
-
         return rolecall.Template(
             sources=self.sources,
             snapshots={
                 loader: LazySnapshot(digest, partial(Snapshot.read, digest))
                 for loader, digest in self.snapshot_hashes.items()
             },
-            loader=cast("rolecall.Loader", self.loader),
+            loader=cast(rolecall.Loader, self.loader),
             special_tokens=self.special_tokens,
             roles=self.roles,
             stop_ids=self.stop_ids,

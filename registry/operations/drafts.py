@@ -6,10 +6,10 @@ from typing import Any
 
 import rolecall
 from registry.models import Bundle, Template, User, Version
-from registry.models.files import hash_of
 from registry.models.versions import LAYOUT_COLUMNS
 from registry.operations import files
 from rolecall import bundle
+from rolecall.tokens.snapshot import hash_of
 
 # Relative to /api/v1/templates/NAME/bundle, so a stored bundle is right behind any host or prefix.
 TOKENIZER_URL = "../../tokenizers/{hash}"
@@ -64,7 +64,7 @@ def _content_columns(content: rolecall.Template) -> dict[str, Any]:
         "roles": list(content.roles),
         "stop_ids": list(content.stop_ids),
         "stop_strings": list(content.stop_strings),
-        "control_ids": list(content.control_ids),
+        "control_ids": sorted(content.control_ids),
         "allow": {role: list(tokens) for role, tokens in content.allow.items()},
     }
 

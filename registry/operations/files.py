@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from registry.models import OriginalFile, Snapshot
-from registry.models.files import Blob, hash_of
+from registry.models.files import Blob
+from rolecall.tokens.snapshot import hash_of
 
 
 def store_originals(files: Mapping[str, bytes]) -> dict[str, str]:

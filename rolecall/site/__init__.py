@@ -17,3 +17,10 @@ def setup() -> None:
         sys.path.insert(0, str(APPS_ROOT))
     # Assigned, because a shell that is set up for another Django project must not redirect us.
     os.environ["DJANGO_SETTINGS_MODULE"] = "rolecall.site.settings"
+
+
+def start_django() -> None:
+    import django
+
+    setup()
+    django.setup()

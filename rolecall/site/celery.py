@@ -1,5 +1,4 @@
 from celery import Celery
 
-app = Celery("rolecall")
+app = Celery("rolecall", include=["workers.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks(["workers"])

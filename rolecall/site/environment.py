@@ -1,9 +1,12 @@
 """The site's settings. Each is an environment variable, and docs/settings.md is generated from them."""
 
 import os
+import re
 from dataclasses import dataclass
 
+from rolecall import limits
 from rolecall.errors import FieldError
+from rolecall.tokens.vocabulary import CACHE_DEFAULT, CACHE_SETTING
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ FIRST_MODEL = Setting(
     "The hub model that `serve` imports while the registry is empty. `none` turns that off.",
 )
 WEB_THREADS = Setting("ROLECALL_WEB_THREADS", "8", "How many requests the web server answers at once.")
+CACHED_TOKENIZERS = Setting(CACHE_SETTING, str(CACHE_DEFAULT), "How many tokenizers a process keeps loaded.")
 WORKER_THREADS = Setting("ROLECALL_WORKER_THREADS", "2", "How many runs a worker does at once.")
 LEASE_SECONDS = Setting(
     "ROLECALL_LEASE_SECONDS",
@@ -81,8 +85,20 @@ ALL = (
     ALLOWED_HOSTS,
     FIRST_MODEL,
     WEB_THREADS,
+    CACHED_TOKENIZERS,
     WORKER_THREADS,
     LEASE_SECONDS,
     SWEEP_SECONDS,
     MAX_ATTEMPTS,
 )
+
+
+def validate() -> None:
+    """Refuse a malformed setting at the start, and not when a child process first reads it."""
+    for setting in ALL:
+        if setting.default.isdecimal():
+            _ = setting.number
+    for limit in limits.ALL:
+        _ = limit.value
+    if URL.text and not re.fullmatch(r"https?://[^/\s]+/?", URL.text):
+        raise FieldError(f"{URL.name} must look like https://rolecall.example.com, not {URL.text!r}.")

@@ -12,6 +12,9 @@ ROLECALL_URL = environment.URL.text.rstrip("/")
 ROLECALL_LEASE_SECONDS = environment.LEASE_SECONDS.number
 ROLECALL_MAX_ATTEMPTS = environment.MAX_ATTEMPTS.number
 
+# What the scheduler calls, and the seconds between calls.
+ROLECALL_SCHEDULE = {"registry.operations.runs.sweep": environment.SWEEP_SECONDS.number}
+
 _public = urlsplit(ROLECALL_URL)
 
 DEBUG = False
@@ -115,11 +118,15 @@ CONTENT_SECURITY_POLICY = {
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = services.broker(ROLECALL_HOME)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_QUEUES = {"default": {}, "imports": {"exchange": "imports", "routing_key": "imports"}}
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_TASK_ROUTES = {"workers.import_model": {"queue": "imports"}}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # The sweeper retries, so that no page waits for the broker.
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_WORKER_REDIRECT_STDOUTS = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = (
+    True  # Our tasks ack early, so none is cancelled.
+)
 
 LOGGING = {
     "version": 1,

@@ -1,4 +1,4 @@
-// What every page shares: menus that close, and buttons that copy.
+// What every page shares: menus that close, forms that ask first, and buttons that copy.
 "use strict";
 
 (() => {
@@ -20,6 +20,11 @@
   document.addEventListener("toggle", ({ target }) => {
     if (target.matches("details.menu[open]")) target.querySelector("[data-focus]")?.focus();
   }, true);
+
+  document.addEventListener("submit", (event) => {
+    const question = event.target.dataset.confirm;
+    if (question && !confirm(question)) event.preventDefault();
+  });
 
   // The clipboard API exists only on https and localhost.
   async function copyText(text) {

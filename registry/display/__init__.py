@@ -1,0 +1,1 @@
+"""Versions as pages show them. Nothing here writes or renders."""

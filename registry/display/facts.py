@@ -1,0 +1,105 @@
+"""A version's fields as titled rows, for its own page and for comparing it with another."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from registry.models import Version
+
+
+class Piece(NamedTuple):
+    """`control` and `token` are tokens, `literal` is exact text, and `words` describe."""
+
+    kind: Literal["control", "token", "unknown", "literal", "code", "words"]
+    text: str
+    id: int | None = None
+
+
+Value = tuple[Piece, ...]
+
+_SYSTEM = {"turn": "has a turn of its own", "merge": "opens the first user turn", "refuse": "is refused"}
+_LOADERS = {"file": "the published tokenizer.json", "transformers": "what AutoTokenizer builds"}
+
+
+class Facts:
+    def __init__(self, version: Version) -> None:
+        self._version = version
+        # The stored bundle has each token's text, so no tokenizer is loaded.
+        stored = json.loads(version.bundle.document)
+        self._texts = {
+            token["id"]: token["text"] for token in stored["stop_tokens"] + stored["control_tokens"]
+        }
+        self.vector_count = len(stored["vectors"])
+        self._control = frozenset(version.control_ids)
+
+    def turns(self) -> dict[str, tuple[Value, Value]]:
+        """Each role's prefix and suffix."""
+        turns = self._version.separators.items()
+        return {role: (self._spelled(turn["prefix"]), self._spelled(turn["suffix"])) for role, turn in turns}
+
+    def layout(self) -> dict[str, Value]:
+        version = self._version
+        if not version.layout_kind:
+            return {}
+        return {
+            "BOS": self._spelled(version.bos),
+            "Generation prompt": self._spelled(version.generation_prompt),
+            "System message": _words(_SYSTEM[version.system_handling]),
+            "Default system message": self._spelled(version.default_system),
+            "Content": _words("is trimmed" if version.trim else "keeps its whitespace"),
+        }
+
+    def stops(self) -> dict[str, Value]:
+        return {
+            "Stop tokens": self._tokens(self._version.stop_ids),
+            "Stop strings": tuple(Piece("token", text) for text in self._version.stop_strings),
+        }
+
+    def control_tokens(self) -> Value:
+        return self._tokens(sorted(self._control))
+
+    def roles(self) -> dict[str, Value]:
+        allowed = {
+            f"Allowed for {role}": tuple(Piece("control", text) for text in texts)
+            for role, texts in self._version.allow.items()
+        }
+        return {"Roles": _words(", ".join(self._version.roles))} | allowed
+
+    def variables(self) -> dict[str, Value]:
+        special = {name: self._spelled(text) for name, text in self._version.special_tokens.items()}
+        return special | {
+            f"{name} (default)": (Piece("code", json.dumps(value, ensure_ascii=False)),)
+            for name, value in self._version.variables.items()
+        }
+
+    def tokenizer(self) -> dict[str, Value]:
+        loader = self._version.loader
+        return {
+            "Loader": _words(f"{loader}: {_LOADERS[loader]}"),
+            "Snapshot": (Piece("code", self._version.snapshot_hash),),
+        }
+
+    def _tokens(self, ids: Iterable[int]) -> Value:
+        return tuple(self._token(token_id) for token_id in ids)
+
+    def _token(self, token_id: int) -> Piece:
+        text = self._texts[token_id]
+        if text is None:
+            return Piece("unknown", "not in the vocabulary", token_id)
+        return Piece("control" if token_id in self._control else "token", text, token_id)
+
+    def _spelled(self, text: str) -> Value:
+        """A text, with the control tokens that it spells marked."""
+        spelled = [re.escape(control) for control in self._control_texts if control in text]
+        parts = re.split(f"({'|'.join(spelled)})", text) if spelled else [text]
+        return tuple(Piece("control" if i % 2 else "literal", part) for i, part in enumerate(parts) if part)
+
+    @cached_property
+    def _control_texts(self) -> list[str]:
+        return sorted(filter(None, map(self._texts.get, self._control)), key=len, reverse=True)
+
+
+def _words(text: str) -> Value:
+    return (Piece("words", text),) if text else ()

@@ -1,0 +1,24 @@
+"""Finding things by what a request names, whatever that holds."""
+
+import re
+
+from django.http import Http404
+
+from registry.models import Template, Version
+from registry.operations.wording import is_slug
+
+
+def template_or_404(name: str) -> Template:
+    template = Template.objects.filter(name=name).first() if is_slug(name) else None
+    if template is None:
+        raise Http404(f"There is no template named {name!r}.")
+    return template
+
+
+def version_or_404(template: Template, number: int | str) -> Version:
+    """The version that `3` or `v3` names."""
+    digits = re.fullmatch(r"[vV]?([0-9]{1,9})", str(number).strip())
+    version = template.versions.filter(number=int(digits[1])).first() if digits else None
+    if version is None:
+        raise Http404(f"{template} has no version {str(number)!r}.")
+    return version

@@ -1,0 +1,128 @@
+"""A run's life: queued, leased to one worker at a time, and finished once."""
+
+import logging
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from registry.errors import OperationError
+from registry.models import Run, User, Version
+from registry.operations import permissions, wording
+from rolecall.site.celery import app
+
+logger = logging.getLogger(__name__)
+
+_TASKS: Mapping[str, str] = {Run.Kind.IMPORT: "workers.import_model"}
+_WAITING = {"state": Run.State.QUEUED, "lease": None, "step": "", "percent": 0}
+
+
+class LeaseLostError(Exception):
+    """The run now belongs to another worker, or has finished."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    """One worker's sole right to write to a run."""
+
+    run: Run
+
+    def renew(self) -> None:
+        self._write(lease_expires_at=_expiry())
+
+    def report(self, step: str, fraction: float) -> None:
+        percent = round(100 * min(max(fraction, 0), 1))
+        self._write(step=wording.storable(step), percent=percent, lease_expires_at=_expiry())
+
+    def succeed(self, version: Version) -> None:
+        self._write(**_ending(Run.State.SUCCEEDED), version=version, percent=100)
+
+    def fail(self, code: str, error: str) -> None:
+        self._write(**_ending(Run.State.FAILED), error_code=code, error=wording.storable(error))
+
+    def release(self) -> None:
+        """Hand the run back for the next sweep. A worker that is told to stop has not used an attempt."""
+        self._row().update(**_WAITING, attempts=F("attempts") - 1, lease_expires_at=timezone.now())
+
+    def _write(self, **columns: Any) -> None:
+        if not self._row().update(**columns):
+            raise LeaseLostError
+
+    def _row(self) -> QuerySet[Run]:
+        return Run.objects.filter(pk=self.run.pk, lease=self.run.lease)
+
+
+def start(kind: str, subject: str, arguments: Mapping[str, Any], author: User | None, **columns: Any) -> Run:
+    """For operations that have checked permission."""
+    run = Run.objects.create(
+        kind=kind, subject=subject, arguments=arguments, author=author, lease_expires_at=_expiry(), **columns
+    )
+    transaction.on_commit(partial(_send, run.pk, kind))
+    return run
+
+
+@transaction.atomic
+def retry(run: Run, author: User) -> Run:
+    """A new run with a failed one's arguments. Asking twice gives the same new run."""
+    permissions.require_author(author)
+    run = Run.objects.select_for_update().get(pk=run.pk)
+    if run.state != Run.State.FAILED:
+        raise OperationError("Only a failed run can be tried again.")
+    existing = Run.objects.filter(retry_of=run).first()
+    return existing or start(run.kind, run.subject, run.arguments, author, retry_of=run)
+
+
+def claim(run_id: int) -> Lease | None:
+    """Take a queued run. A message that is delivered twice gets None the second time."""
+    key = uuid.uuid4()
+    Run.objects.filter(pk=run_id, state=Run.State.QUEUED).update(
+        state=Run.State.RUNNING, lease=key, lease_expires_at=_expiry(), attempts=F("attempts") + 1
+    )
+    run = Run.objects.filter(pk=run_id, lease=key).first()
+    return Lease(run) if run else None
+
+
+def sweep() -> None:
+    """Queue again each run whose worker or message was lost, unless it has used its attempts."""
+    expired = Run.objects.filter(lease_expires_at__lte=timezone.now())
+    for run_id, kind, state, attempts in expired.values_list("pk", "kind", "state", "attempts"):
+        row = expired.filter(pk=run_id)
+        if state == Run.State.RUNNING and attempts >= settings.ROLECALL_MAX_ATTEMPTS:
+            row.update(**_ending(Run.State.FAILED), error_code="worker-lost", error=_gave_up(attempts))
+        elif row.update(**_WAITING, lease_expires_at=_expiry()) and not _send(run_id, kind):
+            return
+
+
+def _send(run_id: int, kind: str) -> bool:
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+            app.send_task(_TASKS[kind], args=[run_id], connection=connection, ignore_result=True)
+    except Exception as error:  # Each transport has errors of its own.
+        logger.warning("Run %s waits, because the broker does not answer: %s", run_id, error)
+        waiting = Run.objects.filter(pk=run_id, state=Run.State.QUEUED)
+        waiting.update(step="Waiting for the broker, which does not answer", lease_expires_at=timezone.now())
+        return False
+    return True
+
+
+def _gave_up(attempts: int) -> str:
+    return (
+        f"The worker died on this run, and attempt {attempts} was the last (ROLECALL_MAX_ATTEMPTS). "
+        "It may have run out of memory."
+    )
+
+
+def _ending(state: str) -> dict[str, Any]:
+    return {"state": state, "lease": None, "lease_expires_at": None, "finished_at": timezone.now()}
+
+
+def _expiry() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.ROLECALL_LEASE_SECONDS)

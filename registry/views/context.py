@@ -1,0 +1,26 @@
+"""What several views need from a request."""
+
+from typing import Any, cast
+
+from django.conf import settings
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+
+from registry.models import User
+
+
+def user_of(request: HttpRequest) -> User:
+    """The middleware has already turned visitors away."""
+    return cast(User, request.user)
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any], size: int, parameter: str = "page") -> Page[Any]:
+    return Paginator(rows, size).get_page(request.GET.get(parameter))
+
+
+def curl_command(request: HttpRequest, name: str, query: str, token: str = "$ROLECALL_TOKEN") -> str:
+    path = reverse("api:bundle", args=[name])
+    url = settings.ROLECALL_URL + path if settings.ROLECALL_URL else request.build_absolute_uri(path)
+    return f'curl -H "Authorization: Bearer {token}" \\\n  "{url}?{query}"'

@@ -1,0 +1,23 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from registry import lookup
+from registry.operations import templates
+from registry.views.context import user_of
+from rolecall.errors import RolecallError
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def fork(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    version = lookup.version_or_404(lookup.template_or_404(name), number)
+    context = {"version": version, "name": request.POST.get("name", f"{name[:95]}-fork")}
+    if request.method != "POST":
+        return render(request, "registry/fork.html", context)
+    try:
+        first = templates.fork(version, request.POST.get("name", ""), user_of(request))
+    except RolecallError as error:
+        return render(request, "registry/fork.html", context | {"error": error}, status=400)
+    messages.success(request, f"Forked {name} {version}.")
+    return redirect(first.template)

@@ -1,0 +1,59 @@
+"""The site's commands. Each imports Django only when it runs, so the other commands start fast."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from rolecall.site.server import Started
+
+_Json = Annotated[bool, typer.Option("--json", help="Print the start-up line as JSON.")]
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes a free one.")] = 8000,
+    as_json: _Json = False,
+) -> None:
+    """Run the site: the web server, a worker, the scheduler and the sweeper."""
+    from rolecall.site import server
+
+    def announce(started: "Started") -> None:
+        typer.echo(json.dumps({"event": "serving", **asdict(started)}) if as_json else _welcome(started))
+
+    server.serve(host, port, announce)
+
+
+def worker(as_json: _Json = False) -> None:
+    """Run one more worker, on the same data folder or the same database and Redis as the site."""
+    from rolecall.site import environment, server, stopping
+    from rolecall.site.worker import work
+
+    environment.validate()
+    broker = server.broker_name()
+    line = f"The worker is taking runs from the {broker} broker. Ctrl-C stops it."
+    ready = json.dumps({"event": "working", "broker": broker}) if as_json else line
+    work(stopping.on_signals(), lambda: typer.echo(ready))
+
+
+def manage(context: typer.Context) -> None:
+    """Run a Django management command, such as `changepassword NAME`."""
+    from django.core.management import execute_from_command_line
+
+    from rolecall import site
+
+    site.setup()
+    execute_from_command_line(["rolecall manage", *context.args])
+
+
+def _welcome(started: "Started") -> str:
+    lines = [f"Rolecall is running at {started.url}", f"Its data is in {started.home}"]
+    if started.importing:
+        lines.append(
+            f"Importing {started.importing}. With no network, upload a model's files at {started.url}/import/files/"
+        )
+    if started.setup_url:
+        lines += ["", "Create the first account with this one-time link:", f"  {started.setup_url}"]
+    return "\n".join([*lines, "", "Ctrl-C stops everything."])

@@ -1,0 +1,68 @@
+"""The web server: waitress, in one process, so that every request shares the tokenizer cache."""
+
+import errno
+import ipaddress
+import os
+import socket
+import threading
+
+import waitress
+from django.conf import settings
+from waitress.channel import HTTPChannel
+from waitress.task import ErrorTask
+from waitress.utilities import RequestEntityTooLarge
+
+from rolecall import limits
+from rolecall.errors import FieldError
+from rolecall.site import environment
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family, _, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 first
+        return socket.create_server(address[:2], family=family)
+    except UnicodeError:
+        raise FieldError(f"Cannot listen on {host!r}: that is not a host name.") from None
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise FieldError(f"Port {port} is in use on {host}. Choose another with --port.") from None
+        raise FieldError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def admit(host: str, listener: socket.socket) -> str:
+    """Make the site answer to the host that it listens on, and give its URL. Call this before Django starts."""
+    address, port = listener.getsockname()[:2]
+    everywhere = ipaddress.ip_address(address).is_unspecified
+    name = "localhost" if everywhere else f"[{host}]" if ":" in host else host
+    named = environment.ALLOWED_HOSTS.items
+    anyone = everywhere and not named and not environment.URL.text
+    os.environ[environment.ALLOWED_HOSTS.name] = ",".join(["*"] if anyone else [*named, name])
+    return environment.URL.text.rstrip("/") or f"http://{name}:{port}"
+
+
+def start(listener: socket.socket) -> None:
+    from rolecall.site.wsgi import application
+
+    server = waitress.create_server(
+        application,
+        sockets=[listener],
+        threads=environment.WEB_THREADS.number,
+        url_scheme="https" if settings.SESSION_COOKIE_SECURE else "http",
+        max_request_body_size=int(limits.TOKENIZER.value) + settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        ident="rolecall",
+    )
+    server.channel_class = _Channel  # type: ignore[union-attr]
+    threading.Thread(target=server.run, daemon=True).start()
+
+
+class _Refusal(ErrorTask):
+    """Waitress refuses an oversized request from its headers alone. This names the limit."""
+
+    def execute(self) -> None:
+        if isinstance(self.request.error, RequestEntityTooLarge):
+            self.request.error.body = str(limits.TOKENIZER.error())
+        super().execute()
+
+
+class _Channel(HTTPChannel):
+    error_task_class = _Refusal

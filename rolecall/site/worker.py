@@ -1,0 +1,57 @@
+"""The Celery worker. `serve` runs this module as its child."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import NoReturn
+
+from celery.signals import worker_shutting_down
+
+from rolecall import site
+from rolecall.render import isolation
+from rolecall.site import environment, stopping
+from rolecall.site.celery import app
+
+_QUIET = {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_VERBOSITY": "error", "TRANSFORMERS_VERBOSITY": "error"}
+
+
+def work(stop: threading.Event, on_ready: Callable[[], None] = lambda: None) -> NoReturn:
+    """Take runs until `stop` is set, then hand back the unfinished ones and exit."""
+    os.environ.update(_QUIET | dict(os.environ))
+    site.start_django()
+    threads = environment.WORKER_THREADS.number
+    isolation.enable(threads)
+    # Threads, because the render pool cannot start inside a prefork child.
+    controller = app.WorkController(
+        pool_cls="threads",
+        concurrency=threads,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+        ready_callback=lambda _: on_ready(),
+    )
+    consumer = threading.Thread(target=controller.start, daemon=True)
+    consumer.start()
+    while consumer.is_alive() and not stop.wait(0.5):
+        pass
+    logging.disable()
+    worker_shutting_down.send(sender=controller.hostname)
+    stopping.exit_now(0 if stop.is_set() else 1)
+
+
+def _work_for_parent() -> NoReturn:
+    """The parent holds our standard input open. However it ends, that pipe closes."""
+    stop = stopping.on_signals()
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        stop.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    work(stop)
+
+
+if __name__ == "__main__":
+    _work_for_parent()

@@ -1,0 +1,35 @@
+import pytest
+
+from registry.operations.tokens import create_token
+from registry.operations.versions import save_version
+from rolecall.site.celery import app
+
+
+@pytest.fixture
+def edit(version, author):
+    """Saves an edit of v1, or of `parent`. Keywords are those of `Template.replace`."""
+
+    def save(parent=version, by=author, message="", **changes):
+        return save_version(
+            parent.template, parent, parent.to_template().replace(**changes), by, message
+        ).version
+
+    return save
+
+
+@pytest.fixture
+def bearer(author):
+    return {"Authorization": f"Bearer {create_token(author, 'server')}"}
+
+
+@pytest.fixture
+def delivered():
+    """Empties the real broker's imports queue, and gives the ID of each run that was in it."""
+
+    def drain():
+        with app.connection_for_read() as connection:
+            messages = iter(lambda: connection.default_channel.basic_get("imports", no_ack=True), None)
+            return [message.payload[0][0] for message in messages]
+
+    drain()
+    return drain

@@ -1,0 +1,54 @@
+import pytest
+from django.core.exceptions import PermissionDenied
+
+from registry.operations.labels import remove_label, set_label
+
+PAGE = "/templates/smollm2-135m-instruct/"
+
+
+def history(template):
+    columns = ("name", "before__number", "after__number", "author__username")
+    return list(template.label_moves.order_by("pk").values_list(*columns))
+
+
+def test_every_move_is_kept(template, edit, reviewer):
+    set_label(edit(stop_ids=[0]), "production", reviewer)
+    remove_label(template, "production", reviewer)
+    assert not template.labels.exists()
+    assert history(template) == [
+        ("production", None, 1, "author"),
+        ("production", 1, 2, "reviewer"),
+        ("production", 2, None, "reviewer"),
+    ]
+
+
+def test_a_move_that_changes_nothing_is_not_history(template, version, author):
+    set_label(version, "production", author)
+    remove_label(template, "staging", author)
+    assert len(history(template)) == 1
+
+
+def test_a_deactivated_account_moves_nothing(template, version, outsider):
+    with pytest.raises(PermissionDenied):
+        set_label(version, "staging", outsider)
+    with pytest.raises(PermissionDenied):
+        remove_label(template, "production", outsider)
+
+
+def test_the_page_sets_a_label_in_any_letter_case(signed_in, template):
+    response = signed_in.post(f"{PAGE}versions/1/label/", {"label": " Staging "}, follow=True)
+    assert "staging now points at v1" in response.text
+    assert template.labels.get(name="staging").version.number == 1
+
+
+def test_the_page_removes_a_label_and_shows_its_history(signed_in, template):
+    response = signed_in.post(f"{PAGE}labels/production/remove/", follow=True)
+    assert "removed from v1" in response.text
+    assert not template.labels.exists()
+
+
+@pytest.mark.parametrize("label", ["", "a b", "-a", "a\0", "a/b", "é", "x" * 51])
+def test_a_bad_label_is_refused_with_the_rule(signed_in, template, label):
+    response = signed_in.post(f"{PAGE}versions/1/label/", {"label": label}, follow=True)
+    assert "A label must start with a letter or digit" in response.text
+    assert template.labels.count() == 1

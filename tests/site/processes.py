@@ -1,0 +1,105 @@
+"""The site's commands as real processes."""
+
+import contextlib
+import json
+import os
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from http.cookiejar import CookieJar
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+from tests.site_fixtures import PASSWORD
+
+ROLECALL = str(Path(sys.executable).with_name("rolecall"))
+PATIENCE = 120
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def living():
+    """Each live process's parent."""
+    table = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "stat="], text=True)
+    rows = map(str.split, table.splitlines())
+    return {int(pid): int(parent) for pid, parent, state in rows if not state.startswith("Z")}
+
+
+class Command:
+    """`rolecall ARGUMENTS`, in a process group of its own, as a shell starts it."""
+
+    def __init__(self, arguments, environment, log):
+        self.home = Path(environment["ROLECALL_HOME"])
+        self._log = log
+        self._cookies = CookieJar()
+        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self._cookies))
+        with log.open("w") as errors:
+            self.process = subprocess.Popen(
+                [ROLECALL, *arguments],
+                env=environment,
+                cwd=log.parent,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                start_new_session=True,
+            )
+
+    @property
+    def errors(self):
+        return self._log.read_text()
+
+    def ready(self):
+        line = self.process.stdout.readline()
+        assert line, self.errors
+        self.started = json.loads(line)
+        return self
+
+    def family(self):
+        parents, found = living(), {self.process.pid}
+        while children := {pid for pid, parent in parents.items() if parent in found} - found:
+            found |= children
+        return found
+
+    def stop(self, number):
+        """Signal the group as a terminal does, wait for every descendant to end, and give the exit status."""
+        family = self.family()
+        os.killpg(self.process.pid, number)
+        status = self.process.wait(PATIENCE)
+        eventually(lambda: family.isdisjoint(living()))
+        return status
+
+    def get(self, path, form=None):
+        with self._opener.open(self.started["url"] + path, form and urlencode(form).encode()) as response:
+            return response.read().decode()
+
+    def post(self, path, **form):
+        token = next(cookie.value for cookie in self._cookies if cookie.name == "rolecall_csrf")
+        return self.get(path, form | {"csrfmiddlewaretoken": token})
+
+    def sign_up(self):
+        path = self.started["setup_url"].removeprefix(self.started["url"])
+        self.get(path)
+        return self.post(path, username="author", password1=PASSWORD, password2=PASSWORD)
+
+    def runs(self):
+        with contextlib.closing(sqlite3.connect(self.home / "rolecall.sqlite3", timeout=30)) as database:
+            database.row_factory = sqlite3.Row
+            return [dict(row) for row in database.execute("SELECT * FROM registry_run ORDER BY id")]
+
+    def finished_runs(self):
+        eventually(lambda: all(run["finished_at"] for run in self.runs()))
+        return self.runs()

@@ -1,0 +1,16 @@
+"""The tasks, under the names that the registry sends. A message carries only a run's ID."""
+
+from celery import shared_task
+from celery.signals import worker_shutting_down
+
+from workers import imports, leases
+
+
+@shared_task(name="workers.import_model")
+def import_model(run_id: int) -> None:
+    leases.perform(run_id, imports.import_model)
+
+
+@worker_shutting_down.connect
+def hand_runs_back(**_: object) -> None:
+    leases.release_all()
