@@ -1,0 +1,97 @@
+"""The conversation in its two forms: the Messages tab and an OpenAI request body."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from playground.state import Chat, Input, Message
+from rolecall.conversation import Conversation
+from rolecall.errors import ConversationError
+from rolecall.text import parse_json
+
+VARIABLES = "chat_template_kwargs"
+
+
+def read_conversation(given: Input) -> Conversation:
+    """What the open tab holds, at the pinned time or else the present one."""
+    body = parse_json(given.body, "The JSON") if given.tab == "json" else to_body(given.chat)
+    conversation = _conversation(body)
+    return conversation if conversation.now else replace(conversation, now=_clock(given.now))
+
+
+def to_body(chat: Chat) -> dict[str, Any]:
+    body: dict[str, Any] = {"messages": [_message(each, n) for n, each in enumerate(chat.messages, 1)]}
+    if chat.tools and chat.tools.strip():
+        body["tools"] = parse_json(chat.tools, "The Tools box")
+    if variables := read_object(chat.variables, "The Variables box"):
+        body[VARIABLES] = variables
+    body["add_generation_prompt"] = chat.generation_prompt
+    if chat.continue_final:
+        body["continue_final_message"] = chat.continue_final
+    other = read_object(chat.other, "The Other fields box")
+    return body | {key: value for key, value in other.items() if key not in body}
+
+
+def from_body(body: Any) -> Chat:
+    conversation = _conversation(body)
+    other = dict(body) if isinstance(body, dict) else {"messages": body}
+    other.pop("add_generation_prompt", None)
+    other.pop("continue_final_message", None)
+    messages, tools, variables = (other.pop(key, None) for key in ("messages", "tools", VARIABLES))
+    return Chat(
+        messages=[_row(message) for message in messages],
+        tools=None if tools is None else dump(tools),
+        variables=dump(variables) if variables else None,
+        other=dump(other) if other else None,
+        generation_prompt=conversation.add_generation_prompt,
+        continue_final=conversation.continue_final_message,
+    )
+
+
+def read_object(text: str | None, name: str) -> dict[str, Any]:
+    """The JSON object in a box. An empty box holds an empty object."""
+    value = parse_json(text, name) if text and text.strip() else {}
+    if not isinstance(value, dict):
+        raise ConversationError(f'{name} must hold a JSON object, such as {{"name": "value"}}.')
+    return value
+
+
+def dump(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def _conversation(body: Any) -> Conversation:
+    # As on a server, a body that is silent on the matter asks for a reply.
+    return Conversation.from_json(body, add_generation_prompt=True)
+
+
+def _clock(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text) if text else datetime.now().replace(microsecond=0)
+    except ValueError:
+        raise ConversationError("The clock must be a time such as 2025-01-31T09:30:00.") from None
+
+
+def _message(row: Message, number: int) -> dict[str, Any]:
+    pairs = (("role", row.role), ("content", row.content))
+    message: dict[str, Any] = {key: value for key, value in pairs if value is not None}
+    fields = read_object(row.fields, f"The fields box of message {number}")
+    if row.content and "content" in fields:
+        raise ConversationError(f"Message {number} has both text and a content field. Remove one of them.")
+    message |= fields
+    return {key: message[key] for key in row.order if key in message} | message
+
+
+def _row(message: dict[str, Any]) -> Message:
+    fields = dict(message)
+    role = fields.pop("role") if isinstance(fields.get("role"), str) else None
+    content = fields.get("content")
+    # A text box would turn a carriage return into a newline, so such content stays JSON.
+    plain = isinstance(content, str) and "\r" not in content
+    return Message(
+        role=role,
+        content=fields.pop("content") if plain else None,
+        fields=dump(fields) if fields else None,
+        order=list(message),
+    )

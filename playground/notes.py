@@ -1,0 +1,135 @@
+"""Notes about the input: what a person should know, and would not see from the tokens alone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from playground.spelling import spell_inline
+from playground.state import Input
+from rolecall import Template
+from rolecall.conversation import Conversation
+from rolecall.tokens.encoding import Encoding
+
+MOST_PLACES = 20
+MOST_TOKENS = 4
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_PLACES = {"messages": "Message", "tools": "Tool", "documents": "Document"}
+
+
+@dataclass(frozen=True)
+class Note:
+    tag: str
+    tone: str  # the pill's class
+    text: str
+    path: str | None = None  # where "Show" leads
+    switch: str | None = None  # the input option that `action` flips
+    action: str = ""
+
+
+class Spelled(NamedTuple):
+    """A control token that the input spells without being allowed to."""
+
+    token: str
+    path: str
+    start: int
+    end: int
+
+
+def spelled_in(encoding: Encoding, template: Template, protected: bool) -> list[Spelled]:
+    if protected:
+        return [Spelled(each.token, each.path or "", each.start, each.end) for each in encoding.neutralized]
+    written = (token for token in encoding.tokens if token.control and token.origin.kind == "input")
+    return [
+        Spelled(token.text, token.origin.path or "", token.start, token.end)
+        for token in written
+        if token.text not in template.allow.get(token.origin.role or "", ())
+    ]
+
+
+def about_spelled(spelled: Sequence[Spelled], text: str, roles: Sequence[str], protected: bool) -> list[Note]:
+    places = defaultdict(list)
+    for each in spelled:
+        places[_place(each.path)].append(each)
+    opened = _opened_turns(spelled, text, roles)
+    notes = [_spelled_note(*each, opened, protected) for each in list(places.items())[:MOST_PLACES]]
+    if len(places) > MOST_PLACES:
+        notes.append(Note("input", "warn", f"So do {len(places) - MOST_PLACES:,} more parts of the input."))
+    return notes
+
+
+def about_arguments(conversation: Conversation, parsed: bool) -> list[Note]:
+    if not any(isinstance(arguments, str) for arguments in _arguments(conversation)):
+        return []
+    if parsed:
+        text = "Tool-call arguments that are JSON strings reach the template as objects, as on a server."
+        return [Note("input", "info", text, switch="parse_arguments", action="Leave them as strings")]
+    text = "Tool-call arguments here are JSON strings. Servers such as vLLM parse them before rendering."
+    return [Note("input", "warn", text, switch="parse_arguments", action="Parse them")]
+
+
+def about_bos(encoding: Encoding, template: Template, given: Input) -> list[Note]:
+    if not encoding.doubled_bos:
+        return []
+    if given.tab in ("messages", "json"):
+        cause = "The template writes it twice."
+    elif given.tab == "raw" and given.add_special_tokens:
+        cause = "A server that is given a rendered prompt must encode it with add_special_tokens=false."
+    else:
+        cause = "Usually the template wrote one and the server added another: set add_special_tokens=false."
+    bos = _code(template.vocabulary.text(encoding.ids[0]) or "")
+    return [Note("doubled BOS", "bad", format_html("The prompt starts with {} twice. {}", bos, cause))]
+
+
+def _spelled_note(place: str, spelled: list[Spelled], opened: dict[int, str], protected: bool) -> Note:
+    count, many = len(spelled), len(spelled) > 1
+    distinct = list(dict.fromkeys(each.token for each in spelled))
+    names = format_html_join(" ", "{}", ((_code(token),) for token in distinct[:MOST_TOKENS]))
+    effect = f"read {'them as control tokens' if many else 'it as a control token'}"
+    if role := next((opened[each.start] for each in spelled if each.start in opened), None):
+        effect = format_html("open a new <strong>{}</strong> turn", role)
+    if protected:
+        stays = "they stay" if many else "it stays"
+        outcome = format_html(
+            "Here {} text; a server that encodes the rendered string would {}.", stays, effect
+        )
+    else:
+        outcome = format_html("An unprotected server would {}, as shown here.", effect)
+    amount = f"{_NUMBERS[count] if count < len(_NUMBERS) else f'{count:,}'} control token{'s' * many}"
+    more = " …" * (len(distinct) > MOST_TOKENS)
+    text = format_html("{} spells {}: {}{}. {}", place, amount, names, more, outcome)
+    return Note("input" if protected else "forged", "warn" if protected else "bad", text, spelled[0].path)
+
+
+def _opened_turns(spelled: Sequence[Spelled], text: str, roles: Sequence[str]) -> dict[int, str]:
+    """By start, the role that follows a spelled token which the template too puts before a role."""
+    starts = {each.start for each in spelled}
+    opened: dict[int, str] = {}
+    for token in list(dict.fromkeys(each.token for each in spelled))[:MOST_PLACES]:
+        pattern = rf"{re.escape(token)}({'|'.join(map(re.escape, roles))})\b"
+        found = {match.start(): match[1] for match in re.finditer(pattern, text)}
+        if roles and found.keys() - starts:
+            opened |= found
+    return opened
+
+
+def _place(path: str) -> str:
+    match = re.match(r"(messages|tools|documents)\[(\d+)\]", path)
+    return f"{_PLACES[match[1]]} {int(match[2]) + 1}" if match else f"The variable {path[:60]}"
+
+
+def _arguments(conversation: Conversation) -> Iterator[Any]:
+    for message in conversation.messages:
+        calls = message.get("tool_calls")
+        for call in calls if isinstance(calls, list) else ():
+            function = call.get("function", call) if isinstance(call, dict) else None
+            if isinstance(function, dict):
+                yield function.get("arguments")
+
+
+def _code(text: str) -> SafeString:
+    return format_html("<code>{}</code>", spell_inline(text))

@@ -1,0 +1,99 @@
+"""What the page shows for one state: the tokens or the error, with notes."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from playground import edits, notes
+from playground.chat import read_conversation
+from playground.notes import Note
+from playground.state import State
+from playground.token_view import TokenView, show_text, show_tokens
+from rolecall import Template
+from rolecall.conversation import Conversation
+from rolecall.errors import RolecallError
+from rolecall.text import parse_ids
+from rolecall.tokens.encoding import Encoding
+
+MOST_TOKENS = 100_000  # past this a browser stalls; Copy still gives everything
+
+
+@dataclass
+class Preview:
+    """Filled in step by step, so that an error keeps what was known before it."""
+
+    view: TokenView | None = None
+    count: int = 0
+    error: RolecallError | None = None
+    notes: list[Note] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)  # for the page's script
+
+    def fail(self, error: RolecallError) -> "Preview":
+        self.error = error
+        self.facts["error"] = {"message": error.message, "line": error.line}
+        return self
+
+
+def preview_of(state: State, saved: Template) -> Preview:
+    preview = Preview()
+    try:
+        template = edits.apply(state.edits, saved)
+        preview.facts |= _template_facts(template, state)
+        _show(preview, encode(preview, template, state), template, state)
+    except RolecallError as error:
+        preview.fail(error)
+    return preview
+
+
+def stop_texts(template: Template) -> dict[int, str | None]:
+    return {token_id: template.vocabulary.text(token_id) for token_id in template.stop_ids}
+
+
+def _template_facts(template: Template, state: State) -> dict[str, Any]:
+    compiled = {"compiled": template.source} if state.edits.layout else {}
+    return {"roles": list(template.roles), "stops": stop_texts(template), **compiled}
+
+
+def encode(preview: Preview, template: Template, state: State) -> Encoding:
+    given = state.input
+    if given.tab == "raw":
+        return template.encode_text(given.raw, add_special_tokens=given.add_special_tokens)
+    if given.tab == "ids":
+        return template.inspect_ids(parse_ids(given.ids))
+    conversation = _conversation(preview, template, state)
+    return template.encode_conversation(conversation, protect=not state.display.unprotected, offsets=True)
+
+
+def _conversation(preview: Preview, template: Template, state: State) -> Conversation:
+    conversation = read_conversation(state.input)
+    arguments = notes.about_arguments(conversation, state.input.parse_arguments)
+    preview.notes += arguments
+    if arguments and state.input.parse_arguments:
+        conversation = conversation.with_parsed_arguments()
+    if state.display.source in template.sources:
+        conversation = replace(conversation, chat_template=state.display.source)
+    preview.facts["now"] = conversation.now and conversation.now.isoformat()
+    preview.facts["source"] = template.source_name(conversation)
+    return conversation
+
+
+def _show(preview: Preview, encoding: Encoding, template: Template, state: State) -> None:
+    display = state.display
+    spelled = notes.spelled_in(encoding, template, not display.unprotected)
+    preview.count = len(encoding.ids)
+    preview.notes += notes.about_bos(encoding, template, state.input)
+    preview.notes += notes.about_spelled(spelled, encoding.text, template.roles, not display.unprotected)
+    if preview.count > MOST_TOKENS:
+        preview.notes.append(
+            Note("long", "info", f"The first {MOST_TOKENS:,} tokens are shown. Copy gives all.")
+        )
+    preview.facts |= {"view": display.view, "text": encoding.text, "ids": encoding.ids}
+    if display.view == "text":
+        preview.facts["decoded"] = template.decode(encoding.ids, display.decode)
+        cut = preview.count > MOST_TOKENS
+        shown = (
+            template.decode(encoding.ids[:MOST_TOKENS], display.decode) if cut else preview.facts["decoded"]
+        )
+        preview.view = show_text(shown)
+    else:
+        forged = frozenset(each.start for each in spelled)
+        preview.view = show_tokens(encoding.tokens[:MOST_TOKENS], forged, as_ids=display.view == "ids")

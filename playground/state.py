@@ -1,0 +1,91 @@
+"""The page's whole state, as the browser sends it and a shared link stores it.
+
+JSON that a person typed stays text here. A browser would turn 1.0 into 1 and reorder numeric keys,
+and either changes what `tojson` writes.
+"""
+
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from rolecall import limits
+from rolecall.errors import ConversationError
+from rolecall.layout import Layout
+
+
+class Message(BaseModel):
+    role: str | None = None
+    content: str | None = None  # None when it is not plain text, and so is among the fields
+    fields: str | None = None  # a JSON object: tool calls, reasoning, content parts
+    order: list[str] = []  # the keys as pasted, for templates that write a whole message as JSON
+
+
+class Chat(BaseModel):
+    """The Messages tab. Each text is JSON, or None while its box is closed."""
+
+    messages: list[Message] = []
+    tools: str | None = None
+    variables: str | None = None
+    other: str | None = None  # the rest of a request body, such as documents
+    generation_prompt: bool = True
+    continue_final: bool | str = False  # a string names the field to continue
+
+
+class Input(BaseModel):
+    tab: Literal["messages", "json", "raw", "ids"] = "messages"
+    chat: Chat = Chat()
+    body: str = ""
+    behind: Literal["messages", "json"] | None = "json"  # the tab that lacks the other's latest edits
+    raw: str = ""
+    ids: str = ""
+    add_special_tokens: bool = False
+    parse_arguments: bool = False
+    now: str = ""  # an ISO time, or empty to follow the clock
+
+    def check_size(self) -> None:
+        texts = [self.chat.tools, self.chat.variables, self.chat.other]
+        texts += [text for each in self.chat.messages for text in (each.role, each.content, each.fields)]
+        for tab in ("".join(filter(None, texts)), self.body, self.raw, self.ids):
+            limits.PLAYGROUND.check(len(tab.encode(errors="surrogatepass")))
+
+
+class Edits(BaseModel):
+    """What differs from the saved version. None is unchanged."""
+
+    sources: dict[str, str] | None = None
+    layout: Layout | None = None  # wins over sources, which come back when it is undone
+    stop_ids: list[int] | None = None
+    stop_strings: list[str] | None = None
+    loader: Literal["file", "transformers"] | None = None
+    roles: list[str] | None = None
+    # Differences rather than a list, so that tokens which the source comes to spell still join.
+    control_added: list[int] = []
+    control_removed: list[int] = []
+    allow: str | None = None
+    variables: str | None = None
+
+
+class Display(BaseModel):
+    view: Literal["tokens", "ids", "text"] = "tokens"
+    decode: Literal["show", "hide", "hide-bos-eos"] = "show"
+    unprotected: bool = False
+    editor: Literal["jinja", "layout", "fields"] = "jinja"
+    source: str | None = None  # the named source to edit and render; None chooses as transformers does
+
+
+class State(BaseModel):
+    input: Input = Input()
+    edits: Edits = Edits()
+    display: Display = Display()
+    message: str = ""  # what to save the edits with
+
+    @classmethod
+    def read(cls, value: object) -> "State":
+        try:
+            state = cls.model_validate(value)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"])) or "state"
+            raise ConversationError(f"The playground cannot use {place}: {first['msg']}.") from None
+        state.input.check_size()
+        return state

@@ -1,0 +1,121 @@
+// The Conversation card: its tabs, the examples and the clock.
+
+import { $, $$, closeMenu, fill, fit, on, reveal } from "./dom.js";
+import { boxAt, drawMessages } from "./messages.js";
+import { facts } from "./preview.js";
+import { ask } from "./server.js";
+import { changed, listen, page, replace, same, state } from "./state.js";
+import { tabs } from "./tabs.js";
+import { undoable } from "./undo.js";
+
+const card = $("#conversation");
+const unconverted = $("#unconverted");
+const showTab = tabs($("#input-tabs"), openTab);
+let wanted = null; // the tab picked last, which may still be waiting for its conversion
+
+function draw() {
+  const { input } = state;
+  showTab(input.tab);
+  for (const box of $$("[data-input]", card)) fill(box, input[box.dataset.input]);
+  $("#add-special-tokens").checked = input.add_special_tokens;
+  $("#clock").hidden = !input.now || ["raw", "ids"].includes(input.tab);
+  $("#pin-clock").hidden = Boolean(input.now);
+  $("#now").value = input.now.slice(0, 19);
+  unconverted.hidden = true;
+}
+
+/** Brings the Messages or the JSON tab up to date with the other, even if that is typed in meanwhile. */
+async function catchUp() {
+  const { behind } = state.input;
+  const source = () => (behind === "json" ? { chat: state.input.chat } : { body: state.input.body });
+  const sent = structuredClone(source());
+  const converted = await ask("convert", { input: { behind, ...sent } });
+  if (state.input.behind !== behind) return;
+  if (!same(sent, source())) return catchUp();
+  Object.assign(state.input, converted, { behind: null });
+  drawMessages();
+}
+
+async function openTab(tab) {
+  wanted = tab;
+  try {
+    if (state.input.behind === tab) await catchUp();
+  } catch (error) {
+    if (wanted !== tab) return;
+    $("span", unconverted).textContent = `${error.message} The other tab opens once this one can be read.`;
+    $("button", unconverted).hidden = !error.refused || tab !== "messages";
+    unconverted.hidden = false;
+    return;
+  }
+  if (wanted !== tab) return;
+  state.input.tab = tab;
+  draw();
+  changed("input");
+}
+
+function setInput(values) {
+  Object.assign(state.input, values);
+  draw();
+  changed("input");
+}
+
+function typed(box) {
+  state.input[box.dataset.input] = box.value;
+  if (box.dataset.input === "body") state.input.behind = "messages";
+  unconverted.hidden = true;
+  fit(box);
+  changed("input");
+}
+
+function loadExample(button) {
+  const chat = structuredClone(page.examples[button.value]);
+  closeMenu(button);
+  undoable("input", "The example replaced the conversation.", () =>
+    replace("input", { ...state.input, chat, tab: "messages", behind: "json" }),
+  );
+}
+
+async function fillFromConversation({ dataset }) {
+  const tab = state.input.behind === "messages" ? "json" : "messages";
+  try {
+    const prompt = await ask("prompt", { ...state, input: { ...state.input, tab } });
+    const text = dataset.fill === "raw" ? prompt.text : prompt.ids.join(", ");
+    undoable("input", "Filled from the conversation.", () => setInput({ [dataset.fill]: text }));
+  } catch (error) {
+    $("span", unconverted).textContent = error.message;
+    $("button", unconverted).hidden = true;
+    unconverted.hidden = false;
+  }
+}
+
+/** Puts the caret in the part of the input at `path`. */
+export async function goToInput(path) {
+  if (state.input.tab !== "messages") await openTab("messages");
+  const box = boxAt(path);
+  if (box) reveal(box);
+}
+
+export function startConversation() {
+  on(card, "input", "[data-input]", typed);
+  on(card, "click", "#examples button", loadExample);
+  on(card, "click", "[data-fill]", fillFromConversation);
+  on(card, "change", "#add-special-tokens", (box) => setInput({ add_special_tokens: box.checked }));
+  on(card, "click", "#pin-clock", () => {
+    setInput({ now: (facts.now ?? new Date().toISOString()).slice(0, 19) });
+    $("#now").focus();
+  });
+  on(card, "click", "#unpin-clock", () => setInput({ now: "" }));
+  on(card, "input", "#now", (box) => {
+    state.input.now = box.value || state.input.now;
+    changed("input");
+  });
+  on(unconverted, "click", "button", () =>
+    undoable("input", "The edits to the JSON were dropped.", () => setInput({ tab: "messages", behind: "json" })),
+  );
+  const drawAll = () => {
+    draw();
+    drawMessages();
+  };
+  listen("replaced:input", drawAll);
+  drawAll();
+}

@@ -1,0 +1,63 @@
+// Finding and building elements. Nothing here parses HTML, so people's text stays text.
+
+export const $ = (selector, root = document) => root.querySelector(selector);
+export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+export function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+export const fromTemplate = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
+
+/** Calls `handler(match, event)` for events on present and future matches of `selector` in `root`. */
+export function on(root, type, selector, handler) {
+  root.addEventListener(type, (event) => {
+    const match = event.target.closest?.(selector);
+    if (match) handler(match, event);
+  });
+}
+
+/** Sets a box's text, unless it is already that: setting it would lose the caret and the undo history. */
+export function fill(box, text) {
+  if (box.value !== text) box.value = text;
+  fit(box);
+}
+
+/** Grows a text box with its lines, in browsers that cannot do so from CSS. */
+export function fit(box) {
+  if (box.rows && !CSS.supports("field-sizing", "content")) box.rows = box.value.split("\n").length;
+}
+
+const MARKS = { " ": "·", "\n": "↵", "\t": "→", "\r": "␍" };
+
+/** Nodes that show `text` with its whitespace marked. */
+export const spell = (text) =>
+  text.split(/([ \n\t\r])/).map((part, index) => (index % 2 ? element("u", {}, MARKS[part]) : part));
+
+/** A token or stop string with a button that removes it. */
+export function chip({ text, id, className, remove }) {
+  const node = fromTemplate("chip-template");
+  $("code", node).append(...spell(text));
+  $("code", node).className = className;
+  $(".chip-id", node).textContent = id ?? "";
+  $("button", node).ariaLabel = `Remove ${text}`;
+  $("button", node).addEventListener("click", () => {
+    $("button", node.parentElement.nextElementSibling)?.focus();
+    remove();
+  });
+  return node;
+}
+
+export function closeMenu(inside) {
+  const menu = inside.closest("details");
+  menu.open = false;
+  $("summary", menu).focus();
+}
+
+/** Focuses a control that may be off screen. */
+export function reveal(control) {
+  control.focus({ preventScroll: true });
+  control.scrollIntoView({ block: "nearest" });
+}

@@ -1,0 +1,131 @@
+// The Jinja tab: Ace, the named sources, and errors at their line.
+
+import { $, element } from "./dom.js";
+import { changed, current, edit, listen, saved, state } from "./state.js";
+
+const picker = $("#source-name");
+let editor;
+let rendered = "default"; // the source that the last preview used
+let compiled = null; // the Jinja of the edited layout, once the server has made it
+let shown = null; // the name of the source in the editor
+let drawing = false;
+const markers = {};
+
+const withLF = (text) => text.replace(/\r\n?/g, "\n");
+const sources = () => (state.edits.layout ? { default: compiled ?? "" } : current("sources"));
+
+function sourceName() {
+  const names = Object.keys(sources());
+  return [state.display.source, rendered, "default"].find((name) => names.includes(name)) ?? names[0] ?? "default";
+}
+
+/** The source in the editor, exactly: Ace's own copy has lost any carriage return. */
+export const openSource = () => ({ name: sourceName(), text: sources()[sourceName()] ?? "" });
+
+function drawPicker() {
+  const names = Object.keys(sources());
+  const automatic = element("option", { value: "" }, `${state.display.source ? "As" : `${shown}, as`} the input selects`);
+  picker.replaceChildren(automatic, ...names.map((name) => element("option", { value: name }, name)));
+  picker.value = names.includes(state.display.source) ? state.display.source : "";
+  picker.hidden = state.display.editor !== "jinja" || names.every((name) => name === "default");
+}
+
+function draw() {
+  const { name, text } = openSource();
+  if (name !== shown || withLF(text) !== editor.getValue()) {
+    drawing = true;
+    editor.session.setValue(withLF(text));
+    drawing = false;
+  }
+  shown = name;
+  editor.setReadOnly(Boolean(state.edits.layout) && compiled === null);
+  drawPicker();
+}
+
+function typed() {
+  const text = editor.getValue();
+  const original = saved.sources[shown];
+  const edited = { ...sources(), [shown]: original !== undefined && withLF(original) === text ? original : text };
+  if (original === undefined && !text) delete edited[shown];
+  delete state.edits.layout;
+  edit("sources", edited);
+}
+
+function mark(className, line) {
+  if (markers[className]) editor.session.removeMarker(markers[className]);
+  const range = line && new ace.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER);
+  markers[className] = range && editor.session.addMarker(range, className, "fullLine");
+}
+
+function showError(error) {
+  const line = error?.line && Math.min(error.line, editor.session.getLength());
+  editor.session.setAnnotations(line ? [{ row: line - 1, type: "error", text: error.message }] : []);
+  mark("error-line", line);
+  $("#editor-error").hidden = !line;
+  $("#editor-error").textContent = line ? `Line ${error.line}: ${error.message}` : "";
+}
+
+export const highlightLine = (line) => mark("origin-line", line);
+
+export function focusLine(line) {
+  editor.resize(true);
+  editor.gotoLine(line, 0, false);
+  editor.navigateLineStart();
+  editor.focus();
+  editor.renderer.updateFull(true);
+  $(".ace_cursor").scrollIntoView({ block: "nearest" });
+}
+
+function createEditor() {
+  // Ace would otherwise add <style> elements. Its rules come from ace.css and template.css instead.
+  ace.config.set("useStrictCSP", true);
+  editor = ace.edit("editor", {
+    useWorker: false,
+    mode: "ace/mode/nunjucks",
+    theme: { cssClass: "ace-rolecall" },
+    newLineMode: "unix",
+    minLines: 8,
+    maxLines: 26,
+    wrap: true,
+    tabSize: 2,
+    showPrintMargin: false,
+    showFoldWidgets: false,
+    displayIndentGuides: false,
+    highlightGutterLine: false,
+    // Whitespace is the subject here, so the editor adds nothing that was not typed.
+    behavioursEnabled: false,
+    enableAutoIndent: false,
+    enableKeyboardAccessibility: true,
+    textInputAriaLabel: "Jinja source",
+    placeholder: "Write the template here, or pick a preset.",
+  });
+  editor.renderer.setScrollMargin(8, 8);
+  editor.commands.removeCommands(["showSettingsMenu", "gotoline", "openCommandPalette"]);
+}
+
+export function startEditor() {
+  createEditor();
+  // One keystroke can be a removal and an insertion. Only the end of it is an edit.
+  let pending = false;
+  editor.on("change", () => {
+    if (drawing || pending) return;
+    pending = true;
+    queueMicrotask(() => {
+      pending = false;
+      typed();
+    });
+  });
+  picker.addEventListener("change", () => {
+    state.display.source = picker.value || null;
+    changed("display");
+  });
+  listen("layout-edited", () => (compiled = null));
+  listen("changed", (part) => part !== "input" && draw());
+  listen("facts", (facts) => {
+    rendered = facts.source ?? rendered;
+    compiled = facts.compiled ?? compiled;
+    draw();
+    showError(facts.error);
+  });
+  draw();
+}

@@ -1,0 +1,147 @@
+// The Roles and separators tab. It shows the source's layout, and replaces the source only once edited.
+
+import { $, $$, closeMenu, fromTemplate, on } from "./dom.js";
+import { fillEscaped, readEscaped, tidyEscaped } from "./escapes.js";
+import { ask } from "./server.js";
+import { changed, current, listen, page, replace, same, state, tell } from "./state.js";
+import { undoable } from "./undo.js";
+
+const form = $("#layout-form");
+const note = $("#layout-note");
+let derived = null; // the layout of the Jinja source, which edits.layout replaces
+let failure = null;
+let lookup = 0;
+
+const layout = () => state.edits.layout ?? derived;
+const authored = (fields) => ({ ...structuredClone(fields), kind: "authored", differences: [] });
+const listed = (items) => new Intl.ListFormat("en").format(items);
+
+/** What replacing the source with a layout would lose. */
+function losses() {
+  const others = Object.keys(current("sources")).filter((name) => name !== "default");
+  return [...(derived?.differences ?? []), ...others.map((name) => `the source named ${name}`)];
+}
+
+function noteFor() {
+  const hasSource = Object.keys(current("sources")).length > 0;
+  const lost = listed(losses());
+  if (state.edits.layout) {
+    if (!hasSource || derived?.kind === "authored") return null;
+    return lost ? ["warning", `This layout replaces the Jinja source, and loses: ${lost}.`] : ["", "This layout replaces the Jinja source."];
+  }
+  if (failure) return ["error", failure];
+  if (!hasSource) return ["", "This model has no chat template yet. Start from a preset, or write one in the Jinja tab."];
+  if (!derived) return ["warning", "This source cannot be put as roles and separators. A preset would replace it."];
+  if (lost) return ["warning", `This layout is approximate. Editing it replaces the Jinja source, and loses: ${lost}.`];
+  return derived.kind === "exact" ? ["", "Derived exactly from the Jinja source. Editing it rewrites the source."] : null;
+}
+
+function drawNote() {
+  const [tone, text] = noteFor() ?? [];
+  Object.assign(note, { className: `notice ${tone}`, hidden: !text });
+  $("span", note).textContent = text ?? "";
+  $("button", note).hidden = !state.edits.layout;
+}
+
+function drawTurn([role, turn]) {
+  const row = fromTemplate("turn-template");
+  row.dataset.role = $(".role", row).textContent = role;
+  for (const box of $$("textarea", row)) {
+    box.ariaLabel = `${role} ${box.dataset.part}`;
+    fillEscaped(box, turn[box.dataset.part]);
+  }
+  $("button", row).ariaLabel = `Remove the role ${role}`;
+  return row;
+}
+
+function draw() {
+  drawNote();
+  form.hidden = !layout();
+  $("#layout-start").hidden = Boolean(layout());
+  if (!layout()) return;
+  $("#turns").replaceChildren(...Object.entries(layout().turns).map(drawTurn));
+  for (const box of $$("[data-field]", form)) fillEscaped(box, layout()[box.dataset.field]);
+  $("#layout-system").value = layout().system;
+  $("#layout-trim").checked = layout().trim;
+}
+
+async function open() {
+  const mine = ++lookup;
+  const { layout: edited, ...edits } = state.edits;
+  // Until the answer comes, the form would show the layout of an older source.
+  if (edited) draw();
+  else form.hidden = note.hidden = $("#layout-start").hidden = true;
+  const answer = await ask("layout", { edits }).catch((error) => ({ error }));
+  if (mine !== lookup) return;
+  derived = answer.layout ?? null;
+  failure = answer.error?.message;
+  if (edited && state.edits.layout) drawNote();
+  else draw();
+}
+
+function setLayout(next) {
+  if (derived && same(next, authored(derived))) delete state.edits.layout;
+  else state.edits.layout = next;
+  tell("layout-edited");
+  changed("edits");
+  drawNote();
+}
+
+function update(change) {
+  const next = authored(layout());
+  change(next);
+  setLayout(next);
+}
+
+function typed(box) {
+  tidyEscaped(box);
+  const { field, part } = box.dataset;
+  update((next) => {
+    if (field) next[field] = readEscaped(box);
+    else next.turns[box.closest(".turn").dataset.role][part] = readEscaped(box);
+  });
+}
+
+function addTurn(adder, event) {
+  event.preventDefault();
+  const role = $("input", adder).value.trim();
+  if (!role || Object.hasOwn(layout().turns, role)) return;
+  const like = layout().turns.user ?? { prefix: "", suffix: "" };
+  const turn = { prefix: like.prefix.replace("user", () => role), suffix: like.suffix };
+  update((next) => (next.turns = { ...next.turns, [role]: turn }));
+  adder.reset();
+  draw();
+  $("#turns > :last-child textarea").focus();
+}
+
+function removeTurn(button) {
+  const { role } = button.closest(".turn").dataset;
+  undoable("edits", `The role ${role} was removed.`, () => update((next) => delete next.turns[role]));
+  draw();
+  $("#add-turn input").focus();
+}
+
+function usePreset(button) {
+  if (button.closest("details")) closeMenu(button);
+  undoable("edits", `${button.value} replaced the template.`, () => {
+    state.edits.layout = authored(page.presets[button.value]);
+    tell("layout-edited");
+    changed("edits");
+  });
+  draw();
+}
+
+export function startLayout() {
+  on(form, "input", ".escaped textarea", typed);
+  on(form, "change", "#layout-system", (select) => update((next) => (next.system = select.value)));
+  on(form, "change", "#layout-trim", (box) => update((next) => (next.trim = box.checked)));
+  on(form, "submit", "#add-turn", addTurn);
+  on(form, "click", ".turn button", removeTurn);
+  on($("#template"), "click", "#presets button, #layout-start button", usePreset);
+  on(note, "click", "button", () => {
+    const { layout: _, ...edits } = state.edits;
+    replace("edits", edits);
+  });
+  listen("replaced:edits", () => tell("layout-edited"));
+  listen("opened:layout", open);
+}

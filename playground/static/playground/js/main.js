@@ -1,0 +1,25 @@
+import { startConversation } from "./conversation.js";
+import { startEditor } from "./editor.js";
+import { startFields } from "./fields.js";
+import { startLayout } from "./layout.js";
+import { startMessages } from "./messages.js";
+import { startPreview } from "./preview.js";
+import { startResult } from "./result.js";
+import { stayWhenSignedOut } from "./server.js";
+import { startStops } from "./stops.js";
+import { startTemplateTabs } from "./template.js";
+import { startTokens } from "./tokens.js";
+import { startToolbar } from "./toolbar.js";
+
+stayWhenSignedOut();
+startPreview();
+startToolbar();
+startMessages();
+startConversation();
+startEditor();
+startLayout();
+startFields();
+startStops();
+startTemplateTabs();
+startResult();
+startTokens();

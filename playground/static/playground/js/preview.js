@@ -1,0 +1,101 @@
+// Keeps the token view in step with the state, over htmx.
+
+import { $ } from "./dom.js";
+import { TIMEOUT_MS, headers, showTrouble, xhrStatus } from "./server.js";
+import { listen, state, tell } from "./state.js";
+
+const TYPING_PAUSE_MS = 40;
+const PATIENCE_MS = 1000;
+const RETRY_MS = 3000;
+const CHARACTERS_PER_LINE = 80;
+
+const output = $("#output");
+const panel = $("#result");
+let revision = 0; // counts changes to the state
+let flight = null; // the one request whose reply is wanted
+let timer = null;
+
+/** What the server said of the latest state: see Preview.facts. */
+export let facts = {};
+
+/** The state without the input tabs that are not open. */
+function request() {
+  const { chat, body, raw, ids, ...options } = state.input;
+  const open = { messages: { chat }, json: { body }, raw: { raw }, ids: { ids } }[options.tab];
+  return { ...state, input: { ...options, ...open } };
+}
+
+/** Changes only the chunks that differ, so that a long prompt keeps its layout and scroll position. */
+function swapChunks(target, fragment) {
+  const chunks = [...fragment.children];
+  const old = [...target.children];
+  chunks.forEach((chunk, index) => {
+    if (old[index]?.dataset.key === chunk.dataset.key) return;
+    const lines = chunk.textContent.split("\n").map((line) => Math.ceil(line.length / CHARACTERS_PER_LINE));
+    chunk.style.setProperty("--lines", lines.reduce((sum, count) => sum + count));
+    if (old[index]) old[index].replaceWith(chunk);
+    else target.append(chunk);
+  });
+  for (const chunk of old.slice(chunks.length)) chunk.remove();
+  return []; // tokens hold nothing for htmx to process
+}
+
+htmx.defineExtension("playground", {
+  encodeParameters: () => JSON.stringify(request()),
+  isInlineSwap: () => false,
+  handleSwap: (style, target, fragment) => style === "chunks" && swapChunks(target, fragment),
+});
+
+// One request is out at a time, so replies cannot cross. A slow one is abandoned for the next.
+function send() {
+  const patience = flight ? flight.sent + PATIENCE_MS - performance.now() : 0;
+  if (patience > 0) schedule(patience);
+  else htmx.trigger(output, "refresh");
+}
+
+function schedule(delay) {
+  clearTimeout(timer);
+  timer = setTimeout(send, delay);
+}
+
+export function refresh() {
+  revision += 1;
+  panel.ariaBusy = "true";
+  schedule(TYPING_PAUSE_MS);
+}
+
+function finish(xhr) {
+  if (xhr !== flight?.xhr) return;
+  const latest = flight.revision === revision;
+  const status = xhrStatus(xhr);
+  flight = null;
+  if (status === 200) {
+    showTrouble();
+    facts = JSON.parse($("#facts").textContent);
+    if (!facts.error) tell("shown", facts);
+    if (latest) tell("facts", facts);
+  } else if (showTrouble(status) !== "failed" && latest) schedule(RETRY_MS);
+  panel.classList.toggle("stale", status !== 200 || Boolean(facts.error));
+  if (latest) panel.ariaBusy = "false";
+  else schedule(0);
+}
+
+export function startPreview() {
+  output.addEventListener("htmx:configRequest", ({ detail }) => {
+    Object.assign(detail.headers, headers());
+    detail.timeout = TIMEOUT_MS;
+  });
+  output.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
+    const abandoned = flight;
+    flight = { xhr, revision, sent: performance.now() };
+    abandoned?.xhr.abort();
+    xhr.addEventListener("loadend", () => finish(xhr));
+  });
+  output.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    detail.shouldSwap &&= detail.xhr === flight?.xhr;
+  });
+  htmx.process(output);
+  listen("changed", refresh);
+  $("#retry").addEventListener("click", refresh);
+  refresh();
+}

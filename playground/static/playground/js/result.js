@@ -1,0 +1,52 @@
+// The controls around the token view, and the links in errors and notes.
+
+import { goToInput } from "./conversation.js";
+import { $, $$, on } from "./dom.js";
+import { changed, listen, state } from "./state.js";
+import { tabs } from "./tabs.js";
+import { goToLine } from "./template.js";
+
+const COPIES = { tokens: "Copy the prompt", ids: "Copy the IDs", text: "Copy the text" };
+const panel = $("#result");
+const showTab = tabs($("#view-tabs"), (view) => setDisplay({ view }));
+let shown = null; // the facts of the view on screen
+
+function draw() {
+  const { view, decode, unprotected } = state.display;
+  showTab(view);
+  $("#decode").hidden = view !== "text";
+  $("#legend").hidden = view === "text";
+  for (const radio of $$("#decode input")) radio.checked = radio.value === decode;
+  $("#unprotected").checked = unprotected;
+  $("#protection").hidden = ["raw", "ids"].includes(state.input.tab);
+  Object.assign($("#copy"), { title: COPIES[view], disabled: !shown });
+}
+
+function setDisplay(values) {
+  Object.assign(state.display, values);
+  changed("display");
+}
+
+function copy(button) {
+  const texts = { tokens: shown.text, ids: `[${shown.ids.join(", ")}]`, text: shown.decoded ?? shown.text };
+  window.rolecall.copy(texts[state.display.view], button);
+}
+
+export function startResult() {
+  on(panel, "change", "#decode input", (radio) => setDisplay({ decode: radio.value }));
+  on(panel, "change", "#unprotected", (box) => setDisplay({ unprotected: box.checked }));
+  on(panel, "click", "#copy", copy);
+  on(panel, "click", "button[data-line]", ({ dataset }) => goToLine(Number(dataset.line)));
+  on(panel, "click", "button[data-path]", ({ dataset }) => goToInput(dataset.path));
+  on(panel, "click", "button[data-switch]", ({ dataset }) => {
+    state.input[dataset.switch] = !state.input[dataset.switch];
+    changed("input");
+  });
+  listen("changed", draw);
+  listen("shown", (facts) => {
+    shown = facts;
+    $("#output").dataset.view = facts.view;
+    draw();
+  });
+  draw();
+}

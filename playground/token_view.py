@@ -1,0 +1,115 @@
+"""The token view's HTML, built by hand because a template loop is too slow for 32,000 tokens.
+
+A token is an <i>. Neighbours with one origin share a <span> that holds the origin and their IDs.
+Spans are grouped into chunks, which a browser lays out only when they are on screen, and keeps
+from one reply to the next when their key is the same.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from html import escape
+from itertools import groupby
+from operator import attrgetter
+
+from django.utils.safestring import SafeString
+
+from playground.spelling import spell_piece
+from rolecall.origin import Origin
+from rolecall.tokens.encoding import Token
+
+CHUNK_TOKENS = 300
+CHUNK_CHARACTERS = 4000
+ROLES = ("system", "developer", "user", "assistant", "tool")
+LEGEND = {
+    "control": "control",
+    "template": "template",
+    **{role: role for role in ROLES},
+    "other-role": "other role",
+    "input": "other input",
+    "unknown": "unknown origin",
+    "neutralized": "neutralized",
+    "forged": "forged",
+}
+_run_of = attrgetter("origin", "control", "neutralized")
+
+
+@dataclass(frozen=True)
+class TokenView:
+    html: SafeString
+    legend: dict[str, str]  # the kinds of token that it holds, with their names
+
+
+def show_tokens(tokens: Sequence[Token], forged: frozenset[int], as_ids: bool = False) -> TokenView:
+    """`forged` holds the start of each control token that the input wrote without being allowed to."""
+    kinds: set[str] = set()
+    chunks = []
+    for chunk in _chunks(tokens):
+        runs = [run for _, group in groupby(chunk, _run_of) for run in _runs(list(group))]
+        run_kinds = [_kind(run[0], forged) for run in runs]
+        kinds.update(run_kinds)
+        chunks.append(_chunk("".join(_span(*each, as_ids) for each in zip(runs, run_kinds, strict=True))))
+    return TokenView(SafeString("".join(chunks)), {k: name for k, name in LEGEND.items() if k in kinds})
+
+
+def show_text(text: str) -> TokenView:
+    chunks = []
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + CHUNK_CHARACTERS) + 1 or len(text)
+        chunks.append(_chunk(escape(text[start:end], quote=False).replace("\r", "<u>␍</u>")))
+        start = end
+    return TokenView(SafeString("".join(chunks).replace("\0", "<u class=code>U+0000</u>")), {})
+
+
+def _chunks(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
+    """Stretches that end at a line's end where one is near, so that their seams do not show."""
+    start = 0
+    while start < len(tokens):
+        latest = min(start + 3 * CHUNK_TOKENS, len(tokens))
+        ends = (n + 1 for n in range(start + CHUNK_TOKENS, latest) if tokens[n].piece.endswith(b"\n"))
+        end = next(ends, latest)
+        yield tokens[start:end]
+        start = end
+
+
+def _runs(tokens: list[Token]) -> list[list[Token]]:
+    """Control tokens stand alone, since one may be forged and its neighbour allowed."""
+    return [[token] for token in tokens] if tokens[0].control else [tokens]
+
+
+def _kind(token: Token, forged: frozenset[int]) -> str:
+    origin = token.origin
+    if token.control:
+        return "forged" if origin.kind == "input" and token.start in forged else "control"
+    if token.neutralized:
+        return "neutralized"
+    if origin.kind != "input":
+        return origin.kind
+    if origin.role is None:
+        return "input"
+    return origin.role if origin.role in ROLES else "other-role"
+
+
+def _span(run: list[Token], kind: str, as_ids: bool) -> str:
+    ids = [str(token.id) for token in run]
+    if as_ids:
+        ends = ("\n" if token.piece.endswith(b"\n") else "" for token in run)
+        pieces = (spell_piece(token.piece).replace("\n", "") for token in run)
+        body = "".join(f"<i>{n}<s>{p}</s></i>{end}" for n, p, end in zip(ids, pieces, ends, strict=True))
+    else:
+        # A line break inside the <i> would leave an empty sliver of its colour on the next line.
+        body = f"<i>{'</i><i>'.join([spell_piece(t.piece) for t in run])}</i>".replace("\n</i>", "</i>\n")
+    return f'<span class="{kind}" data-ids="{" ".join(ids)}"{_attributes(run[0].origin)}>{body}</span>'
+
+
+def _attributes(origin: Origin) -> str:
+    if origin.path is None:
+        return f' data-line="{origin.line or ""}"' if origin.kind == "template" else ""
+    role = f' data-role="{escape(origin.role)}"' if origin.role else ""
+    return f' data-path="{escape(origin.path)}"{role}'
+
+
+def _chunk(body: str) -> str:
+    key = blake2b(body.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    return f'<div class="chunk" data-key="{key}">{body}</div>'

@@ -1,0 +1,43 @@
+"""The HTML that htmx swaps in."""
+
+import json
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import reswap
+
+from playground.preview import Preview, preview_of
+from playground.spelling import spell_inline
+from playground.views.body import find_version, read_state
+from rolecall.errors import RolecallError
+
+LONGEST_QUERY = 200
+
+
+@require_POST
+def preview(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    saved = find_version(name, number).to_template()
+    try:
+        result = preview_of(read_state(request), saved)
+    except RolecallError as error:
+        result = Preview().fail(error)
+    facts = json.dumps(result.facts, separators=(",", ":")).replace("<", "\\u003c").replace("&", "\\u0026")
+    html = render_to_string("playground/preview.html", {"preview": result, "facts": facts})
+    # An error may quote a lone surrogate from the input.
+    response = HttpResponse(html.encode(errors="backslashreplace"))
+    return reswap(response, "none") if result.error else response
+
+
+@require_safe
+def vocabulary(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    template = find_version(name, number).to_template()
+    query = request.GET.get("q", "")[:LONGEST_QUERY]
+    ids = template.vocabulary.search(query) if query else sorted(template.control_ids)[:20]
+    texts = {token_id: template.vocabulary.text(token_id) or "" for token_id in ids}
+    matches = [
+        {"id": n, "text": json.dumps(text), "shown": spell_inline(text), "control": n in template.control_ids}
+        for n, text in texts.items()
+    ]
+    return render(request, "playground/matches.html", {"matches": matches})

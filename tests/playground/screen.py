@@ -1,0 +1,76 @@
+"""The playground in a browser, as a person works it."""
+
+from playwright.sync_api import expect
+
+
+class Screen:
+    def __init__(self, page):
+        self.page = page
+        self.output = page.locator("#output")
+        self.error = page.locator("#error")
+        self.notes = page.locator("#notes")
+        self.edited = page.locator("#edited")
+
+    def __call__(self, selector):
+        return self.page.locator(selector)
+
+    def settled(self):
+        expect(self("#result")).to_have_attribute("aria-busy", "false")
+        return self
+
+    def reload(self):
+        self.page.reload()
+        return self.settled()
+
+    def tab(self, name):
+        tab = self.page.get_by_role("tab", name=name, exact=True)
+        tab.click()
+        expect(tab).to_have_attribute("aria-selected", "true")
+        return self.settled()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True).filter(visible=True)
+
+    def message(self, number):
+        return self.field(f"Message {number}")
+
+    def choose(self, menu, item):
+        self(f"{menu} summary").click()
+        self(menu).get_by_text(item, exact=True).click()
+
+    def paste(self, text):
+        """Replaces what the focused box holds, through the real clipboard."""
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+        self.page.keyboard.press("ControlOrMeta+a")
+        self.page.keyboard.press("ControlOrMeta+v")
+
+    def write_source(self, source):
+        self("#editor").click()
+        self.paste(source)
+
+    def source(self):
+        return self.page.evaluate("ace.edit('editor').getValue()")
+
+    def copied(self):
+        self.settled()("#copy").click()
+        expect(self("#copy")).to_have_text("Copied")
+        return self.page.evaluate("navigator.clipboard.readText()")
+
+    def prompt(self):
+        return self._facts()["text"]
+
+    def ids(self):
+        return self._facts()["ids"]
+
+    def save(self, message):
+        self("#save summary").click()
+        self("#save-message").fill(message)
+        self.button("Save").click()
+        expect(self("#saved")).to_be_visible()
+        return self.settled()
+
+    def _facts(self):
+        return self.settled().page.evaluate("JSON.parse(document.getElementById('facts').textContent)")
