@@ -1,0 +1,48 @@
+# `make run` starts the site and `make test` tests it. Both need only Python 3.11 or newer.
+
+VENV := .venv
+TRL := .cache/trl
+TRL_VERSION := 1.20.0
+INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+
+IS_RECENT := import sys; sys.exit(sys.version_info < (3, 11))
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$python -c '$(IS_RECENT)' 2>/dev/null && echo $$python && break; done)
+
+.PHONY: run test test-full lint
+
+# ARGS goes to the command, as in `make run ARGS="--port 9000"` or `make test ARGS=tests/registry`.
+run: $(VENV)/.installed
+	@ROLECALL_HOME="$${ROLECALL_HOME:-data}" exec $(VENV)/bin/rolecall serve $(ARGS)
+
+test: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info
+	$(VENV)/bin/pytest $(ARGS)
+
+test-full: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info
+	HYPOTHESIS_PROFILE=full $(VENV)/bin/pytest -m "full or not full" $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+# pip is the last thing that venv writes, so an interrupted set-up starts again.
+$(VENV)/bin/pip:
+	@$(or $(PYTHON),false) -c '$(IS_RECENT)' || { \
+		echo "Rolecall needs Python 3.11 or newer. Name one: make run PYTHON=/path/to/python" >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/pip
+	@echo "Installing Rolecall into $(VENV). The first time, this takes a minute or two."
+	@$(INSTALL) --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(VENV)/bin/pip
+	@echo "Installing Rolecall and its test tools into $(VENV)."
+	@$(INSTALL) --constraint constraints.txt --editable ".[dev]"
+	@touch $(VENV)/.installed $@
+
+# The tests read trl's chat templates as data, and never import it.
+$(TRL)/trl-$(TRL_VERSION).dist-info: | $(VENV)/bin/pip
+	$(INSTALL) --no-deps --upgrade --target $(TRL) trl==$(TRL_VERSION)
