@@ -3,10 +3,7 @@
 
 import sys
 
-from django.core.management import execute_from_command_line
-
 from rolecall import site
 
 if __name__ == "__main__":
-    site.setup()
-    execute_from_command_line(sys.argv)
+    site.manage(sys.argv)

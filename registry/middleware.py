@@ -4,9 +4,23 @@ from urllib.parse import urlsplit
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
+
+View = Callable[[HttpRequest], HttpResponse]
+
+
+def no_body_for_head(get_response: View) -> View:
+    """Django leaves this to the server and waitress to the application. A stray body corrupts the next reply."""
+
+    def answer(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if request.method == "HEAD" and not response.streaming:
+            response.content = b""
+        return response
+
+    return answer
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):

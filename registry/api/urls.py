@@ -44,7 +44,7 @@ def _unknown(request: HttpRequest) -> HttpResponseBase:
 app_name = "api"
 urlpatterns: list[URLPattern] = [
     *(route for route in api.urls[0] if isinstance(route, URLPattern) and route.name != "api-root"),
-    re_path("", _unknown),
+    re_path("", _unknown, name="api-root"),  # Ninja finds the API's prefix by this name.
 ]
 for _route in urlpatterns:
     _route.callback = _for_programs(_route.callback)

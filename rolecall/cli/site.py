@@ -40,12 +40,9 @@ def worker(as_json: _Json = False) -> None:
 
 def manage(context: typer.Context) -> None:
     """Run a Django management command, such as `changepassword NAME`."""
-    from django.core.management import execute_from_command_line
-
     from rolecall import site
 
-    site.setup()
-    execute_from_command_line(["rolecall manage", *context.args])
+    site.manage(["rolecall manage", *context.args])
 
 
 def _welcome(started: "Started") -> str:

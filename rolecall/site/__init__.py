@@ -24,3 +24,10 @@ def start_django() -> None:
 
     setup()
     django.setup()
+
+
+def manage(arguments: list[str]) -> None:
+    from django.core.management import execute_from_command_line
+
+    setup()
+    execute_from_command_line(arguments)

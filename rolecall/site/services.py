@@ -32,7 +32,8 @@ def broker(home: Path) -> tuple[str, dict[str, Any]]:
         return url, {"socket_connect_timeout": 2, "socket_timeout": 5, "global_keyprefix": "rolecall:"}
     messages = home / "broker" / "messages"
     messages.mkdir(parents=True, exist_ok=True)
-    return "filesystem://", {
+    # The host is never used, but kombu warns when there is none.
+    return "filesystem://localhost", {
         "data_folder_in": str(messages),
         "data_folder_out": str(messages),
         "control_folder": str(home / "broker" / "control"),

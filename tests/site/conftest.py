@@ -5,7 +5,7 @@ import pytest
 
 from tests.programs import require
 from tests.site.mock_hub import MockHub
-from tests.site.processes import Command, free_port
+from tests.site.processes import ROLECALL, Command, free_port
 
 
 @pytest.fixture
@@ -34,14 +34,13 @@ def rolecall(tmp_path, hub):
     commands = []
 
     def start(*arguments, **settings):
-        commands.append(Command(arguments, environment | settings, tmp_path / f"{len(commands)}.log"))
+        log = tmp_path / f"{len(commands)}.log"
+        commands.append(Command([ROLECALL, *arguments], environment | settings, log))
         return commands[-1]
 
     yield start
     for command in commands:
-        command.process.terminate()
-        command.process.communicate()
-        print(command.errors)
+        command.close()
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -40,16 +41,16 @@ def living():
 
 
 class Command:
-    """`rolecall ARGUMENTS`, in a process group of its own, as a shell starts it."""
+    """A command in a process group of its own, as a shell starts it."""
 
-    def __init__(self, arguments, environment, log):
+    def __init__(self, words, environment, log):
         self.home = Path(environment["ROLECALL_HOME"])
         self._log = log
         self._cookies = CookieJar()
         self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self._cookies))
         with log.open("w") as errors:
             self.process = subprocess.Popen(
-                [ROLECALL, *arguments],
+                words,
                 env=environment,
                 cwd=log.parent,
                 stdout=subprocess.PIPE,
@@ -81,6 +82,13 @@ class Command:
         status = self.process.wait(PATIENCE)
         eventually(lambda: family.isdisjoint(living()))
         return status
+
+    def close(self):
+        """End whatever a failed test left running, and show its log."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGTERM)
+        self.process.communicate()
+        print(self.errors)
 
     def get(self, path, form=None):
         with self._opener.open(self.started["url"] + path, form and urlencode(form).encode()) as response:
