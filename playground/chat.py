@@ -11,6 +11,7 @@ from rolecall.errors import ConversationError
 from rolecall.text import parse_json
 
 VARIABLES = "chat_template_kwargs"
+SHORT_JSON = 60
 
 
 def read_conversation(given: Input) -> Conversation:
@@ -57,8 +58,18 @@ def read_object(text: str | None, name: str) -> dict[str, Any]:
     return value
 
 
-def dump(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)
+def dump(value: object, depth: int = 0) -> str:
+    """Indented JSON in which a short inner list or object keeps to one line."""
+    if isinstance(value, dict) and value:
+        ends, items = "{}", [f"{dump(key)}: {dump(each, depth + 1)}" for key, each in value.items()]
+    elif isinstance(value, list) and value:
+        ends, items = "[]", [dump(each, depth + 1) for each in value]
+    else:
+        return json.dumps(value, ensure_ascii=False)
+    line, margin = ", ".join(items), "\n" + "  " * depth
+    if depth and len(line) <= SHORT_JSON and "\n" not in line:
+        return ends[0] + line + ends[1]
+    return ends[0] + ",".join(f"{margin}  {item}" for item in items) + margin + ends[1]
 
 
 def _conversation(body: Any) -> Conversation:

@@ -24,6 +24,7 @@ class Preview:
     view: TokenView | None = None
     count: int = 0
     error: RolecallError | None = None
+    unwritten: bool = False  # the error is only that there is no source yet
     notes: list[Note] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)  # for the page's script
 
@@ -38,6 +39,7 @@ def preview_of(state: State, saved: Template) -> Preview:
     try:
         template = edits.apply(state.edits, saved)
         preview.facts |= _template_facts(template, state)
+        preview.unwritten = not template.sources and state.input.tab in ("messages", "json")
         _show(preview, encode(preview, template, state), template, state)
     except RolecallError as error:
         preview.fail(error)

@@ -10,6 +10,7 @@ _of_a_version = [
     path("prompt/", actions.prompt, name="prompt"),
     path("layout/", actions.layout, name="layout"),
     path("controls/", actions.controls, name="controls"),
+    path("format/", actions.format_sources, name="format"),
     path("convert/", actions.convert, name="convert"),
     path("save/", actions.save, name="save"),
     path("share/", actions.share, name="share"),

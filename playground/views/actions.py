@@ -5,12 +5,14 @@ from typing import Any, cast
 from django.http import HttpRequest
 
 from playground import chat, edits, sharing
+from playground.formatting import formatted
 from playground.preview import Preview, encode
 from playground.state import Edits, State
 from playground.views.body import action
 from playground.views.pages import page_url
 from registry.models import User, Version
 from registry.operations.versions import save_version
+from rolecall.render import isolation
 from rolecall.text import parse_json
 
 
@@ -48,6 +50,13 @@ def controls(request: HttpRequest, version: Version, state: State) -> dict[str, 
     ids = sorted(template.control_ids)
     texts = {n: template.vocabulary.text(n) for n in (*ids, *state.edits.control_added)}
     return {"ids": ids, "texts": texts}
+
+
+@action
+def format_sources(request: HttpRequest, version: Version, state: State) -> dict[str, Any]:
+    """The sources as edited, laid out for reading."""
+    sources = edits.apply(state.edits, version.to_template()).sources
+    return {"sources": {name: isolation.run(formatted, source) for name, source in sources.items()}}
 
 
 @action

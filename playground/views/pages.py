@@ -19,7 +19,7 @@ from registry.lookup import template_or_404, version_or_404
 from registry.models import Template, Version
 from rolecall.layout import PRESETS
 
-ACTIONS = ("preview", "vocabulary", "prompt", "layout", "controls", "convert", "save", "share")
+ACTIONS = ("preview", "vocabulary", "prompt", "layout", "controls", "format", "convert", "save", "share")
 LAST_TEMPLATE = "playground_template"
 
 

@@ -1,6 +1,7 @@
 import { startConversation } from "./conversation.js";
 import { startEditor } from "./editor.js";
 import { startFields } from "./fields.js";
+import { startFormat } from "./format.js";
 import { startLayout } from "./layout.js";
 import { startMessages } from "./messages.js";
 import { startPreview } from "./preview.js";
@@ -17,6 +18,7 @@ startToolbar();
 startMessages();
 startConversation();
 startEditor();
+startFormat();
 startLayout();
 startFields();
 startStops();

@@ -20,7 +20,8 @@ export function tokenPicker(menu, pick) {
     else order[1]?.click();
     event.preventDefault();
   });
-  menu.addEventListener("htmx:afterSwap", () => {
+  menu.addEventListener("htmx:afterSwap", ({ detail }) => {
+    if (detail.requestConfig.parameters.q !== search.value) return;
     if (entered) $(".matches button", menu)?.click();
     entered = false;
   });

@@ -1,15 +1,15 @@
 // Keeps the token view in step with the state, over htmx.
 
-import { $ } from "./dom.js";
+import { $, element } from "./dom.js";
 import { TIMEOUT_MS, headers, showTrouble, xhrStatus } from "./server.js";
-import { listen, state, tell } from "./state.js";
+import { listen, page, state, tell } from "./state.js";
 
 const TYPING_PAUSE_MS = 40;
 const PATIENCE_MS = 1000;
 const RETRY_MS = 3000;
 const CHARACTERS_PER_LINE = 80;
 
-const output = $("#output");
+const requests = $("#requests");
 const panel = $("#result");
 let revision = 0; // counts changes to the state
 let flight = null; // the one request whose reply is wanted
@@ -46,11 +46,14 @@ htmx.defineExtension("playground", {
   handleSwap: (style, target, fragment) => style === "chunks" && swapChunks(target, fragment),
 });
 
-// One request is out at a time, so replies cannot cross. A slow one is abandoned for the next.
+// One reply is awaited at a time, so replies cannot cross. A slow one is abandoned for the next.
+// Each request has an element of its own, because htmx would queue it behind that element's last.
 function send() {
   const patience = flight ? flight.sent + PATIENCE_MS - performance.now() : 0;
-  if (patience > 0) schedule(patience);
-  else htmx.trigger(output, "refresh");
+  if (patience > 0) return schedule(patience);
+  const source = requests.appendChild(element("span"));
+  // A failure is shown by finish().
+  htmx.ajax("POST", page.urls.preview, { source }).catch(() => {});
 }
 
 function schedule(delay) {
@@ -81,20 +84,20 @@ function finish(xhr) {
 }
 
 export function startPreview() {
-  output.addEventListener("htmx:configRequest", ({ detail }) => {
+  requests.addEventListener("htmx:configRequest", ({ detail }) => {
     Object.assign(detail.headers, headers());
     detail.timeout = TIMEOUT_MS;
   });
-  output.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
-    const abandoned = flight;
+  requests.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {
     flight = { xhr, revision, sent: performance.now() };
-    abandoned?.xhr.abort();
-    xhr.addEventListener("loadend", () => finish(xhr));
+    xhr.addEventListener("loadend", () => {
+      target.remove();
+      finish(xhr);
+    });
   });
-  output.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  panel.addEventListener("htmx:beforeSwap", ({ detail }) => {
     detail.shouldSwap &&= detail.xhr === flight?.xhr;
   });
-  htmx.process(output);
   listen("changed", refresh);
   $("#retry").addEventListener("click", refresh);
   refresh();

@@ -4,6 +4,7 @@ import { $ } from "./dom.js";
 import { listen, replace, state } from "./state.js";
 
 const OFFER_MS = 15_000;
+const REMARK_MS = 6000;
 const toast = $("#toast");
 let offer = null;
 
@@ -13,14 +14,20 @@ function withdraw() {
   toast.hidden = true;
 }
 
+/** Says `text` for a while, with an Undo button if there is a part of the state to bring back. */
+export function say(text, undo = null) {
+  withdraw();
+  offer = { ...undo, timer: setTimeout(withdraw, undo ? OFFER_MS : REMARK_MS) };
+  toast.hidden = false;
+  $("span", toast).textContent = text;
+  $("button", toast).hidden = !undo;
+}
+
 /** Runs `step`, which changes one part of the state, and says `text` beside an Undo button. */
 export function undoable(part, text, step) {
   const before = structuredClone(state[part]);
   step();
-  withdraw();
-  offer = { part, before, timer: setTimeout(withdraw, OFFER_MS) };
-  toast.hidden = false;
-  $("span", toast).textContent = text;
+  say(text, { part, before });
 }
 
 $("button", toast).addEventListener("click", () => replace(offer.part, offer.before));
