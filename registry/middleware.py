@@ -12,7 +12,7 @@ View = Callable[[HttpRequest], HttpResponse]
 
 
 def no_body_for_head(get_response: View) -> View:
-    """Django leaves this to the server and waitress to the application. A stray body corrupts the next reply."""
+    """Neither Django nor waitress drops it, and a stray body corrupts the next reply on a connection."""
 
     def answer(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -29,7 +29,7 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
         htmx = HtmxDetails(request)
         if not htmx:
-            return super().handle_no_permission(request, view_func)  # type: ignore[misc]
+            return super().handle_no_permission(request, view_func)
         # A plain redirect would put the sign-in page inside the fragment that htmx swaps.
         return HttpResponseClientRedirect(redirect_to_login(_local_part(htmx.current_url or "/")).url)
 

@@ -18,7 +18,7 @@ for _kind in errors.HANDLED:
 
 
 def _for_programs(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """No redirect to sign-in, since the API has its own 401; HEAD like GET; and a 405 in the one error shape."""
+    """The API's own 401 in place of a redirect; HEAD like GET; and a 405 in the one error shape."""
 
     @login_not_required
     @wraps(view)

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 
 
-class ExactJSONField(models.Field):  # type: ignore[type-arg]
+class ExactJSONField(models.Field):
     """JSON kept as ASCII text, so that key order and NUL survive on every database, as jsonb's do not."""
 
     def get_internal_type(self) -> str:

@@ -28,10 +28,11 @@ class Immutable(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **kwargs: Any) -> None:  # type: ignore[override]
+    def save(self, **kwargs: Any) -> None:
         if not self._state.adding:
             raise ImmutableError(type(self))
-        super().save(**kwargs | {"force_insert": True})
+        kwargs["force_insert"] = True
+        super().save(**kwargs)
 
     def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise ImmutableError(type(self))

@@ -44,7 +44,7 @@ def _form(request: HttpRequest, page: str, start: Callable[[], Run]) -> HttpResp
 
 
 def _read(request: HttpRequest) -> list[tuple[str, bytes]]:
-    """Django drops the folders from a file's name, so the page sends each path beside it. They are only names."""
+    """Django drops the folders from a file's name, so the page sends each path, as a mere name."""
     uploads, paths = request.FILES.getlist("files"), request.POST.getlist("paths")
     names = paths if len(paths) == len(uploads) else [upload.name or "" for upload in uploads]
     wanted = [

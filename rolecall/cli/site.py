@@ -48,9 +48,8 @@ def manage(context: typer.Context) -> None:
 def _welcome(started: "Started") -> str:
     lines = [f"Rolecall is running at {started.url}", f"Its data is in {started.home}"]
     if started.importing:
-        lines.append(
-            f"Importing {started.importing}. With no network, upload a model's files at {started.url}/import/files/"
-        )
+        lines.append(f"Importing {started.importing}.")
+        lines.append(f"With no network, upload a model's files at {started.url}/import/files/")
     if started.setup_url:
         lines += ["", "Create the first account with this one-time link:", f"  {started.setup_url}"]
     return "\n".join([*lines, "", "Ctrl-C stops everything."])

@@ -20,7 +20,7 @@ Imports also honour huggingface_hub's own variables, such as `HF_TOKEN`, `HF_END
 
 ## Limits
 
-These hold for the library and the CLI too. Input past a limit is refused with a message that names the variable.
+These hold for the library and the CLI too. Input past a limit gets a refusal that names the variable.
 
 | Variable | Default | In | Limits |
 |---|---|---|---|

@@ -1,4 +1,4 @@
-"""Periodic jobs, the sweeper among them. They run in the web process, so they need no broker and no worker."""
+"""Periodic jobs, the sweeper among them. They run in the web process, and need no broker or worker."""
 
 import logging
 import threading

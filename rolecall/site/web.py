@@ -6,9 +6,9 @@ import os
 import socket
 import threading
 
-import waitress
 from django.conf import settings
 from waitress.channel import HTTPChannel
+from waitress.server import create_server
 from waitress.task import ErrorTask
 from waitress.utilities import RequestEntityTooLarge
 
@@ -30,7 +30,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def admit(host: str, listener: socket.socket) -> str:
-    """Make the site answer to the host that it listens on, and give its URL. Call this before Django starts."""
+    """Make the site answer to the host that it listens on, and give its URL. Call it before Django starts."""
     address, port = listener.getsockname()[:2]
     everywhere = ipaddress.ip_address(address).is_unspecified
     name = "localhost" if everywhere else f"[{host}]" if ":" in host else host
@@ -43,7 +43,7 @@ def admit(host: str, listener: socket.socket) -> str:
 def start(listener: socket.socket) -> None:
     from rolecall.site.wsgi import application
 
-    server = waitress.create_server(
+    server = create_server(
         application,
         sockets=[listener],
         threads=environment.WEB_THREADS.number,
@@ -59,8 +59,9 @@ class _Refusal(ErrorTask):
     """Waitress refuses an oversized request from its headers alone. This names the limit."""
 
     def execute(self) -> None:
-        if isinstance(self.request.error, RequestEntityTooLarge):
-            self.request.error.body = str(limits.TOKENIZER.error())
+        error = self.request.error  # type: ignore[attr-defined]  # The stubs mistake the request's type.
+        if isinstance(error, RequestEntityTooLarge):
+            error.body = str(limits.TOKENIZER.error())
         super().execute()
 
 

@@ -37,7 +37,7 @@ def work(stop: threading.Event, on_ready: Callable[[], None] = lambda: None) -> 
     while consumer.is_alive() and not stop.wait(0.5):
         pass
     logging.disable()
-    worker_shutting_down.send(sender=controller.hostname)
+    worker_shutting_down.send(sender=controller)
     stopping.exit_now(0 if stop.is_set() else 1)
 
 

@@ -89,7 +89,7 @@ def test_what_does_not_exist_is_a_styled_404(signed_in, version, path):
     assert "<h1>Not found</h1>" in response.text
 
 
-def test_the_500_page_needs_no_request_or_database():
+def test_the_500_page_needs_no_user_or_database(rf):
     from django.views.defaults import server_error
 
-    assert "Rolecall failed" in server_error(None).text
+    assert "Rolecall failed" in server_error(rf.get("/")).text

@@ -54,8 +54,10 @@ def test_the_link_is_printed_on_each_start_until_there_is_an_account(rolecall, s
     assert plain.errors + second.errors == ""
 
 
-def test_with_no_network_the_site_says_how_to_upload(serve):
-    site = serve(HF_HUB_OFFLINE="1")
+def test_with_no_network_the_site_says_how_to_upload(serve, hub):
+    hub.shutdown()
+    hub.server_close()
+    site = serve()
     site.finished_runs()
     assert "Rolecall works without a network" in site.sign_up()
 

@@ -62,7 +62,7 @@ def _install(requirement, folder):
     shutil.rmtree(folder / "source")
     [packages] = home.glob("lib/python*/site-packages")
     assert [path.name for path in packages.iterdir() if path.suffix != ".dist-info"] == ["rolecall"]
-    # Python does not read the .pth files of a folder that is added this way, and one of those is the checkout.
+    # Python skips the .pth files of a folder that is added this way, the checkout's among them.
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     assert not any(Path(path) == CHECKOUT for path in _search_path(python))
     return [home / "bin" / "rolecall", "serve", "--port", "0"]

@@ -66,7 +66,7 @@ def test_with_no_network_a_models_folder_is_uploaded(start, page, tmp_path, smol
     expect(page.get_by_text("Rolecall works without a network")).to_be_visible(timeout=PATIENCE * 1000)
     page.get_by_role("link", name="Upload a model’s files").click()
     page.get_by_label("Choose a folder").set_input_files(folder)
-    expect(page.locator("#chosen")).to_contain_text("1 other file skipped")
+    expect(page.locator("#chosen")).to_contain_text("Skipped: model.safetensors")
     page.get_by_role("button", name="Import").click()
     page.wait_for_url("**/runs/*/")
     assert open_in_playground(page, "my-model").prompt().startswith("<|im_start|>system\n")

@@ -7,10 +7,7 @@ const pathOf = (file) => file.webkitRelativePath || file.name;
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
 
-function matters(file) {
-  const lower = file.name.toLowerCase();
-  return names.has(lower) || lower.endsWith(".jinja");
-}
+const matters = (file) => names.has(file.name.toLowerCase()) || /\/additional_chat_templates\/\w[^/]*\.jinja$/i.test(pathOf(file));
 
 // A training folder holds a copy of each file in every checkpoint. The model is the shallowest one.
 function shallowest(files) {
@@ -40,6 +37,14 @@ function row(file) {
   return item;
 }
 
+// Named, so that a renamed config or template does not go missing unnoticed. Those come first.
+function skippedRow(skipped) {
+  const isText = (file) => /\.(json|jinja2?|j2)$/i.test(file.name);
+  const listed = skipped.toSorted((a, b) => isText(b) - isText(a)).slice(0, 4).map((file) => file.name);
+  const more = skipped.length > listed.length ? ` and ${skipped.length - listed.length} more` : "";
+  return element("li", { className: "muted", textContent: `Skipped: ${listed.join(", ")}${more}` });
+}
+
 function suggestName(file) {
   const folder = file?.webkitRelativePath.split("/")[0] ?? "";
   name.value ||= folder.toLowerCase().replace(/[^a-z0-9_]+/g, "-").replace(/^[-_]+|-+$/g, "").slice(0, 100);
@@ -53,8 +58,8 @@ function choose({ target }) {
   for (const file of files) transfer.items.add(file);
   sent.files = transfer.files;
   chosen.replaceChildren(...files.map(row));
-  const skipped = all.length - files.length;
-  if (skipped) chosen.append(element("li", { className: "muted", textContent: `${skipped} other file${skipped > 1 ? "s" : ""} skipped` }));
+  const skipped = all.filter((file) => !files.includes(file));
+  if (skipped.length) chosen.append(skippedRow(skipped));
   show(problemWith(files));
   suggestName(files[0]);
 }
