@@ -127,7 +127,7 @@ class Bundle(_Part):
     def _snapshot(self) -> Snapshot:
         if self.tokenizer.data is None:
             raise LoadError(
-                "This bundle only links to its tokenizer. Fetch it with &tokenizer=inline to load it from a file."
+                "This bundle only links to its tokenizer. To load it, fetch it with &tokenizer=inline."
             )
         snapshot = Snapshot.of(self.tokenizer.data.encode())
         if snapshot.hash != self.tokenizer.hash:
@@ -197,7 +197,8 @@ def parse(data: str | bytes, name: str = "The bundle") -> Bundle:
     version = document.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise LoadError(
-            f"{name} has format version {version}, and this release reads up to {FORMAT_VERSION}. Upgrade Rolecall."
+            f"{name} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade Rolecall."
         )
     if character := lone_surrogate(json.dumps(document, ensure_ascii=False)):
         raise LoadError(f"{name} holds a lone surrogate ({character}), which is not valid Unicode.")

@@ -41,7 +41,7 @@ class Limit:
             for size, name in ((1000 * _MB, "GB"), (_MB, "MB"), (_KB, "kB")):
                 if value >= size:
                     return f"{value / size:g} {name}"
-        return f"{value:,g} {self.unit}"
+        return f"{value:,g} {self.unit.removesuffix('s') if value == 1 else self.unit}"
 
 
 SOURCE = Limit("ROLECALL_MAX_SOURCE_BYTES", 256 * _KB, "bytes", "The template source")

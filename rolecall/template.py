@@ -162,7 +162,8 @@ class Template:
             )
         if name not in self.sources:
             raise ConversationError(
-                f"There is no source named {name!r:.60}. Set chat_template to one of: {', '.join(self.sources)}."
+                f"There is no source named {name!r:.60}. "
+                f"Set chat_template to one of: {', '.join(self.sources)}."
             )
         return name
 

@@ -1,5 +1,6 @@
 """The real models and templates that tests use. None of them is kept in the repository."""
 
+import json
 import os
 from functools import cache
 from pathlib import Path
@@ -45,3 +46,26 @@ def trl_templates():
     if not TRL_TEMPLATES.is_dir():
         missing("trl's templates are not downloaded: run `make test`")
     return {path.stem: path.read_text(encoding="utf-8") for path in sorted(TRL_TEMPLATES.glob("*.jinja"))}
+
+
+def trl_names():
+    """For `parametrize`. With nothing downloaded, one name makes the test say so."""
+    return sorted(path.stem for path in TRL_TEMPLATES.glob("*.jinja")) or ["none downloaded"]
+
+
+@cache
+def peer(model, loader="file"):
+    """transformers' own tokenizer for a model, loaded as each loader is defined."""
+    from transformers import AutoTokenizer, PreTrainedTokenizerFast
+
+    return (PreTrainedTokenizerFast if loader == "file" else AutoTokenizer).from_pretrained(source_of(model))
+
+
+def write_model(folder, files):
+    """A model's folder. A value is bytes, text, JSON data, or None to leave the file out."""
+    for name, value in files.items():
+        if value is not None:
+            text = value if isinstance(value, str | bytes) else json.dumps(value)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 # What a layout has to reproduce to be exact, and the probes that show each.
 _FEATURES = {
-    "turn order": ("single turn", "multi-turn", "ends with a reply"),
-    "system prompt": ("system prompt", "finished chat"),
+    "plain conversations": ("single turn", "multi-turn", "ends with a reply"),
+    "system prompts": ("system prompt", "finished chat"),
     "whitespace": ("edge whitespace",),
     "tools": ("tools", "tool call", "tool result"),
     "reasoning": ("reasoning", "reasoning in content"),
@@ -79,55 +79,74 @@ def _read(template: "Template") -> Layout | None:
     user_suffix = _closing(template, ending, to_reply)
     reply_suffix = _closing(template, reply[-1], to_user)
     user = Turn(prefix=to_user.removeprefix(reply_suffix), suffix=user_suffix)
-    turns = {"user": user, "assistant": Turn(prefix=to_reply.removeprefix(user_suffix), suffix=reply_suffix)}
-    lead = opening.removesuffix(user.prefix) if opening.endswith(user.prefix) else ""
-    fields = {"bos": lead, "system": "refuse", "turns": turns} | _system(template, turns, lead)
+    assistant = Turn(prefix=to_reply.removeprefix(user_suffix), suffix=reply_suffix)
+    layout = Layout(
+        bos=opening.removesuffix(user.prefix) if opening.endswith(user.prefix) else "",
+        system="refuse",
+        turns={"user": user, "assistant": assistant, **dict(_other_turns(template, assistant))},
+        generation_prompt=asked[-1].removeprefix(user_suffix),
+        trim=_gaps(template, "user", "assistant", "user", padding=" ") == chat,
+    )
+    return _with_system(template, layout)
+
+
+def _other_turns(template: "Template", assistant: Turn) -> Iterator[tuple[str, Turn]]:
+    """The separators of roles such as `tool`, read from between two replies."""
     for role in template.roles:
-        gaps = role not in ("system", *turns) and _gaps(template, "user", "assistant", role, "assistant")
-        if gaps and gaps[2].startswith(reply_suffix) and gaps[3].endswith(turns["assistant"].prefix):
-            suffix = gaps[3].removesuffix(turns["assistant"].prefix)
-            fields["turns"] = {
-                **fields["turns"],
-                role: Turn(prefix=gaps[2].removeprefix(reply_suffix), suffix=suffix),
-            }
-    trim = _gaps(template, "user", "assistant", "user", padding=" ") == chat
-    return Layout(**fields, generation_prompt=asked[-1].removeprefix(user_suffix), trim=trim)
+        is_other = role not in ("system", "user", "assistant")
+        gaps = is_other and _gaps(template, "user", "assistant", role, "assistant")
+        if gaps and gaps[2].startswith(assistant.suffix) and gaps[3].endswith(assistant.prefix):
+            prefix, suffix = gaps[2].removeprefix(assistant.suffix), gaps[3].removesuffix(assistant.prefix)
+            yield role, Turn(prefix=prefix, suffix=suffix)
 
 
 def _closing(template: "Template", at_end: str, before_next: str) -> str:
     """What ends a turn whether or not another follows. It never stops inside a control token."""
-    shared = commonprefix([at_end, before_next])  # noqa: RUF071
+    shared = commonprefix([at_end, before_next])
     for token in template.encode_text(before_next).tokens:
         if token.control and token.start < len(shared) < token.end:
             return shared[: token.start]
     return shared
 
 
-def _system(template: "Template", turns: dict[str, Turn], lead: str) -> dict[str, Any]:
+def _with_system(template: "Template", layout: Layout) -> Layout:
     gaps = _gaps(template, "system", "user")
     if gaps is None:
-        return {}
+        return layout
     before, after, _ = gaps
-    user = turns["user"].prefix
-    if not after.endswith(user) and before.startswith(lead + user):
-        system = Turn(prefix=before.removeprefix(lead + user), suffix=after)
-        return {"system": "merge", "turns": {"system": system, **turns}}
-    bos_token = template.special_tokens.get("bos_token", "")
+    user = layout.turns["user"].prefix
+    if not after.endswith(user) and before.startswith(layout.bos + user):
+        system = Turn(prefix=before.removeprefix(layout.bos + user), suffix=after)
+        return layout.model_copy(update={"system": "merge", "turns": {"system": system, **layout.turns}})
+    suffix = after.removesuffix(user)
+    bos, default = _split_opening(template, layout, before, suffix)
+    turns = {"system": Turn(prefix=before.removeprefix(bos), suffix=suffix), **layout.turns}
+    return layout.model_copy(update={"bos": bos, "system": "turn", "default_system": default, "turns": turns})
+
+
+def _split_opening(template: "Template", layout: Layout, before: str, suffix: str) -> tuple[str, str]:
+    """What opens a conversation that has no system prompt, as BOS and a default system prompt."""
+    opening = layout.bos
+    has_system_turn = bool(suffix) and opening.startswith(before) and opening.endswith(suffix)
+    if before.startswith(opening) and not has_system_turn:
+        return opening, ""
+    bos = template.special_tokens.get("bos_token", "")
     # A BOS that also opens every turn, as `<|im_start|>` can, is part of the separators.
-    opens_with_bos = before.startswith(bos_token) and not user.startswith(bos_token)
-    is_default = lead.endswith(suffix := after.removesuffix(user)) and lead.startswith(before) and suffix
-    bos = lead if before.startswith(lead) and not is_default else bos_token * opens_with_bos
-    default = lead.removeprefix(before).removesuffix(suffix) if is_default else ""
-    system = Turn(prefix=before.removeprefix(bos), suffix=suffix)
-    return {"bos": bos, "system": "turn", "default_system": default, "turns": {"system": system, **turns}}
+    if not before.startswith(bos) or layout.turns["user"].prefix.startswith(bos):
+        bos = ""
+    return bos, opening.removeprefix(before).removesuffix(suffix) if has_system_turn else ""
 
 
 def _differences(template: "Template", layout: Layout) -> Iterator[str]:
     compiled = dataclasses.replace(template, sources={"default": layout.to_jinja()})
+    edits: set[tuple[str, str]] = set()
     for feature, names in _FEATURES.items():
         texts = ((_text(template, PROBES[name]), _text(compiled, PROBES[name])) for name in names)
-        if any(own is not None and own != other for own, other in texts):
+        found = {_edit(own, other) for own, other in texts if own is not None and own != other}
+        # A difference in every conversation, such as a fixed preamble, is named once.
+        if found - edits:
             yield feature
+        edits |= found
     image = _text(template, PROBES["image"])
     if image is not None and "'type'" not in image:
         yield "content parts"
@@ -135,3 +154,12 @@ def _differences(template: "Template", layout: Layout) -> Iterator[str]:
         yield "named sources"
     read = spelling(template.source).free_variables - RESERVED_VARIABLES - template.special_tokens.keys()
     yield from ("the clock" if name == "strftime_now" else f"the variable {name}" for name in sorted(read))
+
+
+def _edit(own: str, other: str | None) -> tuple[str, str]:
+    """The two texts without the start and the end that they share."""
+    if other is None:
+        return own, ""
+    start = len(commonprefix([own, other]))
+    end = len(commonprefix([own[start:][::-1], other[start:][::-1]]))
+    return own[start : len(own) - end], other[start : len(other) - end]

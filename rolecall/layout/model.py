@@ -51,7 +51,7 @@ class Layout(BaseModel):
             "    {{- content }}",
             "  {%- elif content %}",
             "    {%- for part in content %}",
-            "      {{- part.text if part.type == 'text' else raise_exception('Only text parts are supported.') }}",
+            "      {{- part.text if part.type == 'text' else raise_exception('A part is not text.') }}",
             "    {%- endfor %}",
             "  {%- endif %}",
             "{%- endmacro %}",

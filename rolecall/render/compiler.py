@@ -59,19 +59,19 @@ class TracingGenerator(CodeGenerator):
             f"(Markup({constant}) if context.eval_ctx.autoescape else {constant})" if may_escape else constant
         )
 
-    def visit_Add(self, node: nodes.Add, frame: Frame) -> None:
-        operands: list[nodes.Expr] = [node]
+    def visit_Add(self, node: nodes.BinExpr, frame: Frame) -> None:
+        operands: list[nodes.Expr] = [node.left, node.right]
         while isinstance(first := operands[0], nodes.Add):
             operands[:1] = [first.left, first.right]
         self._call("add", frame, *operands)
 
-    def visit_Mul(self, node: nodes.Mul, frame: Frame) -> None:
+    def visit_Mul(self, node: nodes.BinExpr, frame: Frame) -> None:
         self._call("multiply", frame, node.left, node.right)
 
-    def visit_Mod(self, node: nodes.Mod, frame: Frame) -> None:
+    def visit_Mod(self, node: nodes.BinExpr, frame: Frame) -> None:
         self._call("modulo", frame, node.left, node.right)
 
-    def visit_Pow(self, node: nodes.Pow, frame: Frame) -> None:
+    def visit_Pow(self, node: nodes.BinExpr, frame: Frame) -> None:
         self._call("power", frame, node.left, node.right)
 
     def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> None:

@@ -40,7 +40,7 @@ def _trim(value: object, chars: str | None = None) -> str:
 
 @pass_eval_context
 def _replace(context: EvalContext, s: Any, old: Any, new: Any, count: int | None = None) -> str:
-    texts = [soft_text_of(value) for value in (s, old, new)]
+    texts = (soft_text_of(s), soft_text_of(old), soft_text_of(new))
     return methods.replace(
         lambda: stock.do_replace(context, s, old, new, count), *texts, -1 if count is None else count
     )

@@ -54,7 +54,8 @@ def braces(
 def _rebuilt(
     result: str, pattern: str, fields: re.Pattern[str], fill: Callable[[re.Match[str], str], str], values: Any
 ) -> str:
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     try:
         for field in fields.finditer(pattern):
             written = part_of(pattern, *field.span())

@@ -63,7 +63,7 @@ class TemplateNamespace(Namespace):
 
 class Sandbox(ImmutableSandboxedEnvironment):
     code_generator_class = TracingGenerator
-    concat = staticmethod(operators.concat)  # type: ignore[assignment]
+    concat = staticmethod(operators.concat)
     # The generator writes these itself. Naming them stops Jinja from working them out while compiling.
     intercepted_binops = frozenset({"+", "*", "%", "**"})
 

@@ -33,7 +33,7 @@ _BUILT_IN = {*_PARSER.globals, "caller", "kwargs", "loop", "raise_exception", "v
 
 
 class Spelling(NamedTuple):
-    """The strings that a source spells, the roles that it tests for, and the names that it reads from outside."""
+    """The strings that a source spells, the roles that it tests for, and the variables that it reads."""
 
     strings: tuple[str, ...]
     roles: tuple[str, ...]

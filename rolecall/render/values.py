@@ -105,7 +105,7 @@ def shared_input(origins: Sequence[Origin]) -> Origin:
     paths = {origin.path or "" for origin in origins}
     if len(paths) == 1:
         return first
-    common = commonprefix([path + "." for path in paths])  # noqa: RUF071
+    common = commonprefix([path + "." for path in paths])
     parent = common[: max(common.rfind("."), common.rfind("["), 0)]
     same_role = all(origin.role == first.role for origin in origins)
     return Origin("input", path=parent or first.path, role=first.role if same_role else None)

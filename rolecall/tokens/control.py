@@ -12,7 +12,8 @@ STANDARD_ROLES = ("system", "developer", "user", "assistant", "tool")
 _BARRED = re.compile(r"<[|｜].+[|｜]>")
 # Tags that a reply holds in its own right. A tool's result is not the assistant's to write.
 _REPLY_TAG = re.compile(
-    r"\b(think(ing)?|thoughts?|reason(ing)?|(tool|function) ?(calls?|sep)|args|arg (key|value)|python tag|action)\b"
+    r"\b(think(ing)?|thoughts?|reason(ing)?|(tool|function) ?(calls?|sep)"
+    r"|args|arg (key|value)|python tag|action)\b"
 )
 
 

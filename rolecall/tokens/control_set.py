@@ -62,7 +62,7 @@ class ControlSet:
         model = self._vocabulary.tokenizer.model
         if isinstance(model, models.Unigram):
             return json.loads(Tokenizer(model).to_str())["model"]["unk_id"]  # type: ignore[no-any-return]
-        return model.token_to_id(model.unk_token) if model.unk_token else None  # type: ignore[no-any-return]
+        return model.token_to_id(model.unk_token) if model.unk_token else None
 
 
 def control_set(vocabulary: Vocabulary, ids: frozenset[int]) -> ControlSet:

@@ -72,6 +72,10 @@ class Decoder:
         if token_id in self._stop_ids:
             self.stop = token_id
             return self.flush()
+        # A hidden token writes no text, and still has to end the reply if it is a stop string.
+        if token_id in self._hidden and (name := self._vocabulary.text(token_id)) in self._stop_strings:
+            self.stop = name
+            return self.flush()
         text = self._held + self.text_of(token_id)
         if not self._stop_strings:
             return text

@@ -124,7 +124,7 @@ class Encoder:
         tokens = self._control.guarded.encode(part.text, local)
         if [hit.id for hit in self._control.hits(part.text, tokens)] != [hit.id for hit in local]:
             raise ConversationError(
-                f"{forged[0].path} spells {forged[0].token}, which this tokenizer cannot write as ordinary text."
+                f"{forged[0].path} spells {forged[0].token}, which this tokenizer cannot write as text."
             )
         return Tokenized([token.id for token in tokens], [(token.start, token.end) for token in tokens])
 

@@ -96,7 +96,8 @@ class GuardedTokenizer:
         for (lstrip, rstrip, normalized), text in self._stand_ins.items():
             added.append((AddedToken(text, lstrip=lstrip, rstrip=rstrip, normalized=normalized), -1))
         tokenizer.add_tokens([token for token, _ in added])
-        return tokenizer, {tokenizer.token_to_id(token.content): token_id for token, token_id in added}
+        own_ids = {token.content: i for i, token in tokenizer.get_added_tokens_decoder().items()}
+        return tokenizer, {own_ids[token.content]: token_id for token, token_id in added}
 
 
 def _hide(model: dict[str, Any], token_ids: frozenset[int], secret: str) -> None:

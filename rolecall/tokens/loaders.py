@@ -25,6 +25,7 @@ _REMEDY = (
     "On a machine where you trust that code, convert the tokenizer to a tokenizer.json, "
     "remove auto_map from tokenizer_config.json, and import those files."
 )
+_SHORTCUT = " If you know its own tokenizer.json to be faithful, choose the loader `file` instead."
 
 
 class Built(NamedTuple):
@@ -61,10 +62,10 @@ def refuse_remote_code(files: ModelFiles) -> None:
 
     name = str(config.get("tokenizer_class") or "")
     if not name or tokenizer_class_from_name(name) is None:
-        shortcut = " If its own tokenizer.json is faithful, removing auto_map is enough (or load it with the loader `file`)."
         raise LoadError(
-            f"This model's tokenizer needs remote code ({name or 'auto_map'}), which Rolecall never runs. {_REMEDY}"
-            + (shortcut if "tokenizer.json" in files.files else "")
+            f"This model's tokenizer needs remote code ({name or 'auto_map'}), which Rolecall never runs. "
+            + _REMEDY
+            + (_SHORTCUT if "tokenizer.json" in files.files else "")
         )
 
 

@@ -1,0 +1,38 @@
+"""Writes the library's generated docs into a folder: the commands' help and the bundle's schema."""
+
+import json
+import sys
+from pathlib import Path
+
+import typer.main
+
+from rolecall import bundle
+from rolecall.cli.main import app
+from rolecall.text import write_file
+
+_OPENING = """\
+# Commands
+
+<!-- Generated: make docs -->
+
+SOURCE is a hub name (`org/model` or `org/model@revision`), a model's folder, or a bundle file.
+The exit status is 0 if all is fine, 1 if errors or differences were found, and 2 for bad input or usage.
+With `--json`, bad input prints `{"error": {"type", "message", "line"}}`.
+"""
+
+
+def pages() -> dict[str, str]:
+    return {"cli.md": _commands(), "bundle.schema.json": json.dumps(bundle.json_schema(), indent=2) + "\n"}
+
+
+def _commands() -> str:
+    sections = [_OPENING]
+    for name, command in typer.main.get_group(app).commands.items():
+        context = command.context_class(command, info_name=f"rolecall {name}", terminal_width=100)
+        sections.append(f"## {name}\n\n```text\n{command.get_help(context)}\n```\n")
+    return "\n".join(sections)
+
+
+if __name__ == "__main__":
+    for file, text in pages().items():
+        write_file(Path(sys.argv[1], file), text)
