@@ -16,7 +16,7 @@ SHORT_JSON = 60
 
 def read_conversation(given: Input) -> Conversation:
     """What the open tab holds, at the pinned time or else the present one."""
-    body = parse_json(given.body, "The JSON") if given.tab == "json" else to_body(given.chat)
+    body = parse_json(given.body, "The conversation") if given.tab == "json" else to_body(given.chat)
     conversation = _conversation(body)
     return conversation if conversation.now else replace(conversation, now=_clock(given.now))
 

@@ -22,6 +22,7 @@ class Preview:
     """Filled in step by step, so that an error keeps what was known before it."""
 
     view: TokenView | None = None
+    html: str = ""
     count: int = 0
     error: RolecallError | None = None
     unwritten: bool = False  # the error is only that there is no source yet
@@ -99,3 +100,4 @@ def _show(preview: Preview, encoding: Encoding, template: Template, state: State
     else:
         forged = frozenset(each.start for each in spelled)
         preview.view = show_tokens(encoding.tokens[:MOST_TOKENS], forged, as_ids=display.view == "ids")
+    preview.html = preview.view.html(state.on_screen)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 from html import escape
 
 from django.utils.safestring import SafeString
@@ -13,7 +12,6 @@ _UNUSUAL = re.compile(r"[^!-~]")
 _STRAY_BYTES = range(0xDC80, 0xDD00)  # where surrogateescape puts bytes that are not UTF-8
 
 
-@lru_cache(maxsize=100_000)
 def spell_piece(piece: bytes) -> str:
     """A token's bytes. The one space before a word needs no mark, as the token's colour shows it."""
     text = piece.decode(errors="surrogateescape")

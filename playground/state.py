@@ -6,7 +6,7 @@ and either changes what `tojson` writes.
 
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from rolecall import limits
 from rolecall.errors import ConversationError
@@ -78,6 +78,7 @@ class State(BaseModel):
     edits: Edits = Edits()
     display: Display = Display()
     message: str = ""  # what to save the edits with
+    on_screen: list[str] = Field([], exclude=True)  # the keys of the chunks that the token view holds
 
     @classmethod
     def read(cls, value: object) -> "State":

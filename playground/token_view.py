@@ -7,9 +7,10 @@ from one reply to the next when their key is the same.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from html import escape
-from itertools import groupby
+from itertools import chain, groupby, repeat
 from operator import attrgetter
 
 from django.utils.safestring import SafeString
@@ -20,6 +21,7 @@ from rolecall.tokens.encoding import Token
 
 CHUNK_TOKENS = 300
 CHUNK_CHARACTERS = 4000
+CACHED_TOKENS = 100_000
 ROLES = ("system", "developer", "user", "assistant", "tool")
 LEGEND = {
     "control": "control",
@@ -32,12 +34,18 @@ LEGEND = {
     "forged": "forged",
 }
 _run_of = attrgetter("origin", "control", "neutralized")
+_id_of, _piece_of = attrgetter("id"), attrgetter("piece")
 
 
 @dataclass(frozen=True)
 class TokenView:
-    html: SafeString
+    chunks: list[str]
     legend: dict[str, str]  # the kinds of token that it holds, with their names
+
+    def html(self, on_screen: Sequence[str]) -> SafeString:
+        """Where the browser holds the same chunk already, it gets the key alone, and has less to parse."""
+        held = chain(on_screen, repeat(None))
+        return SafeString("".join(map(_chunk, self.chunks, held)))
 
 
 def show_tokens(tokens: Sequence[Token], forged: frozenset[int], as_ids: bool = False) -> TokenView:
@@ -48,8 +56,8 @@ def show_tokens(tokens: Sequence[Token], forged: frozenset[int], as_ids: bool = 
         runs = [run for _, group in groupby(chunk, _run_of) for run in _runs(list(group))]
         run_kinds = [_kind(run[0], forged) for run in runs]
         kinds.update(run_kinds)
-        chunks.append(_chunk("".join(_span(*each, as_ids) for each in zip(runs, run_kinds, strict=True))))
-    return TokenView(SafeString("".join(chunks)), {k: name for k, name in LEGEND.items() if k in kinds})
+        chunks.append("".join(_span(*each, as_ids) for each in zip(runs, run_kinds, strict=True)))
+    return TokenView(chunks, {k: name for k, name in LEGEND.items() if k in kinds})
 
 
 def show_text(text: str) -> TokenView:
@@ -57,9 +65,10 @@ def show_text(text: str) -> TokenView:
     start = 0
     while start < len(text):
         end = text.find("\n", start + CHUNK_CHARACTERS) + 1 or len(text)
-        chunks.append(_chunk(escape(text[start:end], quote=False).replace("\r", "<u>␍</u>")))
+        escaped = escape(text[start:end], quote=False)
+        chunks.append(escaped.replace("\r", "<u>␍</u>").replace("\0", "<u class=code>U+0000</u>"))
         start = end
-    return TokenView(SafeString("".join(chunks).replace("\0", "<u class=code>U+0000</u>")), {})
+    return TokenView(chunks, {})
 
 
 def _chunks(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
@@ -92,15 +101,22 @@ def _kind(token: Token, forged: frozenset[int]) -> str:
 
 
 def _span(run: list[Token], kind: str, as_ids: bool) -> str:
-    ids = [str(token.id) for token in run]
-    if as_ids:
-        ends = ("\n" if token.piece.endswith(b"\n") else "" for token in run)
-        pieces = (spell_piece(token.piece).replace("\n", "") for token in run)
-        body = "".join(f"<i>{n}<s>{p}</s></i>{end}" for n, p, end in zip(ids, pieces, ends, strict=True))
-    else:
-        # A line break inside the <i> would leave an empty sliver of its colour on the next line.
-        body = f"<i>{'</i><i>'.join([spell_piece(t.piece) for t in run])}</i>".replace("\n</i>", "</i>\n")
-    return f'<span class="{kind}" data-ids="{" ".join(ids)}"{_attributes(run[0].origin)}>{body}</span>'
+    ids, pieces = tuple(map(_id_of, run)), map(_piece_of, run)
+    body = "".join(map(_as_id, ids, pieces) if as_ids else map(_as_text, pieces))
+    listed = (" %d" * len(ids) % ids)[1:]
+    return f'<span class="{kind}" data-ids="{listed}"{_attributes(run[0].origin)}>{body}</span>'
+
+
+@lru_cache(maxsize=CACHED_TOKENS)
+def _as_text(piece: bytes) -> str:
+    # A line break inside the <i> would leave an empty sliver of its colour on the next line.
+    return f"<i>{spell_piece(piece)}</i>".replace("\n</i>", "</i>\n")
+
+
+@lru_cache(maxsize=CACHED_TOKENS)
+def _as_id(token_id: int, piece: bytes) -> str:
+    text = spell_piece(piece).replace("\n", "")
+    return f"<i>{token_id}<s>{text}</s></i>" + "\n" * piece.endswith(b"\n")
 
 
 def _attributes(origin: Origin) -> str:
@@ -110,6 +126,6 @@ def _attributes(origin: Origin) -> str:
     return f' data-path="{escape(origin.path)}"{role}'
 
 
-def _chunk(body: str) -> str:
+def _chunk(body: str, held: str | None) -> str:
     key = blake2b(body.encode(errors="surrogatepass"), digest_size=8).hexdigest()
-    return f'<div class="chunk" data-key="{key}">{body}</div>'
+    return f'<div class="chunk" data-key="{key}">{"" if key == held else body}</div>'

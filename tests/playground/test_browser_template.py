@@ -79,6 +79,7 @@ def test_a_model_with_no_template_starts_from_a_preset(open_screen, add_template
     template = add_template("gpt2", gpt2).template
     screen = open_screen("/playground/gpt2/")
     expect(screen("#layout-note")).to_contain_text("no chat template yet")
+    expect(screen("#error .notice:not(.error)")).to_contain_text("no chat template yet")
     screen.button("### Human:").click()
     assert "### Human: Do you sell" in screen.prompt()
     screen.save("First template")
@@ -144,9 +145,7 @@ def test_saving_opens_the_new_version_and_says_how_to_fetch_it(screen):
     expect(screen.edited).to_be_hidden()
     assert screen.prompt().startswith("KeptYes")
     screen("#version-picker summary").click()
-    screen(
-        "#version-picker a",
-    ).filter(has_text="production").click()
+    screen("#version-picker a").filter(has_text="production").click()
     expect(screen("#version-picker summary")).to_have_text("v1")
     assert screen.prompt().startswith("<|im_start|>")
 
@@ -180,3 +179,32 @@ def test_export_gives_the_saved_bundle_and_the_edited_source(screen, version):
     screen.write_source("edited")
     assert download("Jinja source") == "edited"
     assert json.loads(download("Bundle"))["digest"] == version.digest
+
+
+def test_a_crammed_source_is_formatted_at_a_click_and_undone(screen):
+    original, ids = screen.source(), screen.ids()
+    screen.button("Put one tag on each line").click()
+    expect(screen("#crammed")).to_be_hidden()
+    assert screen.source().startswith("{%- for message in messages %}\n  {%- if loop.first")
+    assert screen.ids() == ids
+    screen.button("Undo").click()
+    expect(screen.edited).to_be_hidden()
+    assert screen.source() == original
+
+
+def test_a_broken_source_is_not_formatted(screen, console):
+    console.allow("400")
+    screen.write_source("a{% if %}")
+    screen.button("Format").click()
+    expect(screen("#toast")).to_contain_text("line 1")
+    assert screen.source() == "a{% if %}"
+
+
+def test_the_editor_draws_no_ligatures(screen):
+    expect(screen("#editor .ace_string").first).to_have_css("font-variant-ligatures", "none")
+
+
+def test_enter_picks_the_match_for_all_that_was_typed(screen):
+    screen("#add-stop summary").click()
+    screen.field("Stop token").press_sequentially("<|endoftext\n")
+    expect(screen("#stop-chips code")).to_have_text(["<|im_end|>", "<|endoftext|>"])

@@ -86,10 +86,15 @@ def test_each_view_is_shown_and_copied(screen):
     expect(screen.output).not_to_contain_text("<|im_start|>")
     expect(screen("#copy")).to_have_text("Copy")
     assert screen.copied() == screen.output.text_content()
+    screen.write_source("<|im_start|>a<|endoftext|>b<|im_end|>")
+    screen.field("Hide BOS and EOS").check()
+    expect(screen.output).to_have_text("a<|endoftext|>b")
 
 
 def test_a_keystroke_in_a_long_prompt_redraws_only_its_own_part(screen):
-    screen.message(1).fill("A line of some words.\n" * 4600)
+    screen.message(1).focus()
+    screen.paste("A line of some words.\n" * 4600)
+    expect(screen.output).to_contain_text("some words")
     assert len(screen.ids()) == screen("#output i").count() > 32_000
     screen("#output .chunk").evaluate_all("chunks => chunks.forEach((chunk) => (chunk.seen = true))")
     screen.message(3).press("x")
@@ -110,3 +115,10 @@ def test_a_narrow_window_does_not_scroll_sideways(open_screen, tab):
     screen.message(1).fill("x" * 300 + INJECTION)
     screen.tab(tab).page.wait_for_load_state("networkidle")
     assert screen.page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_an_empty_view_says_so(screen):
+    expect(screen("#blank")).to_be_hidden()
+    expect(screen.tab("Token IDs")("#blank")).to_be_visible()
+    screen("#ids").fill("1")
+    expect(screen("#blank")).to_be_hidden()

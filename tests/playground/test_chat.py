@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from playground.chat import from_body, read_conversation, to_body
+from playground.chat import dump, from_body, read_conversation, to_body
 from playground.examples import examples
 from playground.state import Chat, Input, Message
 from rolecall import RolecallError
@@ -39,3 +39,9 @@ def test_every_example_is_its_probe():
 def test_text_beside_a_content_field_is_refused_rather_than_dropped():
     with pytest.raises(RolecallError, match="Message 1 has both"):
         to_body(Chat(messages=[Message(role="user", content="a", fields='{"content": []}')]))
+
+
+def test_short_inner_json_keeps_to_one_line():
+    value = {"a": [{"b": 1.0}, []], "c": {"d": "é" * 60}}
+    assert dump(value) == '{\n  "a": [{"b": 1.0}, []],\n  "c": {\n    "d": "' + "é" * 60 + '"\n  }\n}'
+    assert json.loads(dump(REQUEST)) == REQUEST

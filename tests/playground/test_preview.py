@@ -152,3 +152,17 @@ def test_bad_input_gets_a_clear_error_and_the_next_request_works(post, monkeypat
     assert re.search(cause, words(response))
     assert response["HX-Reswap"] == "none"
     assert "error" not in facts(post("preview", input=saying("a")))
+
+
+@pytest.mark.parametrize("view", ["tokens", "ids", "text"])
+def test_chunks_that_are_on_screen_are_not_sent_again(post, view):
+    def chunks(text, **state):
+        response = post("preview", input=saying(text), display={"view": view}, **state)
+        return re.findall(r'data-key="(\w+)">(.*?)</div>', response.text, re.DOTALL)
+
+    text = "A line of some words.\n" * 1000
+    *kept, last = whole = chunks(text + "more")
+    assert kept
+    assert all(body for _, body in whole)
+    keys = [key for key, _ in chunks(text)]
+    assert chunks(text + "more", on_screen=keys) == [*((key, "") for key, _ in kept), last]

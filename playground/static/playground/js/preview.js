@@ -22,7 +22,8 @@ export let facts = {};
 function request() {
   const { chat, body, raw, ids, ...options } = state.input;
   const open = { messages: { chat }, json: { body }, raw: { raw }, ids: { ids } }[options.tab];
-  return { ...state, input: { ...options, ...open } };
+  const keys = [...$("#output").children].map((chunk) => chunk.dataset.key);
+  return { ...state, input: { ...options, ...open }, on_screen: keys };
 }
 
 /** Changes only the chunks that differ, so that a long prompt keeps its layout and scroll position. */
