@@ -9,7 +9,7 @@ IS_RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$python -c '$(IS_RECENT)' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: run test test-full lint
+.PHONY: run test test-full lint docs bench
 
 # ARGS goes to the command, as in `make run ARGS="--port 9000"` or `make test ARGS=tests/registry`.
 run: $(VENV)/.installed
@@ -26,6 +26,14 @@ lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+docs: $(VENV)/.installed
+	$(VENV)/bin/python -m rolecall.site.reference > docs/settings.md
+	$(VENV)/bin/python -m rolecall.cli.reference docs
+
+bench: $(VENV)/.installed-dev
+	$(VENV)/bin/python -m benchmarks.encode
+	$(VENV)/bin/python -m benchmarks.playground
 
 # pip is the last thing that venv writes, so an interrupted set-up starts again.
 $(VENV)/bin/pip:

@@ -13,7 +13,7 @@ def test_the_settings_page_is_current(monkeypatch):
     for name in [name for name in os.environ if name.startswith("ROLECALL_MAX_")]:
         monkeypatch.delenv(name)
     page = Path(__file__).parents[2] / "docs" / "settings.md"
-    assert page.read_text() == reference.page(), "Run: python -m rolecall.site.reference > docs/settings.md"
+    assert page.read_text() == reference.page(), "Run: make docs"
 
 
 def test_every_setting_is_listed():

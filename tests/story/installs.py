@@ -8,7 +8,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
-from tests.programs import require
+from tests.programs import missing, require
 
 CHECKOUT = Path(__file__).parents[2]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -41,6 +41,8 @@ def _make_run(root, *options):
 
 def _repository(folder):
     """A new repository with the working tree's files, so that uncommitted changes are tested too."""
+    if not (CHECKOUT / ".git").exists():
+        missing("this copy of the source is not a git checkout")
     git, copy = require("git"), folder / "source"
     names = _run(git, "-C", CHECKOUT, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     for name in names.split("\0"):
