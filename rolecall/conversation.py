@@ -44,7 +44,7 @@ class Conversation:
         checked = {
             "messages": _objects(copier.copy(self.messages, "messages"), "messages"),
             "tools": None if tools is None else _objects(copier.copy(tools, "tools"), "tools"),
-            "variables": copier.copy(self.variables, "variables"),
+            "variables": copier.copy(self.variables, "variables") if self.variables else {},
             "now": _moment(self.now),
         }
         if self.documents is not None:

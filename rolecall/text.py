@@ -71,7 +71,7 @@ def parse_ids(text: str) -> list[int]:
     """Token IDs as logs show them: `1, 2`, `[1 2]`, `tensor([[1, 2]])` or `{"ids": [1, 2]}`."""
     keyed = (re.search(rf"""\b{key}["']?\s*[:=]\s*(?:\w+\()?(\[[^\]]*)""", text) for key in _ID_KEYS)
     wrapped = next(filter(None, keyed), None) or re.match(r"\s*[\w.]+\((\[[^\]]*)", text)
-    words = re.findall(r"[^\s,;()\[\]\ufeff]+", wrapped[1] if wrapped else text)
+    words = re.findall(r"""[^\s,;()\[\]"'\ufeff]+""", wrapped[1] if wrapped else text)
     for position, word in enumerate(words, 1):
         if not re.fullmatch(r"[0-9]{1,12}", word):
             raise ConversationError(f"Item {position}, {word[:40]!r}, is not a token ID.")

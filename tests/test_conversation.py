@@ -74,7 +74,14 @@ def test_each_limit_is_named(within, past, setting):
 
 @pytest.mark.parametrize(
     "logged",
-    ["1, 2", "[1 2]\r\n", "\ufeff1\n2", "tensor([[1, 2]], device='cuda:0')", '{"n": 9, "ids": [1, 2]}'],
+    [
+        "1, 2",
+        '"1";"2"',
+        "[1 2]\r\n",
+        "\ufeff1\n2",
+        "tensor([[1, 2]], device='cuda:0')",
+        '{"n": 9, "ids": [1, 2]}',
+    ],
 )
 def test_ids_are_read_as_logs_show_them(logged):
     assert parse_ids(logged) == [1, 2]

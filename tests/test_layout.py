@@ -89,6 +89,11 @@ def test_smollm2s_layout_is_exact(smollm):
     assert layout.default_system.startswith("You are a helpful AI assistant named SmolLM")
 
 
+def test_a_default_system_prompt_is_found_though_its_turn_ends_differently(smollm):
+    layout = smollm.replace(template=smollm.source.replace("+ '<|im_end|>'", "+ '<|im_end|> '")).layout
+    assert (layout.kind, layout.default_system) == ("approximate", smollm.layout.default_system)
+
+
 def test_an_approximate_layout_says_what_it_lacks():
     layout = loaded("models/qwen3").layout
     assert layout.kind == "approximate"

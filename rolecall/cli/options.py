@@ -34,6 +34,8 @@ def open_template(
     changes: Changes = {}
     if template:
         changes["template"] = read_input(template, limits.SOURCE)
+        if not changes["template"]:
+            raise rolecall.LoadError(f"{template} is empty.")
     if loader:
         changes["loader"] = loader
     return rolecall.load(source, **changes)

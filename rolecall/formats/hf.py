@@ -107,6 +107,10 @@ def _sources(files: ModelFiles) -> dict[str, str]:
         if path.startswith(NAMED_TEMPLATES)
     }
     found = {name: read_text(files.files[path], path) for name, path in paths.items() if path in files.files}
+    if found and not any(found.values()) and _entry(files, "tokenizer_config.json"):
+        raise LoadError(
+            f"{paths[min(found)]} is empty, and would hide the template in tokenizer_config.json. Remove it."
+        )
     return found or _entry(files, "tokenizer_config.json")
 
 

@@ -106,6 +106,8 @@ def _explained(repo: str, revision: str | None, error: Exception) -> LoadError:
     if isinstance(error, OSError) and error.filename:
         return LoadError(f"{repo} cannot be stored in {error.filename}: {error.strerror}.")
     cause = f"HTTP {status}" if status else str(error).split("\n")[0][:200] or type(error).__name__
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        cause = "HF_HUB_OFFLINE is set"
     return HubUnreachableError(
         f"The hub could not be reached for {repo} ({cause}). Use a copy of the model's files instead."
     )

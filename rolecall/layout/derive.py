@@ -127,14 +127,16 @@ def _with_system(template: "Template", layout: Layout) -> Layout:
 def _split_opening(template: "Template", layout: Layout, before: str, suffix: str) -> tuple[str, str]:
     """What opens a conversation that has no system prompt, as BOS and a default system prompt."""
     opening = layout.bos
-    has_system_turn = bool(suffix) and opening.startswith(before) and opening.endswith(suffix)
+    # The default's own suffix may differ from a given one's in its whitespace.
+    end = suffix if opening.endswith(suffix) else suffix.strip()
+    has_system_turn = bool(end) and opening.startswith(before) and end in opening.removeprefix(before)
     if before.startswith(opening) and not has_system_turn:
         return opening, ""
     bos = template.special_tokens.get("bos_token", "")
     # A BOS that also opens every turn, as `<|im_start|>` can, is part of the separators.
     if not before.startswith(bos) or layout.turns["user"].prefix.startswith(bos):
         bos = ""
-    return bos, opening.removeprefix(before).removesuffix(suffix) if has_system_turn else ""
+    return bos, opening.removeprefix(before).rpartition(end)[0] if has_system_turn else ""
 
 
 def _differences(template: "Template", layout: Layout) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Compile and render one template in this process."""
 
+import re
 import traceback
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any
 
 import jinja2
 from jinja2.exceptions import SecurityError
+from jinja2.runtime import Context
 
 from rolecall import limits
 from rolecall.conversation import Conversation
@@ -19,6 +21,7 @@ from rolecall.render.sandbox import Sandbox
 from rolecall.render.spans import spans_of
 
 _SANDBOX = Sandbox()
+_MISSING_FIELD = re.compile(r"'dict object' has no attribute ('.{1,80}')")
 
 
 def check_syntax(source: str) -> None:
@@ -39,7 +42,8 @@ def render(
     budget.begin(conversation.now)
     with _explained():
         template = _compiled(source)
-        context = template.new_context(inputs.variables_for(conversation, messages, trusted, roles))
+        variables = _SANDBOX.globals | inputs.variables_for(conversation, messages, trusted, roles)
+        context = Context(_SANDBOX, variables, None, template.blocks)
         text = operators.concat(template.root_render_func(context))
         spans = spans_of(text)
         rendered = Rendered(
@@ -84,6 +88,8 @@ def _explanation(error: Exception) -> RolecallError:
             return TemplateError("The template nests or calls itself too deeply.")
         case SecurityError():
             return TemplateError(f"The sandbox refused this: {error}")
+        case jinja2.UndefinedError() if field := _MISSING_FIELD.fullmatch(str(error)):
+            return TemplateError(f"It needs the field {field[1]}, which is missing or null here.")
         case jinja2.TemplateError():
             return TemplateError(str(error)[:2000])
     return TemplateError(f"{type(error).__name__}: {error}"[:2000])

@@ -1,6 +1,7 @@
 """Jinja's sandbox, set up as transformers sets it up, with origins and a budget added."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from types import BuiltinMethodType, MethodType
 from typing import Any, NoReturn
 
@@ -16,12 +17,17 @@ from rolecall.render import budget, formatting, operators
 from rolecall.render.compiler import TracingGenerator
 from rolecall.render.filters import traced_filters
 from rolecall.render.methods import call_method
-from rolecall.render.spans import written_by
+from rolecall.render.spans import Traced, written_by
 from rolecall.render.syntax import DIALECT
 
 _CLOCK = Origin("input", path="now")
 _DICT_ATTRIBUTES = frozenset(dir(dict))
-_LOOP_FACTS = frozenset({"first", "index", "index0", "last", "length", "revindex", "revindex0"})
+# What the sandbox always allows. `format` is missing because it has to be wrapped.
+_ALWAYS_SAFE: dict[type, frozenset[str]] = {
+    dict: frozenset({"get", "items", "keys", "values"}),
+    Traced: frozenset(name for name in dir(str) if not name.startswith(("_", "format"))),
+    LoopContext: frozenset({"first", "index", "index0", "last", "length", "revindex", "revindex0"}),
+}
 
 
 def _raise_exception(message: object) -> NoReturn:
@@ -82,8 +88,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
         # `message.role` and `loop.last` are most of a render, and the general path is slow for them.
         if type(obj) is dict and attribute not in _DICT_ATTRIBUTES:
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
-        if type(obj) is LoopContext and attribute in _LOOP_FACTS:
+        if attribute in _ALWAYS_SAFE.get(type(obj), ()):
             return getattr(obj, attribute)
+        if type(obj) is TemplateNamespace and not attribute.startswith("_"):
+            with suppress(AttributeError):
+                return getattr(obj, attribute)
         return super().getattr(obj, attribute)
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -1,6 +1,7 @@
 """The web server: waitress, in one process, so that every request shares the tokenizer cache."""
 
 import errno
+import gc
 import ipaddress
 import os
 import socket
@@ -43,6 +44,8 @@ def admit(host: str, listener: socket.socket) -> str:
 def start(listener: socket.socket) -> None:
     from rolecall.site.wsgi import application
 
+    # A long prompt is tens of thousands of tuples, and the default would walk the heap again and again.
+    gc.set_threshold(100_000)
     server = create_server(
         application,
         sockets=[listener],

@@ -43,11 +43,10 @@ class Encoder:
         found = self._tokenize(parts, offsets)
         mended: dict[int, Tokenized] = {}
         neutralized: list[Neutralized] = []
-        suspects = [i for i, part in enumerate(parts) if protect and self._holds_control(part, found[i].ids)]
-        for index, tokenized in zip(
-            suspects, self._tokenize([parts[i] for i in suspects], True), strict=True
-        ):
-            found[index] = mended[index] = self._protected(rendered, parts[index], tokenized, neutralized)
+        for index, part in enumerate(parts):
+            if protect and self._holds_control(part, found[index].ids):
+                (tokenized,) = self._tokenize([part], True)
+                found[index] = mended[index] = self._protected(rendered, part, tokenized, neutralized)
 
         def placed() -> Iterator[tuple[int, int, int]]:
             for index, tokenized in enumerate(found if offsets else self._tokenize(parts, True)):
@@ -63,14 +62,14 @@ class Encoder:
         placed: Callable[[], Iterable[tuple[int, int, int]]],
         neutralized: Sequence[Neutralized] = (),
     ) -> Encoding:
-        is_control = self._control.is_control
         return Encoding(
             rendered.text,
             ids,
             list(neutralized),
             rendered,
             self._vocabulary,
-            is_control,
+            self._control.ids,
+            self._control.is_control,
             placed,
             self._bos_id,
         )

@@ -45,6 +45,7 @@ class Encoding:
     neutralized: list[Neutralized]
     rendered: Rendered = field(repr=False)
     _vocabulary: Vocabulary = field(repr=False)
+    _control_ids: frozenset[int] = field(repr=False)
     _is_control: Callable[[int, str, int, int], bool] = field(repr=False)
     _placed: Callable[[], Iterable[tuple[int, int, int]]] = field(repr=False)
     _bos_id: int | None = field(repr=False)
@@ -58,9 +59,10 @@ class Encoding:
         rendered, pieces, is_control = self.rendered, self._vocabulary.pieces, self._is_control
         forged_ends = [found.end for found in self.neutralized]
         texts = {token_id: self._vocabulary.text(token_id) or "" for token_id in set(self.ids)}
+        control_ids = self._control_ids
         tokens, origin, origin_end = [], UNKNOWN, 0
         for token_id, start, end in self._placed():
-            control = is_control(token_id, self.text, start, end)
+            control = token_id in control_ids and is_control(token_id, self.text, start, end)
             if control:
                 # Whitespace that a control token swallows does not make it the input's.
                 origin, origin_end = rendered.origin_between(*unpadded(self.text, start, end)), 0
@@ -69,9 +71,8 @@ class Encoding:
                 origin_end = rendered.span_end(start)
             index = bisect_right(forged_ends, start) if forged_ends else 0
             forged = index < len(forged_ends) and self.neutralized[index].start < end and not control
-            tokens.append(
-                Token(token_id, texts[token_id], pieces[token_id], control, origin, forged, start, end)
-            )
+            fields = (token_id, texts[token_id], pieces[token_id], control, origin, forged, start, end)
+            tokens.append(tuple.__new__(Token, fields))  # Token(*fields) takes a fifth longer in all.
         return tokens
 
 

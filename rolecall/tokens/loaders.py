@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tokenizers import Tokenizer
+
 from rolecall.errors import LoadError
 from rolecall.formats.model_files import CONFIGS, VOCABULARIES, ModelFiles
 from rolecall.text import read_text
@@ -116,8 +118,11 @@ def _blaming_the_file(files: ModelFiles) -> Iterator[None]:
             yield
     except LoadError:
         # Parsing these takes time, so they are only looked at once something has failed.
-        files.json("tokenizer.json")
         files.json("vocab.json")
+        if "tokenizer.json" in files.files:
+            pipeline = json.dumps(files.json("tokenizer.json"))
+            with tokenizer_errors("tokenizer.json is not a tokenizer that `tokenizers` can read"):
+                Tokenizer.from_str(pipeline)
         raise
 
 

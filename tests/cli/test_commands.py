@@ -49,6 +49,7 @@ def test_an_exported_bundle_renders_to_the_same_ids(rolecall, smollm):
     ("source", "stdin", "words"),
     [
         ("a", "[{", "not valid JSON"),
+        ("", [ASK], "t.jinja is empty"),
         ("a", [says("user", "\ud83d")], "lone surrogate"),
         ("\n{% if %}", [ASK], "Template line 2"),
         (

@@ -72,7 +72,11 @@ def test_the_token_is_sent_with_every_request(download, hub, monkeypatch):
     [
         ("org/gated", {}, "is gated.*HF_TOKEN"),
         ("org/typo", {}, "no model named org/typo"),
-        ("org/model", {"HF_HUB_OFFLINE": "1"}, "could not be reached"),
+        (
+            "org/model",
+            {"HF_HUB_OFFLINE": "1"},
+            r"could not be reached for org/model \(HF_HUB_OFFLINE is set\)",
+        ),
     ],
 )
 def test_a_failure_names_its_cause(download, name, more, words):

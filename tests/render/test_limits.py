@@ -94,6 +94,7 @@ def test_the_sandbox_refuses_an_escape(smollm, source):
         ("a\n\n{{ 1 | nonsense }}", TemplateError, "nonsense", 3),
         ("a\n{{ raise_exception('No, thanks.') }}", RefusalError, "No, thanks.", 2),
         ("a\n{{ messages[0].content + 1 }}", TemplateError, "concatenate str", 2),
+        ("a\n{{ 'a' + messages[0].name }}", TemplateError, "field 'name', which is missing or null", 2),
         ("a\n{{ '\\ud83d' }}", TemplateError, "lone surrogate", 2),
         ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", TemplateError, "too deeply", 1),
         ("{% include 'settings.py' %}", TemplateError, "no loader", 1),
