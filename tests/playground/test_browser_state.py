@@ -99,7 +99,9 @@ def test_a_harmful_template_gets_an_error_and_the_next_edit_works(screen, monkey
     expect(screen.output).to_have_text("fine")
 
 
-@pytest.mark.parametrize(("text", "cause"), [("'\\ud83d'", "surrogate"), ("'word '.repeat(200001)", "1 MB")])
+@pytest.mark.parametrize(
+    ("text", "cause"), [("'\\ud83d'", "surrogate"), ("('a'.repeat(999) + '\\n').repeat(1001)", "1 MB")]
+)
 def test_a_message_that_cannot_be_encoded_gets_an_error_and_is_kept(screen, text, cause):
     screen.message(1).evaluate(
         f"box => {{ box.value = {text}; box.dispatchEvent(new Event('input', {{bubbles: true}})) }}"

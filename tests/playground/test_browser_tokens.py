@@ -48,7 +48,7 @@ def test_the_editor_is_no_keyboard_trap(screen):
     screen("#editor").click()
     for key in ("Escape", "Tab"):
         screen.page.keyboard.press(key)
-    expect(screen.button("Remove <|im_end|>")).to_be_focused()
+    expect(screen.button("Put one tag on each line")).to_be_focused()
     expect(screen.edited).to_be_hidden()
 
 
@@ -71,8 +71,8 @@ def test_colour_is_never_the_only_cue(screen):
 
 
 def test_whitespace_and_partial_characters_are_visible(screen):
-    screen.message(1).fill("a\t   b\u200b\n𓀀")
-    for mark in ("→", "·", "U+200B", "↵", "\\xf0"):
+    screen.message(1).fill("a\t   b\x1b\n𓀀")
+    for mark in ("→", "·", "U+001B", "↵", "\\xf0"):
         expect(screen("#output .user").first).to_contain_text(mark)
 
 
@@ -97,7 +97,7 @@ def test_a_keystroke_in_a_long_prompt_redraws_only_its_own_part(screen):
     expect(screen.output).to_contain_text("some words")
     assert len(screen.ids()) == screen("#output i").count() > 32_000
     screen("#output .chunk").evaluate_all("chunks => chunks.forEach((chunk) => (chunk.seen = true))")
-    screen.message(3).press("x")
+    screen("#messages .content").last.press("x")
     fresh = screen.settled()("#output .chunk").evaluate_all("chunks => chunks.filter((c) => !c.seen).length")
     assert fresh == 1
 
