@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
@@ -63,13 +63,23 @@ def about_spelled(spelled: Sequence[Spelled], text: str, roles: Sequence[str], p
 
 
 def about_arguments(conversation: Conversation, parsed: bool) -> list[Note]:
-    if not any(isinstance(arguments, str) for arguments in _arguments(conversation)):
+    if not conversation.has_string_arguments:
         return []
     if parsed:
         text = "Tool-call arguments that are JSON strings reach the template as objects, as on a server."
         return [Note("input", "info", text, switch="parse_arguments", action="Leave them as strings")]
     text = "Tool-call arguments here are JSON strings. Servers such as vLLM parse them before rendering."
     return [Note("input", "warn", text, switch="parse_arguments", action="Parse them")]
+
+
+def about_parts(conversation: Conversation, joined: bool) -> list[Note]:
+    if not conversation.has_text_parts:
+        return []
+    if joined:
+        text = "Text parts reach the template as one string, joined by newlines, as on a server."
+        return [Note("input", "info", text, switch="join_parts", action="Leave them as parts")]
+    text = "Content here is a list of text parts. For a template that cannot read parts, servers join them."
+    return [Note("input", "info", text, switch="join_parts", action="Join them")]
 
 
 def about_bos(encoding: Encoding, template: Template, given: Input) -> list[Note]:
@@ -120,15 +130,6 @@ def _opened_turns(spelled: Sequence[Spelled], text: str, roles: Sequence[str]) -
 def _place(path: str) -> str:
     match = re.match(r"(messages|tools|documents)\[(\d+)\]", path)
     return f"{_PLACES[match[1]]} {int(match[2]) + 1}" if match else f"The variable {path[:60]}"
-
-
-def _arguments(conversation: Conversation) -> Iterator[Any]:
-    for message in conversation.messages:
-        calls = message.get("tool_calls")
-        for call in calls if isinstance(calls, list) else ():
-            function = call.get("function", call) if isinstance(call, dict) else None
-            if isinstance(function, dict):
-                yield function.get("arguments")
 
 
 def _code(text: str) -> SafeString:

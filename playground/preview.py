@@ -68,10 +68,12 @@ def encode(preview: Preview, template: Template, state: State) -> Encoding:
 
 def _conversation(preview: Preview, template: Template, state: State) -> Conversation:
     conversation = read_conversation(state.input)
-    arguments = notes.about_arguments(conversation, state.input.parse_arguments)
-    preview.notes += arguments
-    if arguments and state.input.parse_arguments:
+    preview.notes += notes.about_arguments(conversation, state.input.parse_arguments)
+    preview.notes += notes.about_parts(conversation, state.input.join_parts)
+    if state.input.parse_arguments:
         conversation = conversation.with_parsed_arguments()
+    if state.input.join_parts:
+        conversation = conversation.with_joined_parts()
     if state.display.source in template.sources:
         conversation = replace(conversation, chat_template=state.display.source)
     preview.facts["now"] = conversation.now and conversation.now.isoformat()

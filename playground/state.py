@@ -40,6 +40,7 @@ class Input(BaseModel):
     ids: str = ""
     add_special_tokens: bool = False
     parse_arguments: bool = False
+    join_parts: bool = False
     now: str = ""  # an ISO time, or empty to follow the clock
 
     def check_size(self) -> None:

@@ -102,12 +102,46 @@ class Conversation:
         """Tool-call arguments as objects. OpenAI sends them as JSON strings, and servers parse them."""
         messages = copy.deepcopy(self.messages)
         for message in messages:
-            calls = message.get("tool_calls")
-            for call in calls if isinstance(calls, list) else ():
-                function = call.get("function", call) if isinstance(call, dict) else None
-                if isinstance(function, dict) and isinstance(function.get("arguments"), str):
+            for function in functions_called(message):
+                if isinstance(function.get("arguments"), str):
                     function["arguments"] = _parsed(function["arguments"])
         return dataclasses.replace(self, messages=messages)
+
+    def with_joined_parts(self) -> "Conversation":
+        """Content that is only text parts as one string, which servers do for a template without parts."""
+        messages = [
+            {**message, "content": "\n".join(texts)} if (texts := _texts_of(message)) else message
+            for message in self.messages
+        ]
+        return dataclasses.replace(self, messages=messages)
+
+    @property
+    def has_string_arguments(self) -> bool:
+        functions = (function for message in self.messages for function in functions_called(message))
+        return any(isinstance(function.get("arguments"), str) for function in functions)
+
+    @property
+    def has_text_parts(self) -> bool:
+        return any(map(_texts_of, self.messages))
+
+
+def functions_called(message: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The name and arguments of each of a message's tool calls, with or without OpenAI's wrapper."""
+    calls = message.get("tool_calls")
+    found = (
+        (call.get("function", call) for call in calls if isinstance(call, dict))
+        if type(calls) is list
+        else ()
+    )
+    return [function for function in found if isinstance(function, dict)]
+
+
+def _texts_of(message: Mapping[str, Any]) -> list[str]:
+    parts = message.get("content")
+    if not isinstance(parts, list):
+        return []
+    texts = [part["text"] for part in parts if isinstance(part, dict) and isinstance(part.get("text"), str)]
+    return texts if len(texts) == len(parts) else []
 
 
 def _option(body: dict[str, Any], name: str, default: Any, kind: Any) -> Any:

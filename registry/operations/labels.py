@@ -1,7 +1,10 @@
 """Moving labels, with a history of every move."""
 
+import re
+
 from django.db import transaction
 
+from registry.errors import OperationError
 from registry.models import Label, LabelMove, Template, User, Version
 from registry.operations import drafts, permissions, wording
 
@@ -10,6 +13,10 @@ def set_label(version: Version, name: str, author: User) -> str:
     """Point a label at a version, creating the label when it is new. Gives the name as it is stored."""
     permissions.require_author(author)
     name = wording.slug(name, "A label", 50)
+    if re.fullmatch(r"v?\d+", name):
+        raise OperationError(
+            f"A label named {name} would be taken for a version. Use a word, such as staging."
+        )
     move(version.template, name, version, author)
     return name
 

@@ -36,15 +36,23 @@ def render(
     unprotected: Annotated[
         bool, typer.Option("--unprotected", help="Parse control tokens in the input, as most servers do.")
     ] = False,
+    as_request: Annotated[
+        bool,
+        typer.Option(
+            "--as-request",
+            help="Prepare the input as servers do: parse tool-call arguments, join text parts, open a reply.",
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show the tokens that a model gets for a conversation.
 
     A terminal shows them coloured by origin. A pipe or a file gets the exact prompt text.
     """
-    given = Conversation.from_json(
-        parse_json(read_input(conversation, limits.CONVERSATION), str(conversation))
-    )
+    body = parse_json(read_input(conversation, limits.CONVERSATION), str(conversation))
+    given = Conversation.from_json(body, add_generation_prompt=as_request)
+    if as_request:
+        given = given.with_parsed_arguments().with_joined_parts()
     if generation_prompt:
         given = dataclasses.replace(given, add_generation_prompt=True)
     encoding = open_template(source, template, loader).encode_conversation(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # What a layout has to reproduce to be exact, and the probes that show each.
 _FEATURES = {
-    "plain conversations": ("single turn", "multi-turn", "ends with a reply"),
+    "some text around the turns": ("single turn", "multi-turn", "ends with a reply"),
     "system prompts": ("system prompt", "finished chat"),
     "whitespace": ("edge whitespace",),
     "tools": ("tools", "tool call", "tool result"),

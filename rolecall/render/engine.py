@@ -21,6 +21,7 @@ from rolecall.render.sandbox import Sandbox
 from rolecall.render.spans import spans_of
 
 _SANDBOX = Sandbox()
+_MISSING_TOKEN = re.compile(r"'((?:bos|eos|pad|unk)_token)' is undefined")
 _MISSING_FIELD = re.compile(r"'dict object' has no attribute ('.{1,80}')")
 
 
@@ -90,6 +91,8 @@ def _explanation(error: Exception) -> RolecallError:
             return TemplateError(f"The sandbox refused this: {error}")
         case jinja2.UndefinedError() if field := _MISSING_FIELD.fullmatch(str(error)):
             return TemplateError(f"It needs the field {field[1]}, which is missing or null here.")
+        case jinja2.UndefinedError() if token := _MISSING_TOKEN.fullmatch(str(error)):
+            return TemplateError(f"It needs {token[1]}, which no tokenizer_config.json of this model names.")
         case jinja2.TemplateError():
             return TemplateError(str(error)[:2000])
     return TemplateError(f"{type(error).__name__}: {error}"[:2000])

@@ -73,6 +73,13 @@ def test_a_model_with_no_template_is_ready_for_one(gpt2):
     assert gpt2.replace(template="{{ eos_token }}").encode([ASK]).ids == [50256]
 
 
+def test_a_special_token_that_no_config_names_points_at_the_config(model):
+    files = {"tokenizer_config.json": None, "special_tokens_map.json": None, "config.json": None}
+    template = rolecall.load(model(files), template="{{ 'a' + pad_token }}")
+    with pytest.raises(TemplateError, match=r"pad_token, which no tokenizer_config\.json"):
+        template.render([ASK])
+
+
 def test_the_two_loaders_can_disagree(smollm):
     assert smollm.encode_text("a  1").ids == [81, 256, 33]
     assert smollm.replace(loader="transformers").encode_text("a  1").ids == [81, 216, 216, 33]

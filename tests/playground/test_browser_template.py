@@ -1,9 +1,8 @@
 """The Template card and the toolbar, in Chromium."""
 
-import json
-
 from playwright.sync_api import expect
 
+from rolecall import bundle
 from tests.playground.samples import ECHO
 
 
@@ -178,7 +177,7 @@ def test_export_gives_the_saved_bundle_and_the_edited_source(screen, version):
 
     screen.write_source("edited")
     assert download("Jinja source") == "edited"
-    assert json.loads(download("Bundle"))["digest"] == version.digest
+    assert bundle.parse(download("Bundle")).to_template().digest == version.digest
 
 
 def test_a_crammed_source_is_formatted_at_a_click_and_undone(screen):

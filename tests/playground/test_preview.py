@@ -99,6 +99,13 @@ def test_string_arguments_are_parsed_only_on_request(post):
     assert facts(post("preview", input=pasting(REQUEST, parse_arguments=True), edits=edits))["text"] == "True"
 
 
+def test_text_parts_that_a_template_cannot_read_can_be_joined(post):
+    body = '[{"role": "user", "content": [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]}]'
+    assert "Join them" in words(post("preview", input={"tab": "json", "body": body}))
+    joined = post("preview", input={"tab": "json", "body": body, "join_parts": True})
+    assert "user\na\nb<|im_end|>" in facts(joined)["text"]
+
+
 def test_a_fixed_clock_is_the_templates_time(post):
     given = saying("a", now="2031-02-03T04:05:06")
     assert (

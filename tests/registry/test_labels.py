@@ -52,3 +52,9 @@ def test_a_bad_label_is_refused_with_the_rule(signed_in, template, label):
     response = signed_in.post(f"{PAGE}versions/1/label/", {"label": label}, follow=True)
     assert "A label must start with a letter or digit" in response.text
     assert template.labels.count() == 1
+
+
+def test_a_label_cannot_look_like_a_version(signed_in, template):
+    response = signed_in.post(f"{PAGE}versions/1/label/", {"label": "V2"}, follow=True)
+    assert "would be taken for a version" in response.text
+    assert template.labels.count() == 1

@@ -56,7 +56,8 @@ addEventListener("beforeunload", (event) => unkept.size && event.preventDefault(
 /** Hands the input and display to the page that opens next, whose version holds the edits. */
 export function handOver(version, digest) {
   const both = ["sessionStorage", "localStorage"];
-  store(`${prefix}:input`, state.input, both);
+  // A link's fixed clock is the link's own, and would otherwise follow to every other template.
+  store(`${prefix}:input`, page.shared ? { ...state.input, now: "" } : state.input, both);
   store(`${prefix}:${page.name}:${version}:${digest}:display`, state.display, both);
   state.edits = {};
   keep("edits");
