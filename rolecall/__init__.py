@@ -1,5 +1,8 @@
 """Chat templates that give a model exactly the token IDs it was trained on."""
 
+from rolecall.checks import check
+from rolecall.checks.findings import Finding, Report
+from rolecall.checks.probing import Case
 from rolecall.conversation import Conversation
 from rolecall.errors import (
     ConversationError,
@@ -20,11 +23,13 @@ from rolecall.tokens.snapshot import Loader
 
 __all__ = [
     "PRESETS",
+    "Case",
     "Conversation",
     "ConversationError",
     "Decoder",
     "Encoding",
     "FieldError",
+    "Finding",
     "Layout",
     "LimitError",
     "LoadError",
@@ -32,10 +37,12 @@ __all__ = [
     "Neutralized",
     "Origin",
     "RefusalError",
+    "Report",
     "RolecallError",
     "Template",
     "TemplateError",
     "Token",
     "Turn",
+    "check",
     "load",
 ]

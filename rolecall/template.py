@@ -19,6 +19,7 @@ from rolecall.origin import Rendered
 from rolecall.plain import PlainCopier
 from rolecall.provenance import Provenance
 from rolecall.render import engine, isolation
+from rolecall.render.budget import USUAL, Options
 from rolecall.tokens import decoding
 from rolecall.tokens.decoding import ControlMode, Decoder
 from rolecall.tokens.encoder import Encoder
@@ -45,6 +46,8 @@ class Template:
     variables: Mapping[str, Any] = field(default_factory=dict)
     authored_layout: Layout | None = None
     provenance: Provenance = field(default_factory=Provenance)
+    config_stops: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """The stop IDs that each of the model's configs named when it was imported."""
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -55,6 +58,7 @@ class Template:
             stop_strings=tuple(self.stop_strings),
             control_ids=frozenset(self.control_ids),
             allow=FrozenDict({role: tuple(sorted(set(tags))) for role, tags in self.allow.items() if tags}),
+            config_stops=FrozenDict({file: tuple(ids) for file, ids in self.config_stops.items()}),
             variables=FrozenDict(copy.deepcopy(dict(self.variables))),
         )
 
@@ -91,6 +95,11 @@ class Template:
     def layout(self) -> Layout | None:
         """Roles and separators: as authored, or else derived by rendering. None if there are none to find."""
         return self.authored_layout or derive(self)
+
+    @property
+    def own_variables(self) -> dict[str, Any]:
+        """What the source can read without the caller giving it."""
+        return {**self.special_tokens, **self.variables}
 
     @property
     def bos_id(self) -> int | None:
@@ -141,16 +150,20 @@ class Template:
         """The prompt as token IDs. Input that spells a control token stays text, and is reported."""
         return self.encode_conversation(_conversation(messages, tools, add_generation_prompt, now, variables))
 
-    def render_conversation(self, conversation: Conversation) -> Rendered:
+    def render_conversation(self, conversation: Conversation, options: Options = USUAL) -> Rendered:
         source = self.sources[self.source_name(conversation)]
-        trusted = {**self.special_tokens, **self.variables}
-        return isolation.run(engine.render, source, conversation, trusted, self.roles)
+        given = (source, conversation, self.own_variables, self.roles, options)
+        return isolation.run(engine.render, *given, seconds=options.seconds)
 
     def encode_conversation(
-        self, conversation: Conversation, protect: bool = True, offsets: bool = False
+        self,
+        conversation: Conversation,
+        protect: bool = True,
+        offsets: bool = False,
+        options: Options = USUAL,
     ) -> Encoding:
         """Without `protect`, encode as a server does. `offsets` saves time if you will read `tokens`."""
-        return self._encoder.encode(self.render_conversation(conversation), protect, offsets)
+        return self._encoder.encode(self.render_conversation(conversation, options), protect, offsets)
 
     def source_name(self, conversation: Conversation) -> str:
         """Which named source renders this conversation. As in transformers, any `tools` pick `tool_use`."""

@@ -44,6 +44,7 @@ def read(files: ModelFiles, loader: Loader | None = None) -> Template:
         control_ids=start.control_ids,
         allow={"assistant": start.reply_tags},
         provenance=files.provenance,
+        config_stops=named,
     )
 
 

@@ -8,17 +8,30 @@ from typing import NamedTuple
 from rolecall import limits
 
 
+class Options(NamedTuple):
+    """The ways in which a check renders a conversation differently."""
+
+    seconds: float | None = None  # in place of the limit on time
+    keep_nulls: bool = False  # transformers drops a message's null fields, and other renderers do not
+    generation_marks: tuple[str, str] | None = None  # written around each `{% generation %}` block
+
+
+USUAL = Options()
+
+
 class Budget(NamedTuple):
     deadline: float
     size: float
     now: datetime
+    options: Options
 
 
 current: ContextVar[Budget] = ContextVar("budget")
 
 
-def begin(now: datetime | None) -> None:
-    current.set(Budget(monotonic() + limits.RENDER_TIME.value, limits.OUTPUT.value, now or datetime.now()))
+def begin(now: datetime | None, options: Options = USUAL) -> None:
+    deadline = monotonic() + (options.seconds or limits.RENDER_TIME.value)
+    current.set(Budget(deadline, limits.OUTPUT.value, now or datetime.now(), options))
 
 
 def check_time() -> None:

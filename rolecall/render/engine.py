@@ -32,15 +32,19 @@ def check_syntax(source: str) -> None:
 
 
 def render(
-    source: str, conversation: Conversation, trusted: Mapping[str, Any], roles: Collection[str]
+    source: str,
+    conversation: Conversation,
+    trusted: Mapping[str, Any],
+    roles: Collection[str],
+    options: budget.Options = budget.USUAL,
 ) -> Rendered:
     """The prompt and its origins. `trusted` holds the special tokens and the default variables."""
     if not conversation.messages:
         raise ConversationError("The conversation is empty. Add at least one message.")
-    messages = inputs.prepared_messages(conversation)
+    messages = inputs.prepared_messages(conversation, options.keep_nulls)
     field = conversation.continue_final_message
     continued = continuation.mark(messages[-1], field, source) if field else None
-    budget.begin(conversation.now)
+    budget.begin(conversation.now, options)
     with _explained():
         template = _compiled(source)
         variables = _SANDBOX.globals | inputs.variables_for(conversation, messages, trusted, roles)

@@ -9,13 +9,13 @@ from rolecall.origin import TRUSTED, Origin
 from rolecall.render.spans import written_by
 
 
-def prepared_messages(conversation: Conversation) -> list[dict[str, Any]]:
+def prepared_messages(conversation: Conversation, keep_nulls: bool = False) -> list[dict[str, Any]]:
     """As transformers hands them over: without null fields, and with reasoning under its aliases."""
     prepared = []
     for message in conversation.messages:
-        fields = {key: value for key, value in message.items() if value is not None}
+        fields = {key: value for key, value in message.items() if keep_nulls or value is not None}
         for name in REASONING_FIELDS:
-            if name in fields:
+            if fields.get(name) is not None:
                 fields = {"thinking": fields[name], **fields, "reasoning_content": fields[name]}
                 break
         prepared.append(fields)
@@ -50,7 +50,7 @@ def _message(
     marked = {}
     for key, value in message.items():
         name = key
-        if key in REASONING_FIELDS and given.get(key) is None:
+        if key in REASONING_FIELDS and value is not None and given.get(key) is None:
             name = next(field for field in REASONING_FIELDS if given.get(field) is not None)
         origin = Origin("input", None, f"messages[{index}]{_step(name)}", role)
         is_declared_role = key == "role" and role in roles

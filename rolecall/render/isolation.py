@@ -48,10 +48,11 @@ def shutdown() -> None:
         pool.join()
 
 
-def run(function: Callable[..., _Result], *args: Any) -> _Result:
+def run(function: Callable[..., _Result], *args: Any, seconds: float | None = None) -> _Result:
     if not _processes:
         return function(*args)
-    future = _running_pool().schedule(function, list(args), timeout=limits.RENDER_TIME.value + _GRACE_SECONDS)
+    timeout = (seconds or limits.RENDER_TIME.value) + _GRACE_SECONDS
+    future = _running_pool().schedule(function, list(args), timeout=timeout)
     try:
         result: _Result = future.result()
     except TimeoutError:

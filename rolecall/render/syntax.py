@@ -9,6 +9,9 @@ from jinja2 import nodes
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 
+from rolecall.render import budget
+from rolecall.render.spans import joined
+
 
 class GenerationTag(Extension):
     """`{% generation %}`, which marks a reply for training and writes its body unchanged."""
@@ -21,7 +24,8 @@ class GenerationTag(Extension):
         return nodes.CallBlock(self.call_method("_write"), [], [], body).set_lineno(line)
 
     def _write(self, caller: jinja2.runtime.Macro) -> str:
-        return caller()
+        marks = budget.current.get().options.generation_marks
+        return joined([marks[0], caller(), marks[1]]) if marks else caller()
 
 
 DIALECT = {"trim_blocks": True, "lstrip_blocks": True, "extensions": [GenerationTag, loopcontrols]}
@@ -40,10 +44,16 @@ class Spelling(NamedTuple):
     free_variables: frozenset[str]
 
 
+@lru_cache(maxsize=16)
+def tree_of(source: str) -> nodes.Template:
+    """Shared between callers, which must not change it."""
+    return _PARSER.parse(source)
+
+
 @lru_cache(maxsize=128)
 def spelling(source: str) -> Spelling:
     try:
-        tree = _PARSER.parse(source)
+        tree = tree_of(source)
         strings = (*_strings(tree), *(node.data for node in tree.find_all(nodes.TemplateData)))
         return Spelling(strings, tuple(dict.fromkeys(_compared_roles(tree))), _free_variables(tree))
     except (jinja2.TemplateSyntaxError, RecursionError, ValueError):
@@ -90,7 +100,7 @@ def _compared_roles(tree: nodes.Template) -> Iterator[str]:
     named = [(target.name, value) for target, value in assignments if isinstance(target, nodes.Name)]
     aliases = {name for name, value in named if _gives_role(value, set())}
     lists = {name: value for name, value in named if isinstance(value, nodes.List | nodes.Tuple)}
-    for sides in _comparisons(tree):
+    for sides in comparisons(tree):
         if any(_gives_role(side, aliases) for side in sides):
             for side in sides:
                 other = lists.get(side.name, side) if isinstance(side, nodes.Name) else side
@@ -98,7 +108,8 @@ def _compared_roles(tree: nodes.Template) -> Iterator[str]:
                     yield from filter(None, _strings(other))
 
 
-def _comparisons(tree: nodes.Template) -> Iterator[list[nodes.Expr]]:
+def comparisons(tree: nodes.Template) -> Iterator[list[nodes.Expr]]:
+    """The sides of each comparison or test."""
     for compare in tree.find_all(nodes.Compare):
         yield [compare.expr, *(operand.expr for operand in compare.ops)]
     for test in tree.find_all(nodes.Test):

@@ -1,0 +1,133 @@
+"""The pieces of a conversation that a model must get, and where each ended up in the prompt."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from rolecall.checks.probing import Outcome, Span
+from rolecall.conversation import REASONING_FIELDS, Conversation, functions_called
+from rolecall.origin import Origin
+
+_MESSAGE_KINDS = {
+    "user": "user message",
+    "assistant": "reply",
+    "system": "system prompt",
+    "developer": "developer message",
+    "tool": "tool result",
+}
+
+
+class Item(NamedTuple):
+    """Text at `path`, in the `message` with this index. Items of one `kind` are supported together."""
+
+    kind: str
+    path: str
+    text: str
+    message: int | None = None
+
+
+class Placed(NamedTuple):
+    """An item, each `spans` of the prompt that holds it whole, and the first that holds any of it."""
+
+    item: Item
+    spans: list[Span]
+    trace: Span | None
+
+
+def place(outcome: Outcome) -> list[Placed]:
+    return [_placed(outcome, item) for item in _items(outcome.probe.conversation) if item.text]
+
+
+def _items(conversation: Conversation) -> Iterator[Item]:
+    for number, tool in enumerate(conversation.tools or ()):
+        function = tool.get("function", tool)
+        if isinstance(function, dict) and isinstance(function.get("description"), str):
+            yield Item("tool", f"tools[{number}]", function["description"].strip())
+    previous = None
+    for index, message in enumerate(conversation.messages):
+        yield from _of_message(message, index, previous)
+        previous = message.get("role")
+
+
+def _of_message(message: Mapping[str, Any], index: int, previous: object) -> Iterator[Item]:
+    path, content, functions = f"messages[{index}]", message.get("content"), functions_called(message)
+    for field in REASONING_FIELDS:
+        if isinstance(message.get(field), str):
+            yield Item("reasoning", f"{path}.{field}", message[field].strip(), index)
+    kind = "text beside a tool call" if functions else _kind(str(message.get("role")), index, previous)
+    if isinstance(content, str):
+        # Many templates take what comes before this tag for reasoning, and may strip it.
+        said = content.rpartition("</think>")[2] if kind == "reply" or functions else content
+        yield Item(kind, f"{path}.content", said.strip(), index)
+    for number, part in enumerate(content if isinstance(content, list) else ()):
+        if isinstance(part, dict) and isinstance(part.get("text"), str):
+            part_kind = "content part" if message.get("role") == "user" else f"content part of a {kind}"
+            yield Item(part_kind, f"{path}.content[{number}]", part["text"].strip(), index)
+    for number, function in enumerate(functions):
+        yield from _of_call(function, f"{path}.tool_calls[{number}]", index, is_first=not number)
+
+
+def _kind(role: str, index: int, previous: object) -> str:
+    if role == "system" and index:
+        return "later system message"
+    if role == "tool" == previous:
+        return "parallel result"
+    return _MESSAGE_KINDS.get(role, "message with an unknown role")
+
+
+def _of_call(function: Mapping[str, Any], path: str, index: int, is_first: bool) -> Iterator[Item]:
+    if isinstance(function.get("name"), str):
+        yield Item("tool call" if is_first else "parallel call", path, function["name"], index)
+    arguments = function.get("arguments")
+    kind = "argument given as a string" if isinstance(arguments, str) else "argument"
+    try:
+        values = list(_strings(json.loads(arguments) if isinstance(arguments, str) else arguments))
+    except (ValueError, RecursionError):
+        return
+    yield from (Item(kind if is_first else "parallel call", path, value.strip(), index) for value in values)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)
+
+
+def _placed(outcome: Outcome, item: Item) -> Placed:
+    rendered = outcome.rendered
+    for form in _forms(item.text):
+        found = ((start, start + len(form)) for start in _occurrences(rendered.text, form))
+        if spans := [
+            span for span in found if any(_is_from(o, item) for o in rendered.origins_between(*span))
+        ]:
+            return Placed(item, spans, spans[0])
+    # A tool or a call is several strings, and the others are no trace of this one.
+    own = (
+        n for n, origin in enumerate(rendered.origins) if origin.path == item.path and "content" in item.path
+    )
+    number = next(own, None)
+    trace = None if number is None else (rendered.ends[number - 1] if number else 0, rendered.ends[number])
+    return Placed(item, [], trace)
+
+
+def _forms(text: str) -> Iterator[str]:
+    """The text as it is, and as JSON or Python would write it within quotes."""
+    yield text
+    yield from {json.dumps(text, ensure_ascii=False)[1:-1], json.dumps(text)[1:-1], repr(text)[1:-1]} - {text}
+
+
+def _occurrences(text: str, wanted: str) -> Iterator[int]:
+    start = text.find(wanted)
+    while start >= 0:
+        yield start
+        start = text.find(wanted, start + len(wanted))
+
+
+def _is_from(origin: Origin, item: Item) -> bool:
+    """Text made from several inputs has the path that holds them all."""
+    if origin.kind == "unknown":
+        return True
+    paths = sorted((origin.path or "?", item.path), key=len)
+    return paths[1].startswith(paths[0]) and paths[1][len(paths[0]) :][:1] in ("", ".", "[")

@@ -1,0 +1,125 @@
+"""How a template opens and ends a reply, read from the prompts before it, with it, and after it."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rolecall.checks.probing import Outcome, Span
+from rolecall.conversation import functions_called
+from rolecall.probes import RESULTS
+from rolecall.tokens.encoding import Token
+
+if TYPE_CHECKING:
+    from rolecall.checks.trial import Trial
+
+# The probes that end with a reply, and that reply's kind.
+_KINDS = {
+    "ends with a reply": "reply",
+    "finished chat": "reply",
+    "reply after a result": "reply",
+    "reasoning": "reply with reasoning",
+    "tool call": "tool call",
+    "parallel calls": "turn of parallel calls",
+}
+_NEXT_QUESTION = "And in other sizes?"
+
+REASONING_TAG = re.compile(
+    r"[<\[][^<>\[\]\s]*(?:think|thought|reason|channel)[^<>\[\]\s]*[>\]]", re.IGNORECASE
+)
+
+
+class Between(NamedTuple):
+    """A stretch of a prompt between two pieces of input, or after the last."""
+
+    outcome: Outcome
+    span: Span
+
+    @property
+    def text(self) -> str:
+        return self.outcome.text[slice(*self.span)]
+
+    @property
+    def tokens(self) -> list[Token]:
+        return self.outcome.tokens_in(self.span)
+
+    @property
+    def controls(self) -> list[Token]:
+        return [token for token in self.tokens if token.control]
+
+    def after(self, characters: int) -> "Between":
+        return Between(self.outcome, (self.span[0] + characters, self.span[1]))
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The stretches around one reply. One is None if the template did not give it."""
+
+    kind: str
+    previous_role: str
+    body: Between  # the reply's own input, from first to last
+    opening: Between | None  # what comes before the reply, once it is written
+    ending: Between  # what follows the reply while it is last
+    gap: Between | None  # what follows it once there is a next message
+    prompt: Between | None  # what asks for the reply
+    unprompted: Between | None  # the same without add_generation_prompt
+
+    @property
+    def setting(self) -> str:
+        return self.body.outcome.probe.setting
+
+
+def replies_of(trial: "Trial") -> Iterator[Reply]:
+    for finished in trial.outcomes:
+        kind = _KINDS.get(finished.probe.base)
+        if kind and not finished.probe.is_guess and not trial.lacks_for(finished):
+            last = len(finished.probe.conversation.messages) - 1
+            if body := _input_of(trial, finished, last):
+                yield _reply(trial, finished, kind, Between(finished, body))
+
+
+def _reply(trial: "Trial", finished: Outcome, kind: str, body: Between) -> Reply:
+    messages = finished.probe.conversation.messages
+    last = len(messages) - 1
+
+    def run(these: Sequence[Any], prompted: bool, name: str) -> Outcome:
+        probe = finished.probe.changed(messages=these, add_generation_prompt=prompted)
+        known = next(
+            (each.probe for each in trial.outcomes if each.probe.conversation == probe.conversation), None
+        )
+        return trial.prober.run(known or dataclasses.replace(probe, name=f"{probe.name}, {name}"))
+
+    return Reply(
+        kind=kind,
+        previous_role=messages[-2]["role"],
+        body=body,
+        opening=_after(trial, finished, last - 1),
+        ending=Between(finished, (body.span[1], len(finished.text))),
+        gap=_after(trial, run([*messages, *_next_messages(messages)], True, "with the next turn"), last),
+        prompt=_after(trial, run(messages[:-1], True, "before the reply"), last - 1),
+        unprompted=_after(trial, run(messages[:-1], False, "before the reply and unprompted"), last - 1),
+    )
+
+
+def _next_messages(messages: Sequence[Any]) -> list[dict[str, Any]]:
+    """Results for a reply's calls, or else another question, in the form of the first message."""
+    following = RESULTS[: len(functions_called(messages[-1]))] or [
+        {"role": "user", "content": _NEXT_QUESTION}
+    ]
+    as_parts = isinstance(messages[0]["content"], list)
+    return [m | {"content": [{"type": "text", "text": m["content"]}]} if as_parts else m for m in following]
+
+
+def _after(trial: "Trial", outcome: Outcome, index: int) -> Between | None:
+    own = _input_of(trial, outcome, index)
+    is_last = index == len(outcome.probe.conversation.messages) - 1
+    following = (len(outcome.text), 0) if is_last else _input_of(trial, outcome, index + 1)
+    return Between(outcome, (own[1], following[0])) if own and following and own[1] <= following[0] else None
+
+
+def _input_of(trial: "Trial", outcome: Outcome, index: int) -> Span | None:
+    spans = [
+        placed.spans[0] for placed in trial.placed(outcome) if placed.item.message == index and placed.spans
+    ]
+    return (min(spans)[0], max(spans)[1]) if spans else None

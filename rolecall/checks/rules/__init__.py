@@ -1,0 +1,1 @@
+"""One module per rule. Its docstring says what and why, and has a bad and a good example."""

@@ -1,0 +1,71 @@
+"""Which conversations a template is run on."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+
+from rolecall.checks import items
+from rolecall.checks.probing import Case, Outcome, Probe, Prober
+from rolecall.checks.variables import settings
+from rolecall.probes import NOW, ORDINARY, PROBES
+
+# These are run again with each value of each variable.
+_VARIED = (
+    "single turn",
+    "system prompt",
+    "ends with a reply",
+    "multi-turn",
+    "reasoning",
+    "reasoning in history",
+    "tool call",
+    "tool result",
+    "image",
+)
+
+
+def probes_for(prober: Prober, cases: Iterable[Case] = ()) -> list[Probe]:
+    """The built-in probes, their variations for this template, and then the cases. No two share a name."""
+    plain = {name: built_in(name) for name in PROBES}
+    if needs_parts(prober):
+        plain = {name: _as_parts(probe) for name, probe in plain.items()}
+    return [*plain.values(), *_varied(prober, plain), *_of_cases(cases)]
+
+
+def built_in(name: str) -> Probe:
+    return Probe(name, PROBES[name], name in ORDINARY, base=name)
+
+
+def needs_parts(prober: Prober) -> bool:
+    """Some vision models' templates read only lists of parts, and servers convert strings for them."""
+    single = built_in("single turn")
+    return not _is_whole(prober.run(single)) and _is_whole(prober.run(_as_parts(single)))
+
+
+def _is_whole(outcome: Outcome) -> bool:
+    return all(placed.spans for placed in items.place(outcome))
+
+
+def _as_parts(probe: Probe) -> Probe:
+    messages = [
+        {**message, "content": [{"type": "text", "text": message["content"]}]}
+        if isinstance(message["content"], str)
+        else message
+        for message in probe.conversation.messages
+    ]
+    return dataclasses.replace(probe.changed(messages=messages), name=f"{probe.name}, as parts")
+
+
+def _varied(prober: Prober, plain: dict[str, Probe]) -> Iterator[Probe]:
+    for setting in settings(prober.template):
+        for probe in map(plain.__getitem__, _VARIED):
+            yield dataclasses.replace(
+                probe.changed(variables={setting.name: setting.value}),
+                name=f"{probe.name}, {setting}",
+                setting=str(setting),
+                is_guess=setting.is_guess,
+            )
+
+
+def _of_cases(cases: Iterable[Case]) -> Iterator[Probe]:
+    for case in cases:
+        probe = Probe(f"case {case.name}", case.conversation, ordinary=True, case=case)
+        yield probe if case.conversation.now else probe.changed(now=NOW)

@@ -1,0 +1,89 @@
+"""A template with its outcome on every probe: what each rule is given."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Literal
+
+from rolecall.checks import items, selection
+from rolecall.checks.items import Placed
+from rolecall.checks.probing import Case, Outcome, Prober
+from rolecall.checks.replies import Reply, replies_of
+from rolecall.conversation import functions_called
+from rolecall.errors import RolecallError
+from rolecall.template import Template
+
+
+class Trial:
+    def __init__(self, template: Template, cases: Iterable[Case] = ()) -> None:
+        self.template, self.vocabulary = template, template.vocabulary
+        self.prober = Prober(template)
+        self.syntax_error = _syntax_error(template)
+        can_run = template.sources and not self.syntax_error
+        probes = selection.probes_for(self.prober, cases) if can_run else []
+        self.outcomes = [self.prober.run(probe) for probe in probes]
+        self._placed: dict[int, list[Placed]] = {}
+
+    @cached_property
+    def rendered(self) -> list[Outcome]:
+        """The outcomes that have a prompt, without guesses or settings that change nothing."""
+        first: dict[tuple[str, str], Outcome] = {}
+        for outcome in self.outcomes:
+            if outcome.encoding and not outcome.probe.is_guess:
+                first.setdefault((outcome.probe.base or outcome.probe.name, outcome.text), outcome)
+        return list(first.values())
+
+    def outcome(self, base: str) -> Outcome | None:
+        """A built-in probe's outcome, with no variable set."""
+        return next((each for each in self.outcomes if each.probe.base == base), None)
+
+    def placed(self, outcome: Outcome) -> list[Placed]:
+        if outcome.encoding is None:
+            return []
+        # The prober keeps every encoding alive, so no ID is used twice.
+        key = id(outcome.encoding)
+        if key not in self._placed:
+            self._placed[key] = items.place(outcome)
+        return self._placed[key]
+
+    @cached_property
+    def written_kinds(self) -> set[str]:
+        """The kinds of item that reach the prompt in at least one probe, other than in a Python repr."""
+        return {
+            placed.item.kind
+            for outcome in self.rendered
+            for placed in self.placed(outcome)
+            if placed.spans and not is_in_repr(outcome, placed)
+        }
+
+    @cached_property
+    def replies(self) -> list[Reply]:
+        return list(replies_of(self))
+
+    def severity(self, outcome: Outcome) -> Literal["error", "warning"]:
+        """An error only if the conversation is ordinary, and uses nothing that the template wholly lacks."""
+        return "error" if outcome.probe.ordinary and not self.lacks_for(outcome) else "warning"
+
+    def lacks_for(self, outcome: Outcome) -> set[str]:
+        return set(_needs(outcome)) - self.written_kinds
+
+
+def is_in_repr(outcome: Outcome, placed: Placed) -> bool:
+    return "part" in placed.item.kind and outcome.text.endswith("'text': '", 0, placed.spans[0][0])
+
+
+def _needs(outcome: Outcome) -> Iterator[str]:
+    for message in outcome.probe.conversation.messages:
+        calls = len(functions_called(message))
+        yield from ("tool call", "parallel call")[:calls]
+        if message.get("role") == "tool":
+            yield "tool call"
+        if isinstance(message.get("content"), list):
+            yield "content part"
+
+
+def _syntax_error(template: Template) -> RolecallError | None:
+    try:
+        template.compile()
+    except RolecallError as error:
+        return error
+    return None
