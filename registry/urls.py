@@ -1,7 +1,7 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from registry.views import forks, health, imports, labels, runs, setup, templates, tokens, versions
+from registry.views import forks, health, imports, labels, rules, runs, setup, templates, tokens, versions
 
 app_name = "registry"
 
@@ -18,6 +18,8 @@ urlpatterns = [
     path("templates/<slug:name>/versions/<int:number>/label/", labels.set_label, name="set-label"),
     path("import/", imports.from_hub, name="import"),
     path("import/files/", imports.from_files, name="upload"),
+    path("rules/", rules.rule_list, name="rules"),
+    path("rules/<slug:name>/", rules.rule_page, name="rule"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/<int:run_id>/", runs.run_page, name="run"),
     path("runs/<int:run_id>/progress/", runs.run_progress, name="run-progress"),

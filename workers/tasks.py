@@ -3,12 +3,17 @@
 from celery import shared_task
 from celery.signals import worker_shutting_down
 
-from workers import imports, leases
+from workers import checks, imports, leases
 
 
 @shared_task(name="workers.import_model")
 def import_model(run_id: int) -> None:
     leases.perform(run_id, imports.import_model)
+
+
+@shared_task(name="workers.check_version")
+def check_version(run_id: int) -> None:
+    leases.perform(run_id, checks.check_version)
 
 
 @worker_shutting_down.connect

@@ -1,3 +1,5 @@
+from registry.models.cases import Case
+from registry.models.checks import Check
 from registry.models.files import OriginalFile, Snapshot
 from registry.models.labels import PRODUCTION, Label, LabelMove
 from registry.models.runs import Run
@@ -9,6 +11,8 @@ __all__ = [
     "PRODUCTION",
     "ApiToken",
     "Bundle",
+    "Case",
+    "Check",
     "Label",
     "LabelMove",
     "OriginalFile",

@@ -12,6 +12,7 @@ class Run(models.Model):
 
     class Kind(models.TextChoices):
         IMPORT = "import"
+        CHECK = "check"
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -13,6 +13,7 @@ class Template(models.Model):
 
     name = models.SlugField(max_length=100, unique=True)
     forked_from = models.ForeignKey("Version", models.PROTECT, null=True, related_name="forks")
+    cases_revision = models.PositiveIntegerField(default=0, help_text="Counts the changes to its cases.")
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

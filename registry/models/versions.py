@@ -46,6 +46,7 @@ class Version(Immutable):
     stop_strings = ExactJSONField(default=list)
     control_ids = ExactJSONField(default=list)
     allow = ExactJSONField(default=dict)
+    config_stops = ExactJSONField(default=dict, help_text="Each config file, and the stop IDs that it named.")
 
     layout_kind = models.CharField(max_length=20, blank=True, help_text="Empty when there is no layout.")
     layout_differences = ExactJSONField(default=list)
@@ -100,6 +101,7 @@ class Version(Immutable):
             variables=self.variables,
             authored_layout=self.layout if self.layout_kind == "authored" else None,
             provenance=Provenance(self.provenance_source, self.provenance_revision),
+            config_stops=self.config_stops,
         )
 
 

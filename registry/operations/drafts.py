@@ -7,7 +7,7 @@ from typing import Any
 import rolecall
 from registry.models import Bundle, Template, User, Version
 from registry.models.versions import LAYOUT_COLUMNS
-from registry.operations import files
+from registry.operations import checks, files
 from rolecall import bundle
 from rolecall.tokens.snapshot import hash_of
 
@@ -42,13 +42,14 @@ def lock(template: Template) -> None:
 def append(
     template: Template, draft: Draft, parent: Version | None, author: User | None, message: str
 ) -> Version:
-    """Give the draft the next number. The caller holds the lock."""
+    """Give the draft the next number, and have it checked. The caller holds the lock."""
     last = template.versions.order_by("-number").values_list("number", flat=True).first() or 0
     version = Version.objects.create(
         template=template, number=last + 1, parent=parent, author=author, message=message, **draft.columns
     )
     document = draft.bundle.model_copy(update={"name": template.name, "version": version.number}).to_json()
     Bundle.objects.create(version=version, hash=hash_of(document.encode()), document=document)
+    checks.current(version, author)
     return version
 
 
@@ -66,6 +67,7 @@ def _content_columns(content: rolecall.Template) -> dict[str, Any]:
         "stop_strings": list(content.stop_strings),
         "control_ids": sorted(content.control_ids),
         "allow": {role: list(tokens) for role, tokens in content.allow.items()},
+        "config_stops": {file: list(ids) for file, ids in content.config_stops.items()},
     }
 
 

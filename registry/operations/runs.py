@@ -14,13 +14,13 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from registry.errors import OperationError
-from registry.models import Run, User, Version
+from registry.models import Check, Run, User, Version
 from registry.operations import permissions, wording
 from rolecall.site.celery import app
 
 logger = logging.getLogger(__name__)
 
-_TASKS: Mapping[str, str] = {Run.Kind.IMPORT: "workers.import_model"}
+_TASKS: Mapping[str, str] = {Run.Kind.IMPORT: "workers.import_model", Run.Kind.CHECK: "workers.check_version"}
 _WAITING = {"state": Run.State.QUEUED, "lease": None, "step": "", "percent": 0}
 
 
@@ -41,7 +41,7 @@ class Lease:
         percent = round(100 * min(max(fraction, 0), 1))
         self._write(step=wording.storable(step), percent=percent, lease_expires_at=_expiry())
 
-    def succeed(self, version: Version) -> None:
+    def succeed(self, version: Version | None) -> None:
         self._write(**_ending(Run.State.SUCCEEDED), version=version, percent=100)
 
     def fail(self, code: str, error: str) -> None:
@@ -76,7 +76,9 @@ def retry(run: Run, author: User) -> Run:
     if run.state != Run.State.FAILED:
         raise OperationError("Only a failed run can be tried again.")
     existing = Run.objects.filter(retry_of=run).first()
-    return existing or start(run.kind, run.subject, run.arguments, author, retry_of=run)
+    again = existing or start(run.kind, run.subject, run.arguments, author, retry_of=run, version=run.version)
+    Check.objects.filter(run=run).update(run=again)
+    return again
 
 
 def claim(run_id: int) -> Lease | None:

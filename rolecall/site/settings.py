@@ -13,7 +13,10 @@ ROLECALL_LEASE_SECONDS = environment.LEASE_SECONDS.number
 ROLECALL_MAX_ATTEMPTS = environment.MAX_ATTEMPTS.number
 
 # What the scheduler calls, and the seconds between calls.
-ROLECALL_SCHEDULE = {"registry.operations.runs.sweep": environment.SWEEP_SECONDS.number}
+ROLECALL_SCHEDULE = {
+    "registry.operations.runs.sweep": environment.SWEEP_SECONDS.number,
+    "registry.operations.checks.catch_up": environment.SWEEP_SECONDS.number,
+}
 
 _public = urlsplit(ROLECALL_URL)
 
@@ -121,7 +124,10 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_QUEUES = {"default": {}, "imports": {"exchange": "imports", "routing_key": "imports"}}
 CELERY_TASK_DEFAULT_QUEUE = "default"
-CELERY_TASK_ROUTES = {"workers.import_model": {"queue": "imports"}}
+CELERY_TASK_ROUTES = {
+    "workers.import_model": {"queue": "imports"},
+    "workers.check_version": {"queue": "imports"},
+}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # The sweeper retries, so that no page waits for the broker.
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

@@ -1,0 +1,108 @@
+"""A template's cases: saving, pinning and deleting them. Each change has the template checked again."""
+
+import dataclasses
+import json
+
+from django.db import transaction
+from django.db.models import F
+
+import rolecall
+from registry.errors import NameTakenError, OperationError
+from registry.models import Case, Template, User, Version
+from registry.operations import checks, drafts, permissions, wording
+from rolecall.probes import NOW
+
+NAME_LIMIT = 100
+
+
+def cases_of(template: Template) -> list[rolecall.Case]:
+    return [case.to_case() for case in template.cases.all()]
+
+
+def save_case(
+    template: Template,
+    name: str,
+    conversation: rolecall.Conversation,
+    author: User,
+    pin_to: Version | None = None,
+) -> Case:
+    """A conversation without a clock gets the probes'. Saving the same case twice saves it once."""
+    permissions.require_author(author)
+    body = _body(conversation if conversation.now else dataclasses.replace(conversation, now=NOW))
+    case = Case(template=template, name=_name(name), conversation=body, author=author)
+    case.ids, case.pinned_from = (_ids(case, pin_to) if pin_to else None), pin_to
+    with transaction.atomic():
+        drafts.lock(template)
+        if existing := template.cases.filter(name=case.name).first():
+            return _same(existing, case)
+        case.save()
+        _changed(template)
+    return case
+
+
+def pin(case: Case, version: Version, author: User) -> None:
+    """Fix the case's IDs as those that `version` gives, in place of any that it had."""
+    permissions.require_author(author)
+    _set_pin(case, _ids(case, version), version)
+
+
+def unpin(case: Case, author: User) -> None:
+    permissions.require_author(author)
+    _set_pin(case, None, None)
+
+
+@transaction.atomic
+def delete_case(case: Case, author: User) -> None:
+    permissions.require_author(author)
+    drafts.lock(case.template)
+    if Case.objects.filter(pk=case.pk).delete()[0]:
+        _changed(case.template)
+
+
+def _name(text: str) -> str:
+    name = " ".join(wording.line(text, "A case's name", NAME_LIMIT).split())
+    if not name:
+        raise OperationError("Give the case a name.")
+    return name
+
+
+def _body(conversation: rolecall.Conversation) -> object:
+    """As it will be read back, so that the pinned IDs are those of what is stored."""
+    try:
+        return json.loads(json.dumps(conversation.to_json()))
+    except TypeError as error:
+        raise OperationError(f"A case must be JSON. {error}.") from None
+
+
+def _ids(case: Case, version: Version) -> list[int]:
+    if version.template_id != case.template_id:
+        raise OperationError(f"{version} is not a version of {case.template}.")
+    try:
+        return version.to_template().encode_conversation(case.to_case().conversation).ids
+    except rolecall.RolecallError as error:
+        raise OperationError(f"{version} gives no IDs to pin for this case. {error}") from error
+
+
+def _same(existing: Case, case: Case) -> Case:
+    # Dictionaries compare equal in any order, but a template can print their keys.
+    if json.dumps([existing.conversation, existing.ids]) != json.dumps([case.conversation, case.ids]):
+        raise NameTakenError(f"A case named “{case}” already exists. Choose another name.")
+    return existing
+
+
+@transaction.atomic
+def _set_pin(case: Case, ids: list[int] | None, version: Version | None) -> None:
+    drafts.lock(case.template)
+    row = Case.objects.filter(pk=case.pk)
+    before = list(row.values_list("ids", flat=True))
+    if not row.update(ids=ids, pinned_from=version):
+        raise OperationError(f"The case “{case}” has been deleted.")
+    case.ids, case.pinned_from = ids, version
+    if before != [ids]:
+        _changed(case.template)
+
+
+def _changed(template: Template) -> None:
+    Template.objects.filter(pk=template.pk).update(cases_revision=F("cases_revision") + 1)
+    for version in checks.watched().filter(template=template):
+        checks.current(version)
