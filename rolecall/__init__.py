@@ -3,6 +3,7 @@
 from rolecall.checks import check
 from rolecall.checks.findings import Finding, Report
 from rolecall.checks.probing import Case
+from rolecall.comparison import Comparison, Group, diff
 from rolecall.conversation import Conversation
 from rolecall.errors import (
     ConversationError,
@@ -24,12 +25,14 @@ from rolecall.tokens.snapshot import Loader
 __all__ = [
     "PRESETS",
     "Case",
+    "Comparison",
     "Conversation",
     "ConversationError",
     "Decoder",
     "Encoding",
     "FieldError",
     "Finding",
+    "Group",
     "Layout",
     "LimitError",
     "LoadError",
@@ -44,5 +47,6 @@ __all__ = [
     "Token",
     "Turn",
     "check",
+    "diff",
     "load",
 ]

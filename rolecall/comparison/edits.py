@@ -1,0 +1,171 @@
+"""The edits that turn one template into another, each of which can be tried alone."""
+
+import dataclasses
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import jinja2
+
+from rolecall.comparison.alignment import Gap, gaps
+from rolecall.comparison.hunks import WORD
+from rolecall.render.syntax import tree_of
+from rolecall.template import Template
+
+MOST_EDITS = 16
+
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+# A tag, or a line of text between tags. Lines alone would not do: many templates are one line.
+_PIECE = re.compile(
+    rf"""\{{#.*?(?:#\}}|\Z)|\{{[{{%](?:{_STRING}|(?![%}}]\}}).)*+(?:[%}}]\}})?|(?:(?!\{{[{{%#])[^\n])++\n?|\n""",
+    re.DOTALL,
+)
+_SOURCE_WORD = re.compile(rf"\\.|{WORD.pattern}", re.DOTALL)
+_LETTERS = re.compile(r"(?<!\\)\w")
+
+
+class _Splice(NamedTuple):
+    """The characters `old` of the first source are replaced by `text`, which is on `lines` of the second."""
+
+    old: range
+    text: str
+    lines: range
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """`changes` are the fields of the first template once this edit alone is made."""
+
+    changes: dict[str, Any]
+    source: str | None = None
+    lines: tuple[int, ...] = ()
+
+    def applied(self, template: Template) -> Template:
+        return dataclasses.replace(template, **self.changes)
+
+
+def edits_between(a: Template, b: Template) -> list[Edit]:
+    """Empty if a source was rewritten, so that its edits cannot be told apart."""
+    edits = [*_of_variables(a, b, "variables"), *_of_variables(a, b, "special_tokens")]
+    for name in a.sources.keys() | b.sources.keys():
+        if name not in a.sources or name not in b.sources:
+            edits.append(Edit({"sources": _with(a.sources, b.sources, name)}))
+        elif a.sources[name] != b.sources[name]:
+            found = _of_source(a, name, b.sources[name])
+            if not found:
+                return []
+            edits += found
+    return edits if len(edits) <= MOST_EDITS else []
+
+
+def _of_variables(a: Template, b: Template, field: str) -> Iterator[Edit]:
+    old, new = getattr(a, field), getattr(b, field)
+    for name in {**old, **new}:
+        if repr(old.get(name, ...)) != repr(new.get(name, ...)):
+            yield Edit({field: _with(old, new, name)})
+
+
+def _with(old: Any, new: Any, name: str) -> dict[str, Any]:
+    others = {key: value for key, value in old.items() if key != name}
+    return others | ({name: new[name]} if name in new else {})
+
+
+def _of_source(a: Template, name: str, new: str) -> list[Edit]:
+    old = a.sources[name]
+    alike: dict[Hashable, list[_Splice]] = defaultdict(list)
+    for splice in _splices(old, new):
+        alike[_nature(old, splice)].append(splice)
+    if len(alike) > MOST_EDITS:
+        return []
+    return [
+        Edit(
+            {"sources": {**a.sources, name: _spliced(old, splices)}},
+            name,
+            tuple(sorted({line for splice in splices for line in splice.lines})),
+        )
+        for splices in _whole(old, list(alike.values()))
+    ]
+
+
+def _splices(before: str, after: str) -> Iterator[_Splice]:
+    old, new = _pieces(before), _pieces(after)
+    old_ends = [0, *accumulate(map(len, old))]
+    lines = [1, *(1 + count for count in accumulate(piece.count("\n") for piece in new))]
+    for gap in (one for gap in gaps(old, new) for one in _one_by_one(gap)):
+        characters = range(old_ends[gap.old.start], old_ends[gap.old.stop])
+        text = "".join(new[gap.new.start : gap.new.stop])
+        own = _changed_lines(before[characters.start : characters.stop], text)
+        first = lines[gap.new.start]
+        yield _Splice(characters, text, range(first + own.start, first + own.stop))
+
+
+def _pieces(source: str) -> list[str]:
+    """Whitespace goes with the tag after it, or indentation would match all over the source."""
+    pieces, space = [], ""
+    for piece in _PIECE.findall(source):
+        space += piece
+        if not piece.isspace():
+            pieces.append(space)
+            space = ""
+    return [*pieces, space]
+
+
+def _one_by_one(gap: Gap) -> list[Gap]:
+    if len(gap.old) != len(gap.new):
+        return [gap]
+    return [Gap(range(1), range(1)).moved(old, new) for old, new in zip(*gap, strict=True)]
+
+
+def _changed_lines(removed: str, added: str) -> range:
+    """Counted from the line on which `added` starts. A deletion has the line that took its place."""
+    found = gaps(removed.split("\n"), added.split("\n"))
+    start = found[0].new.start if found else 0
+    return range(start, max(found[-1].new.stop if found else 0, start + 1))
+
+
+def _nature(source: str, splice: _Splice) -> Hashable:
+    """The same for one replacement made in many places, and for both ends of a move."""
+    removed = source[splice.old.start : splice.old.stop]
+    if not (removed and splice.text):
+        return (removed or splice.text).strip()
+    old, new = _SOURCE_WORD.findall(removed), _SOURCE_WORD.findall(splice.text)
+    return frozenset(_replacement(old, new, gap) for gap in gaps(old, new))
+
+
+def _replacement(old: list[str], new: list[str], gap: Gap) -> tuple[str, str, str]:
+    """A space or a newline means something else after another word."""
+    removed, added = "".join(old[gap.old.start : gap.old.stop]), "".join(new[gap.new.start : gap.new.stop])
+    earlier = (old[index] for index in reversed(range(gap.old.start)) if _LETTERS.search(old[index]))
+    return "" if _LETTERS.search(f"{removed} {added}") else next(earlier, ""), removed, added
+
+
+def _whole(source: str, edits: list[list[_Splice]]) -> list[list[_Splice]]:
+    """Those that make no sense alone, such as an `if` and its `endif`, are joined until they do."""
+    if len(edits) == 1:
+        return edits
+    whole: list[list[_Splice]] = []
+    partial: list[_Splice] = []
+    for splices in edits:
+        if _parses(_spliced(source, splices)):
+            whole.append(splices)
+        elif _parses(_spliced(source, partial := partial + splices)):
+            whole.append(partial)
+            partial = []
+    return [*whole, partial] if partial else whole
+
+
+def _spliced(source: str, splices: Sequence[_Splice]) -> str:
+    for splice in sorted(splices, key=lambda splice: splice.old.start, reverse=True):
+        source = source[: splice.old.start] + splice.text + source[splice.old.stop :]
+    return source
+
+
+def _parses(source: str) -> bool:
+    try:
+        tree_of(source)
+    except (jinja2.TemplateSyntaxError, RecursionError, ValueError):
+        return False
+    return True

@@ -1,0 +1,110 @@
+"""Where the texts of two prompts differ."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from rolecall.comparison.alignment import Gap, gaps, trimmed
+from rolecall.origin import Origin, Rendered
+
+WORD = re.compile(r"<[^<>\s]{1,40}>|\[/?[A-Z_]{1,40}\]|\w+|.", re.DOTALL)
+_INDEX = re.compile(r"\[\d+\]")
+_FIELD = re.compile(r"(?:messages\.)?(\w+)")
+
+
+class Hunk(NamedTuple):
+    """The characters `old` of one prompt, which are `removed`, became `new` of the other."""
+
+    old: range
+    new: range
+    removed: str
+    added: str
+
+
+def hunks_of(before: Rendered, after: Rendered) -> list[Hunk]:
+    if before.text == after.text:
+        return []
+    old, new = list(_atoms(before)), list(_atoms(after))
+    old_ends, new_ends = ([0, *accumulate(map(len, atoms))] for atoms in (old, new))
+    spans = (
+        Gap(
+            range(old_ends[gap.old.start], old_ends[gap.old.stop]),
+            range(new_ends[gap.new.start], new_ends[gap.new.stop]),
+        )
+        for gap in _joined(_slid(gaps(old, new), old, new), old)
+    )
+    found = (_narrowed(span, before.text, after.text) for span in spans)
+    return [hunk for hunk in found if hunk.removed != hunk.added]
+
+
+def shape(rendered: Rendered, span: range) -> str:
+    """This text with each stretch of input replaced by its field, so that it is alike in every probe."""
+    return "".join(
+        f"{{{field_of(origin)}}}" if origin else rendered.text[run.start : run.stop]
+        for origin, run in runs(rendered, span)
+    )
+
+
+def field_of(origin: Origin) -> str:
+    """A message's field such as `content`, or else `tools` or a variable's name."""
+    found = _FIELD.match(_INDEX.sub("", origin.path or ""))
+    return found[1] if found else "input"
+
+
+def runs(rendered: Rendered, span: range) -> Iterator[tuple[Origin | None, range]]:
+    """Each stretch of one input with its origin, and each stretch between them with None."""
+    start = span.start
+    pieces = []
+    for origin in rendered.origins_between(span.start, span.stop) if span else ():
+        end = min(rendered.span_end(start), span.stop)
+        pieces.append((origin if origin.kind == "input" else None, start, end))
+        start = end
+    for source, alike in groupby(pieces, lambda piece: piece[0]):
+        run = list(alike)
+        yield source, range(run[0][1], run[-1][2])
+
+
+def _atoms(rendered: Rendered) -> Iterator[str]:
+    """An input is one atom, so that it anchors the alignment, and none of its words matches by chance."""
+    for origin, run in runs(rendered, range(len(rendered.text))):
+        text = rendered.text[run.start : run.stop]
+        yield from [text] if origin else WORD.findall(text)
+
+
+def _slid(found: list[Gap], old: list[str], new: list[str]) -> Iterator[Gap]:
+    """An insertion or deletion may fit in several places. It takes the last, wherever it was found."""
+    for index, gap in enumerate(found):
+        limit = found[index + 1].old.start if index + 1 < len(found) else len(old)
+        while gap.old.stop < limit and not (gap.old and gap.new):
+            atoms, run = (old, gap.old) if gap.old else (new, gap.new)
+            if atoms[run.start] != atoms[run.stop]:
+                break
+            gap = gap.moved(1, 1)
+        yield gap
+
+
+def _joined(found: Iterator[Gap], old: list[str]) -> list[Gap]:
+    """Changed words with only a space between them are one changed phrase."""
+    joined: list[Gap] = []
+    for gap in found:
+        if joined and old[joined[-1].old.stop : gap.old.start] in ([], [" "]):
+            gap = joined.pop().through(gap)
+        joined.append(gap)
+    return joined
+
+
+def _narrowed(span: Gap, before: str, after: str) -> Hunk:
+    old, new = (
+        WORD.findall(text, run.start, run.stop) for text, run in zip((before, after), span, strict=True)
+    )
+    core = trimmed(old, new)
+    skipped = sum(map(len, old[: core.old.start]))
+    removed, added = (
+        "".join(old[core.old.start : core.old.stop]),
+        "".join(new[core.new.start : core.new.stop]),
+    )
+    narrow = Gap(range(len(removed)), range(len(added))).moved(
+        span.old.start + skipped, span.new.start + skipped
+    )
+    return Hunk(*narrow, removed, added)
