@@ -35,7 +35,9 @@ class Placed(NamedTuple):
 
 
 def place(outcome: Outcome) -> list[Placed]:
-    return [_placed(outcome, item) for item in _items(outcome.probe.conversation) if item.text]
+    probe = outcome.probe
+    found = _items(probe.conversation.with_joined_parts() if probe.as_parts else probe.conversation)
+    return [_placed(outcome, item) for item in found if item.text]
 
 
 def _items(conversation: Conversation) -> Iterator[Item]:
@@ -103,10 +105,7 @@ def _placed(outcome: Outcome, item: Item) -> Placed:
             span for span in found if any(_is_from(o, item) for o in rendered.origins_between(*span))
         ]:
             return Placed(item, spans, spans[0])
-    # A tool or a call is several strings, and the others are no trace of this one.
-    own = (
-        n for n, origin in enumerate(rendered.origins) if origin.path == item.path and "content" in item.path
-    )
+    own = (n for n, origin in enumerate(rendered.origins) if _is_within(origin, item))
     number = next(own, None)
     trace = None if number is None else (rendered.ends[number - 1] if number else 0, rendered.ends[number])
     return Placed(item, [], trace)
@@ -123,6 +122,12 @@ def _occurrences(text: str, wanted: str) -> Iterator[int]:
     while start >= 0:
         yield start
         start = text.find(wanted, start + len(wanted))
+
+
+def _is_within(origin: Origin, item: Item) -> bool:
+    # A tool or a call is several strings, and the others are no trace of this one.
+    is_one_text = ".content" in item.path
+    return is_one_text and origin.path in (item.path, f"{item.path}.text", f"{item.path}[0].text")
 
 
 def _is_from(origin: Origin, item: Item) -> bool:

@@ -42,6 +42,7 @@ class Probe:
     base: str = ""
     setting: str = ""
     is_guess: bool = False  # The source does not say which values this variable takes.
+    as_parts: bool = False  # Its strings were turned into lists of one part.
     case: Case | None = None
 
     def changed(self, **fields: Any) -> "Probe":

@@ -66,14 +66,24 @@ class Reply:
     unprompted: Between | None  # the same without add_generation_prompt
 
     @property
+    def context(self) -> str:
+        return "after a tool result" if self.previous_role == "tool" else "assistant"
+
+    @property
     def setting(self) -> str:
         return self.body.outcome.probe.setting
+
+
+def split_at_reasoning(text: str) -> tuple[str, str]:
+    """What comes before the first reasoning tag, and the rest."""
+    tag = REASONING_TAG.search(text)
+    return (text[: tag.start()], text[tag.start() :]) if tag else (text, "")
 
 
 def replies_of(trial: "Trial") -> Iterator[Reply]:
     for finished in trial.outcomes:
         kind = _KINDS.get(finished.probe.base)
-        if kind and not finished.probe.is_guess and not trial.lacks_for(finished):
+        if kind and not trial.lacks_for(finished):
             last = len(finished.probe.conversation.messages) - 1
             if body := _input_of(trial, finished, last):
                 yield _reply(trial, finished, kind, Between(finished, body))

@@ -51,7 +51,11 @@ def _as_parts(probe: Probe) -> Probe:
         else message
         for message in probe.conversation.messages
     ]
-    return dataclasses.replace(probe.changed(messages=messages), name=f"{probe.name}, as parts")
+    if messages == probe.conversation.messages:
+        return probe
+    return dataclasses.replace(
+        probe.changed(messages=messages), name=f"{probe.name}, as parts", as_parts=True
+    )
 
 
 def _varied(prober: Prober, plain: dict[str, Probe]) -> Iterator[Probe]:

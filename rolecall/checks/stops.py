@@ -6,12 +6,6 @@ from rolecall.checks.trial import Trial
 from rolecall.tokens.encoding import Token
 
 
-def is_marker(trial: Trial, token_id: int) -> bool:
-    """A control token, or an added one that could be: not ordinary text, and not a run of whitespace."""
-    text, _ = trial.vocabulary.added_texts.get(token_id, ("", False))
-    return token_id in trial.template.control_ids or bool(text.strip())
-
-
 def stops_in(trial: Trial, stretch: Between | None) -> bool:
     """Whether a server stops here. Most match stop strings after dropping the control tokens."""
     tokens = stretch.tokens if stretch else []
@@ -26,37 +20,36 @@ def is_dropped(trial: Trial, token_id: int) -> bool:
 
 
 def terminator(trial: Trial, reply: Reply) -> Token | None:
-    """The control token that a model should stop at: the last one that ends the reply, last or not."""
-    ending = reply.ending.controls
-    gap = reply.gap.controls if reply.gap else []
-    shared = [own for own, other in zip(ending, gap, strict=False) if own.id == other.id]
-    following = shared if reply.kind.startswith("reply") and not _opens_turn(trial, shared) else ending
-    chosen = (
-        shared[:1] if _opens_turn(trial, shared) and reply.kind.startswith("reply") else following or ending
-    )
-    return chosen[-1] if chosen else None
+    """The control token that a model should stop at. A closing tag such as `</tool_call>` is not one."""
+    tags = trial.template.allow.get("assistant", ())
+    ending = [token for token in reply.ending.controls if token.text not in tags]
+    if reply.opening and reply.ending.text.endswith(reply.opening.text):
+        return ending[0] if ending else None  # The rest opens the next reply.
+    also_in_history = {token.id for token in reply.gap.controls} if reply.gap else set()
+    candidates = [token for token in ending if token.id in also_in_history] or ending
+    return candidates[-1] if candidates else None
 
 
-def _opens_turn(trial: Trial, tokens: list[Token]) -> bool:
-    return len(tokens) > 1 and tokens[-1].id in openers(trial)
+def stops_at_next_turn(trial: Trial) -> bool:
+    """Some formats have no terminator. The model writes what opens the next turn, and that is the stop."""
+    reply = next((each for each in trial.replies if each.kind == "reply"), None)
+    if not (reply and reply.gap and reply.opening) or reply.ending.controls or not stops_in(trial, reply.gap):
+        return False
+    written = [token for token in reply.gap.tokens if token.text.strip()]
+    at = next((index for index, token in enumerate(written) if token.id in trial.template.stop_ids), None)
+    if at is None:
+        return True
+    opens_first_turn = written[at].id in [
+        token.id for token in reply.gap.outcome.tokens_in((0, reply.opening.span[0]))
+    ]
+    return opens_first_turn and not any(token.control for token in written[at + 1 : at + 2])
 
 
-def openers(trial: Trial) -> set[int]:
-    """The control tokens that stand before the first question, after any default system prompt's end."""
-    outcome = trial.outcome("single turn")
-    spans = [placed.spans[0] for placed in trial.placed(outcome) if placed.spans] if outcome else []
-    return (
-        {token.id for token in Between(outcome, (0, spans[0][0])).controls[-1:]}
-        if outcome and spans
-        else set()
-    )
-
-
-def with_id(trial: Trial, token_id: int) -> Fix:
-    text = trial.vocabulary.text(token_id)
-    strings = [string for string in trial.template.stop_strings if string != text]
-    changes = {"stop_ids": [*trial.template.stop_ids, token_id], "stop_strings": strings}
-    return Fix(label=f"Add stop ID {token_id}", changes=changes)
+def with_id(trial: Trial, token_id: int, instead_of: str | None = None) -> Fix:
+    ids = {"stop_ids": list(dict.fromkeys([*trial.template.stop_ids, token_id]))}
+    if instead_of is None:
+        return Fix(label=f"Add stop ID {token_id}", changes=ids)
+    return Fix(label=f"Use stop ID {token_id}", changes=ids | without_string(trial, instead_of).changes)
 
 
 def without_id(trial: Trial, token_id: int) -> Fix:

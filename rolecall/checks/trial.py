@@ -10,6 +10,7 @@ from rolecall.checks.probing import Case, Outcome, Prober
 from rolecall.checks.replies import Reply, replies_of
 from rolecall.conversation import functions_called
 from rolecall.errors import RolecallError
+from rolecall.render.budget import Options
 from rolecall.template import Template
 
 
@@ -31,6 +32,15 @@ class Trial:
             if outcome.encoding and not outcome.probe.is_guess:
                 first.setdefault((outcome.probe.base or outcome.probe.name, outcome.text), outcome)
         return list(first.values())
+
+    @cached_property
+    def with_nulls_kept(self) -> list[Outcome]:
+        """transformers drops a message's null fields. Its earlier releases, and Jinja alone, pass them on."""
+        probes = (outcome.probe for outcome in self.outcomes)
+        with_nulls = (
+            probe for probe in probes if any(None in m.values() for m in probe.conversation.messages)
+        )
+        return [self.prober.run(probe, Options(keep_nulls=True)) for probe in with_nulls]
 
     def outcome(self, base: str) -> Outcome | None:
         """A built-in probe's outcome, with no variable set."""
@@ -56,6 +66,16 @@ class Trial:
         }
 
     @cached_property
+    def marker_ids(self) -> frozenset[int]:
+        """Control tokens, and added tokens that could be: not ordinary text, and not runs of whitespace."""
+        added = (token_id for token_id, (text, _) in self.vocabulary.added_texts.items() if text.strip())
+        return frozenset({*added, *self.template.control_ids})
+
+    @cached_property
+    def markers(self) -> frozenset[str]:
+        return frozenset(filter(None, map(self.vocabulary.text, self.marker_ids)))
+
+    @cached_property
     def replies(self) -> list[Reply]:
         return list(replies_of(self))
 
@@ -77,7 +97,7 @@ def _needs(outcome: Outcome) -> Iterator[str]:
         yield from ("tool call", "parallel call")[:calls]
         if message.get("role") == "tool":
             yield "tool call"
-        if isinstance(message.get("content"), list):
+        if isinstance(message.get("content"), list) and not outcome.probe.as_parts:
             yield "content part"
 
 

@@ -22,7 +22,7 @@ GROUP = "Stops"
 def check(trial: Trial) -> Iterator[Found]:
     for token_id in trial.template.stop_ids:
         text = trial.vocabulary.text(token_id)
-        if text is not None and not stops.is_marker(trial, token_id):
+        if text is not None and token_id not in trial.marker_ids:
             yield Found(
                 "error",
                 str(token_id),

@@ -1,0 +1,36 @@
+"""What another Jinja engine makes of the conversations that transformers' renders."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from os.path import commonprefix
+
+from rolecall.checks.probing import Outcome, Span
+from rolecall.checks.trial import Trial
+from rolecall.errors import LimitError
+from rolecall.render import isolation, minijinja
+from rolecall.render.minijinja import Result
+
+_BEFORE, _SHOWN = 8, 24
+
+
+def results(trial: Trial, trims_blocks: bool) -> Iterator[tuple[Outcome, Result]]:
+    whole = [outcome for outcome in trial.rendered if not outcome.probe.conversation.continue_final_message]
+    for name, group in groupby(sorted(whole, key=_source_name), _source_name):
+        outcomes = list(group)
+        # Carriage returns have a rule of their own.
+        source = trial.template.sources[name].replace("\r\n", "\n").replace("\r", "\n")
+        given = (source, [outcome.probe.conversation for outcome in outcomes], trial.template.own_variables)
+        try:
+            yield from zip(outcomes, isolation.run(minijinja.render_all, *given, trims_blocks), strict=True)
+        except LimitError as error:
+            yield outcomes[0], Result(None, error.message)
+
+
+def first_difference(outcome: Outcome, other: str) -> tuple[Span, str]:
+    """A short span of the prompt around where another text parts from it, and what that text has there."""
+    start = max(len(commonprefix([outcome.text, other])) - _BEFORE, 0)
+    return (start, min(start + _SHOWN, len(outcome.text))), other[start : start + _SHOWN]
+
+
+def _source_name(outcome: Outcome) -> str:
+    return outcome.source or ""

@@ -1,0 +1,34 @@
+"""The template writes BOS, and the tokenizer adds another by default.
+
+The template is right. But a server that encodes the rendered text with the tokenizer's defaults, as completion
+endpoints do, gives the model two.
+
+Bad:
+    add_bos_token = true
+    bos_token = "<|im_start|>"
+
+Good:
+    add_bos_token = false
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.trial import Trial
+
+GROUP = "Turns"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    leading = trial.vocabulary.leading_ids
+    for outcome in trial.rendered[:1]:
+        if leading and outcome.ids[:1] == leading[-1:]:
+            first = outcome.tokens[0]
+            yield Found(
+                "info",
+                first.text,
+                f"A server that encodes this prompt with the tokenizer's defaults starts it with {quoted(first.text)} twice.",
+                "Send token IDs, or encode with `add_special_tokens=False`.",
+                outcome,
+                (first.start, first.end),
+            )

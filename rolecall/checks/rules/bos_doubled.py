@@ -1,0 +1,33 @@
+"""The template writes BOS twice.
+
+The model never saw that in training, and nothing in its output shows the cause.
+
+Bad:
+    {{- bos_token }}{%- for m in messages %}
+
+Good:
+    {%- for m in messages %}
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.trial import Trial
+
+GROUP = "Turns"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    bos = trial.template.bos_id
+    for outcome in trial.rendered:
+        written = [token for token in outcome.tokens[:4] if token.text.strip()][:2]
+        if [token.id for token in written] == [bos, bos]:
+            message = f"The prompt starts with {quoted(written[0].text)} twice."
+            yield Found(
+                trial.severity(outcome),
+                written[0].text,
+                message,
+                "Write it once.",
+                outcome,
+                (0, written[1].end),
+            )

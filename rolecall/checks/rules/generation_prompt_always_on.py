@@ -1,0 +1,35 @@
+"""A new reply is opened even when `add_generation_prompt` is false.
+
+Every finished conversation, and so every training example, ends with an empty open turn.
+
+Bad:
+    {%- if true %}
+
+Good:
+    {%- if add_generation_prompt %}
+"""
+
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from rolecall.checks import stops
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.trial import Trial
+
+GROUP = "Turns"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    for reply in trial.replies:
+        if reply.kind == "reply" and reply.gap and reply.unprompted:
+            extra = reply.ending.after(len(commonprefix([reply.ending.text, reply.gap.text])))
+            is_header = extra.text.strip() and reply.unprompted.text.endswith(extra.text)
+            if is_header and not stops.stops_in(trial, extra):
+                yield Found(
+                    "error",
+                    "assistant",
+                    f"Without a generation prompt, a finished conversation still ends with {quoted(reply.ending.text)}.",
+                    "Open the reply only inside `{%- if add_generation_prompt %}`.",
+                    extra.outcome,
+                    extra.span,
+                )

@@ -1,0 +1,67 @@
+"""Part of the input never reaches the model, and nothing says so.
+
+The model answers without it, and the caller cannot tell. A template that has no use for something should
+refuse it with `raise_exception`. Ignoring a whole feature, such as tools, is only a warning.
+
+Bad:
+    {%- for m in messages if m.role != 'system' %}
+
+Good:
+    {%- for m in messages %}
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.items import Item
+from rolecall.checks.probing import Outcome, Span
+from rolecall.checks.trial import Trial
+
+GROUP = "Lost input"
+
+# Every template has to write these, and one that writes tool calls has to write the rest of the exchange.
+_ESSENTIAL = {"user message", "reply", "system prompt"}
+_WITH_CALLS = {"argument", "tool result"}
+_PART_OF = {
+    "argument": "tool call",
+    "argument given as a string": "tool call",
+    "parallel call": "tool call",
+    "text beside a tool call": "tool call",
+    "parallel result": "tool result",
+}
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    for outcome in trial.rendered:
+        placed = trial.placed(outcome)
+        for index, (item, _, trace) in enumerate(placed):
+            if trace is None and item.kind != "reasoning":
+                # Where it would have been: after what came before it.
+                at = next((each.trace[1] for each in reversed(placed[:index]) if each.trace), 0)
+                yield _lost(trial, outcome, item, (at, at))
+
+
+def _lost(trial: Trial, outcome: Outcome, item: Item, span: Span) -> Found:
+    written = trial.written_kinds
+    feature = _feature_of(item.kind, written)
+    essential = _ESSENTIAL | _WITH_CALLS if "tool call" in written else _ESSENTIAL
+    if feature in written:
+        message = (
+            f"The {item.kind} at {quoted(item.path)} is dropped here, though the template writes others."
+        )
+    else:
+        what = "Tools, tool calls and their results are" if feature == "tools" else f"Every {feature} is"
+        what = "Tools and tool calls are" if feature == "tools" and "tool result" in written else what
+        message = f"{what} dropped without an error: {quoted(item.text)} is not in the prompt."
+    severity = trial.severity(outcome) if feature in written | essential else "warning"
+    return Found(severity, feature, message, "Write it, or refuse it with `raise_exception`.", outcome, span)
+
+
+def _feature_of(kind: str, written: set[str]) -> str:
+    """The largest thing that the template lacks, of which this is a part."""
+    if kind in written:
+        return kind
+    whole = "content part" if kind.startswith("content part") else _PART_OF.get(kind, kind)
+    feature = kind if whole in written else whole
+    is_about_tools = feature in ("tool", "tool call", "tool result")
+    return "tools" if is_about_tools and written.isdisjoint({"tool", "tool call"}) else feature

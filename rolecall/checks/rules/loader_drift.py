@@ -1,0 +1,57 @@
+"""`AutoTokenizer` and the model's own `tokenizer.json` give different IDs.
+
+transformers rebuilds some tokenizers. Programs that use it then disagree with those that read the file, such as
+llama.cpp, and at most one of them matches training.
+
+Bad:
+    tokenizer_class = "GPT2Tokenizer"
+
+Good:
+    tokenizer_class = "PreTrainedTokenizerFast"
+"""
+
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Levenshtein
+
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.probing import Outcome
+from rolecall.checks.trial import Trial
+from rolecall.tokens import stretches
+from rolecall.tokens.vocabulary import vocabulary_of
+
+GROUP = "Tokens"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    template = trial.template
+    if not trial.rendered:
+        return
+    for loader, snapshot in template.snapshots.items():
+        if snapshot.hash == template.snapshot.hash:
+            continue
+        outcomes = [
+            each
+            for each in trial.rendered
+            if not each.probe.setting and not any(t.neutralized for t in each.tokens)
+        ]
+        texts = [outcome.text for outcome in outcomes]
+        theirs = stretches.tokenize(vocabulary_of(snapshot).tokenizer, snapshot.hash, texts, offsets=False)
+        for outcome, other in zip(outcomes, theirs, strict=True):
+            if outcome.ids != other.ids:
+                yield _found(outcome, other.ids, template.loader, loader)
+                return
+
+
+def _found(outcome: Outcome, other_ids: list[int], own: str, other: str) -> Found:
+    edit = Levenshtein.editops(outcome.ids, other_ids)[0]
+    around = outcome.tokens[max(edit.src_pos - 1, 0) : edit.src_pos + 2]
+    span = (around[0].start, around[-1].end)
+    return Found(
+        "warning",
+        "tokenizer",
+        f"transformers and tokenizer.json give different IDs for {quoted(outcome.text[slice(*span)])}.",
+        f"This version uses the loader `{own}`. Send servers its IDs, or choose `{other}` if the model was trained with that.",
+        outcome,
+        span,
+    )

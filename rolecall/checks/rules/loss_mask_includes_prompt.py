@@ -1,0 +1,51 @@
+r"""`{% generation %}` covers text that the model is given.
+
+Training on replies alone then also teaches the model to write the user's turn, or the header that opens its own.
+
+Bad:
+    {%- generation %}{{ '<|im_start|>' + m.role + '\n' }}{% endgeneration %}
+
+Good:
+    {{- '<|im_start|>' + m.role + '\n' }}
+"""
+
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from rolecall.checks import loss_masks
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.replies import split_at_reasoning
+from rolecall.checks.trial import Trial
+
+GROUP = "Training"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    remedy = "Open the block after the generation prompt, and only for the assistant."
+    for reply, marked in loss_masks.marked_replies(trial):
+        outcome = reply.body.outcome
+        messages = outcome.probe.conversation.messages
+        for item, spans, _ in trial.placed(outcome):
+            is_given = item.message is None or messages[item.message]["role"] != "assistant"
+            if is_given and spans and loss_masks.touches(marked, *spans[0]):
+                message = f"A generation block covers the {item.kind}, so the model is trained to write it."
+                yield Found(
+                    "error", item.kind, message, remedy, outcome, spans[0], cause="mask covers the prompt"
+                )
+        if reply.prompt and reply.opening:
+            header = split_at_reasoning(commonprefix([reply.prompt.text, reply.opening.text]))[0]
+            start = reply.opening.span[0]
+            given = outcome.tokens_in((start, start + len(header.rstrip())))
+            covered = [token for token in given if loss_masks.touches(marked, token.start, token.end)]
+            if covered:
+                span = (covered[0].start, covered[-1].end)
+                message = f"A generation block covers {quoted(outcome.text[slice(*span)])}, which the generation prompt writes."
+                yield Found(
+                    "warning",
+                    "generation prompt",
+                    message,
+                    remedy,
+                    outcome,
+                    span,
+                    cause="mask covers the prompt",
+                )

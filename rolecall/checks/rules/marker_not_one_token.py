@@ -1,0 +1,36 @@
+r"""The template writes a marker that is not one token in this tokenizer.
+
+It is misspelled, or belongs to another model. It falls apart into ordinary text, which the model was not
+trained on, which does not stop it, and which any user can type.
+
+Bad:
+    {{- '<|im_strat|>' + m.role + '\n' }}
+
+Good:
+    {{- '<|im_start|>' + m.role + '\n' }}
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks import markers
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.trial import Trial
+
+GROUP = "Tokens"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    for outcome in trial.rendered:
+        for text, span, near in markers.broken(trial, outcome):
+            pieces = len(outcome.tokens_in(span))
+            yield Found(
+                trial.severity(outcome),
+                text,
+                f"{quoted(text)} is not a token here, so the model gets it as {pieces} pieces of ordinary text.",
+                f"Did you mean {quoted(near)}?"
+                if near
+                else "Use this model's own markers, or add this one to its tokenizer.",
+                outcome,
+                span,
+                cause=("marker", text),
+            )

@@ -1,0 +1,37 @@
+"""The prompt is only right with `trim_blocks` and `lstrip_blocks`.
+
+transformers sets both. An engine with Jinja's defaults, as in TGI, keeps the newline after each tag and the
+indentation before it.
+
+Bad:
+    {% for m in messages %}
+
+Good:
+    {%- for m in messages %}
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks import engines
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.trial import Trial
+
+GROUP = "Engines"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    untrimmed = [pair for pair in engines.results(trial, trims_blocks=False) if pair[1].text != pair[0].text]
+    trimmed = {outcome: result.text for outcome, result in engines.results(trial, True)} if untrimmed else {}
+    for outcome, result in untrimmed:
+        if result.text is not None and result.text != trimmed.get(outcome, result.text):
+            span, theirs = engines.first_difference(outcome, result.text)
+            own = outcome.text[slice(*span)]
+            yield Found(
+                "warning",
+                "whitespace",
+                f"An engine that does not trim blocks writes {quoted(theirs)} in place of {quoted(own)}.",
+                "Open each tag with `{%-` or `{{-`, and write newlines inside strings.",
+                outcome,
+                span,
+            )
+            return

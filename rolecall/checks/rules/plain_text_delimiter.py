@@ -1,0 +1,36 @@
+r"""Turns are separated by plain text, which cannot be protected.
+
+A user who types the delimiter gives the model the very tokens that the template writes, and so can speak as
+the assistant. Only a control token can be kept from input.
+
+Bad:
+    {%- for m in messages %}{{ '### ' + m.role + ':\n' + text(m.content) + '\n' }}
+    {{- '<|im_end|>' if m.role == 'assistant' }}{% endfor %}{{ '### assistant:\n' if add_generation_prompt }}
+
+Good:
+    {%- for m in messages %}{{ '<|im_start|>' + m.role + '\n' + text(m.content) + '<|im_end|>' }}{% endfor %}
+    {{- '<|im_start|>assistant\n' if add_generation_prompt }}
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks import markers
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.trial import Trial
+
+GROUP = "Tokens"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    for reply in trial.replies:
+        if reply.kind == "reply" and reply.opening and not reply.opening.controls:
+            yield Found(
+                "warning",
+                "assistant",
+                f"A reply is opened by the plain text {quoted(reply.opening.text)}, which a user can type too.",
+                "If the model was trained on this format, filter that text out of input. Otherwise use control tokens.",
+                reply.opening.outcome,
+                reply.opening.span,
+                cause=markers.cause_in(trial, reply.opening),
+                is_effect=True,
+            )

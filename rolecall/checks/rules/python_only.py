@@ -1,0 +1,34 @@
+r"""The template works only in Python's Jinja.
+
+Servers written in Rust render with minijinja, which lacks some of Python's methods and treats a few values
+differently. This rule renders every probe with it too.
+
+Bad:
+    {{- '<|im_start|>' + m.role.casefold() + '\n' }}
+
+Good:
+    {{- '<|im_start|>' + m.role + '\n' }}
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks import engines
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.trial import Trial
+
+GROUP = "Engines"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    for outcome, result in engines.results(trial, trims_blocks=True):
+        # A feature that is written as Python is lost in either engine.
+        if trial.lacks_for(outcome) or result.text == outcome.text:
+            continue
+        remedy = "Use Jinja's own filters and tests in place of Python's behaviour."
+        if result.text is None:
+            message = f"minijinja fails here: {quoted(result.error)}"
+            yield Found("warning", result.error, message, remedy, outcome, line=result.line)
+        else:
+            span, theirs = engines.first_difference(outcome, result.text)
+            message = f"minijinja writes {quoted(theirs)} where Python's Jinja writes {quoted(outcome.text[slice(*span)])}."
+            yield Found("warning", "other text", message, remedy, outcome, span)

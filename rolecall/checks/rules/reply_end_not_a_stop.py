@@ -1,0 +1,59 @@
+"""A token that ends a reply is not a stop ID.
+
+The model writes it, nothing stops, and the reply runs on into turns that nobody asked for. It is
+common when a chat template is put on a base model, and where tool calls end with a token of their own.
+
+Bad:
+    stop_ids = [0]
+
+Good:
+    stop_ids = [2]
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks import stops
+from rolecall.checks.findings import Found, Severity, quoted
+from rolecall.checks.replies import Between
+from rolecall.checks.trial import Trial
+from rolecall.tokens.encoding import Token
+
+GROUP = "Stops"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    for reply in trial.replies:
+        token = stops.terminator(trial, reply)
+        if token is None or stops.stops_at_next_turn(trial):
+            continue
+        if not stops.stops_in(trial, reply.ending) or (
+            _is_in(token, reply.gap) and not stops.stops_in(trial, reply.gap)
+        ):
+            yield _found(trial, "error", token, reply.ending, f"A {reply.kind} ends with")
+        elif reply.gap and not stops.stops_in(trial, reply.gap):
+            yield from _in_history(trial, reply.gap)
+
+
+def _is_in(token: Token, stretch: Between | None) -> bool:
+    return stretch is not None and any(other.id == token.id for other in stretch.controls)
+
+
+def _in_history(trial: Trial, gap: Between) -> Iterator[Found]:
+    """Earlier replies may end with a token of their own. It is no stop if replies also hold it."""
+    for token in gap.controls[:1]:
+        if not any(_is_in(token, reply.body) for reply in trial.replies):
+            yield _found(trial, "warning", token, gap, "An earlier reply ends with")
+
+
+def _found(trial: Trial, severity: Severity, token: Token, stretch: Between, opening: str) -> Found:
+    return Found(
+        severity,
+        token.text,
+        f"{opening} {quoted(token.text)} ({token.id}), which is not a stop ID, so the model will not stop there.",
+        f"Add {token.id} to the stop IDs.",
+        stretch.outcome,
+        (token.start, token.end),
+        fix=stops.with_id(trial, token.id),
+        cause=("does not stop", token.id),
+        is_effect=True,
+    )

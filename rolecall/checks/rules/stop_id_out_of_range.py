@@ -1,0 +1,33 @@
+"""A stop ID is not in the vocabulary.
+
+The model can never write it, and some servers refuse the request. It usually belongs to another model.
+
+Bad:
+    stop_ids = [2, 128009]
+
+Good:
+    stop_ids = [2]
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks import stops
+from rolecall.checks.findings import Found
+from rolecall.checks.trial import Trial
+
+GROUP = "Stops"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    for token_id in trial.template.stop_ids:
+        if token_id not in trial.vocabulary:
+            message = (
+                f"Stop ID {token_id} is out of range: this tokenizer has {trial.vocabulary.size:,} tokens."
+            )
+            yield Found(
+                "warning",
+                str(token_id),
+                message,
+                "Remove this stop ID.",
+                fix=stops.without_id(trial, token_id),
+            )

@@ -1,0 +1,45 @@
+"""A stop string spells a control token that decoders drop.
+
+Servers match stop strings against decoded text, and by default they decode without special tokens.
+So the string never matches, and the model does not stop.
+
+Bad:
+    stop_strings = ["<|endoftext|>"]
+
+Good:
+    stop_strings = []
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks import stops
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.trial import Trial
+
+GROUP = "Stops"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    special = {
+        text: token_id for token_id, (text, is_special) in trial.vocabulary.added_texts.items() if is_special
+    }
+    for string in trial.template.stop_strings:
+        text = max((text for text in special if text in string), key=len, default=None)
+        if text is None or (text == string and special[text] in trial.template.stop_ids):
+            continue
+        token_id = special[text]
+        unstopped = (reply for reply in trial.replies if not stops.stops_in(trial, reply.ending))
+        ends = (
+            (reply, token) for reply in unstopped for token in reply.ending.controls if token.id == token_id
+        )
+        reply, token = next(ends, (None, None))
+        yield Found(
+            "error" if reply else "warning",
+            string,
+            f"The stop string {quoted(string)} never matches, since decoders drop the control token {token_id}.",
+            f"Use the stop ID {token_id} instead.",
+            reply.ending.outcome if reply else None,
+            (token.start, token.end) if token else None,
+            fix=stops.with_id(trial, token_id, instead_of=string),
+            cause=("does not stop", token_id),
+        )

@@ -1,0 +1,81 @@
+r"""The template writes whitespace that becomes a token of its own beside a control token.
+
+It is usually indentation that leaked out of the source, or a space that SentencePiece would have added anyway.
+The model did not see that token in training.
+
+Bad:
+    {{- ' <|im_start|>' + m.role + '\n' }}
+
+Good:
+    {{- '<|im_start|>' + m.role + '\n' }}
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.probing import Outcome
+from rolecall.checks.trial import Trial
+from rolecall.tokens.encoding import Token
+
+GROUP = "Tokens"
+
+_REACH = 4
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    for outcome in trial.rendered:
+        tokens = outcome.tokens
+        for index, token in enumerate(tokens):
+            if (
+                token.text.isspace()
+                and token.origin.kind == "template"
+                and (place := _place(trial, outcome, index))
+            ):
+                yield Found(
+                    "warning",
+                    place,
+                    f"The template writes {quoted(outcome.text[token.start : token.end])} {place}, "
+                    f"and the model gets the extra token {token.id}.",
+                    "Remove it, unless the model was trained with it. `{%-` and `{{-` strip the whitespace before them.",
+                    outcome,
+                    (token.start, token.end),
+                    cause="start of the prompt" if index == 0 else ("space", token.origin.line),
+                )
+
+
+def _place(trial: Trial, outcome: Outcome, index: int) -> str | None:
+    tokens = outcome.tokens
+    token = tokens[index]
+    if index == 0:
+        return "at the start of the prompt"
+    # SentencePiece's own space covers the character after it.
+    if not outcome.text[token.start : token.end].strip("\n").isspace() or _is_beside_empty_text(outcome):
+        return None
+    following = tokens[index + 1] if index + 1 < len(tokens) else None
+    if following and following.control:
+        # Llama 2's format has a space before EOS.
+        is_customary = (
+            following.id == trial.template.eos_id and trial.vocabulary.tokenizer.id_to_token(token.id) == "▁"
+        )
+        return None if is_customary or _is_prose(trial, tokens, index) else f"before {quoted(following.text)}"
+    ends_line = following is None or "\n" in token.text + following.text[:1]
+    for earlier in reversed(tokens[max(index - (_REACH if ends_line else 1), 0) : index]):
+        if earlier.control:
+            return f"after {quoted(earlier.text)}"
+        if earlier.origin.kind != "template":
+            break
+    return None
+
+
+def _is_prose(trial: Trial, tokens: list[Token], index: int) -> bool:
+    """Instructions name a tag in the middle of a sentence, where a separator has it beside a message."""
+    words = tokens[max(index - _REACH, 0) : index]
+    is_sentence = len(words) == _REACH and all(t.origin.kind == "template" and not t.control for t in words)
+    return is_sentence and tokens[index + 1].id not in trial.template.stop_ids and not words[-1].text.isspace()
+
+
+def _is_beside_empty_text(outcome: Outcome) -> bool:
+    """A space that would have merged with a message stands alone if that is empty or starts with whitespace."""
+    return not outcome.probe.ordinary or any(
+        not m.get("content") for m in outcome.probe.conversation.messages
+    )
