@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from rolecall.cli import decode, export, render, site
+from rolecall.cli import check, decode, export, render, site
 from rolecall.cli.terminal import printable
 from rolecall.errors import RolecallError
 from rolecall.render import isolation
@@ -32,6 +32,8 @@ def rolecall(
 
 app.command()(render.render)
 app.command()(decode.decode)
+app.command()(check.check)
+app.command()(check.rules)
 app.command()(export.export)
 app.command()(site.serve)
 app.command()(site.worker)

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 import rolecall
-from rolecall import limits
+from rolecall import fields, limits
 from rolecall.changes import Changes
-from rolecall.text import read_file, read_text
+from rolecall.text import parse_json, read_file, read_text
 from rolecall.tokens.snapshot import Loader
 
 Source = Annotated[str, typer.Argument(help="A hub name, a model's folder, or a bundle file.")]
@@ -21,6 +21,16 @@ TemplateFile = Annotated[
 LoaderName = Annotated[
     Loader | None,
     typer.Option("--loader", help="Read tokenizer.json as published, or as AutoTokenizer rebuilds it."),
+]
+CaseFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--case", metavar="FILE", help='Run this conversation too. With "ids" in its JSON, it is pinned.'
+    ),
+]
+Ignored = Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="Leave this rule out.")]
+Baseline = Annotated[
+    str | None, typer.Option("--baseline", metavar="SOURCE", help="Fail only on errors that this one lacks.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -39,6 +49,22 @@ def open_template(
     if loader:
         changes["loader"] = loader
     return rolecall.load(source, **changes)
+
+
+def read_cases(paths: list[Path] | None) -> list[rolecall.Case]:
+    """Each is named after its file. As on a server, one that ends with a question asks for a reply."""
+    cases = []
+    for path in dict.fromkeys(paths or ()):
+        body = parse_json(read_input(path, limits.CONVERSATION), str(path))
+        try:
+            conversation = rolecall.Conversation.from_json(body)
+            asks = bool(conversation.messages) and conversation.messages[-1].get("role") != "assistant"
+            ids = body.get("ids") if isinstance(body, dict) else None
+            pinned = None if ids is None else fields.token_ids(ids, "ids")
+            cases.append(rolecall.Case(str(path), rolecall.Conversation.from_json(body, asks), pinned))
+        except rolecall.RolecallError as error:
+            raise type(error)(f"{path}: {error}") from None
+    return cases
 
 
 def read_input(path: Path, limit: limits.Limit) -> str:

@@ -1,12 +1,14 @@
-"""Writes the library's generated docs into a folder: the commands' help and the bundle's schema."""
+"""Writes the library's generated docs into a folder: commands, rules and the bundle's schema."""
 
 import json
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import typer.main
 
 from rolecall import bundle
+from rolecall.checks import catalog
 from rolecall.cli.main import app
 from rolecall.text import write_file
 
@@ -19,10 +21,22 @@ SOURCE is a hub name (`org/model` or `org/model@revision`), a model's folder, or
 The exit status is 0 if all is fine, 1 if errors or differences were found, and 2 for bad input or usage.
 With `--json`, bad input prints `{"error": {"type", "message", "line"}}`.
 """
+_RULES_OPENING = """\
+# Rules
+
+<!-- Generated: make docs -->
+
+[checks.md](checks.md) says how these are run. An example is a piece of [one sound template](../rolecall/checks/sound.jinja)
+on SmolLM2's tokenizer, or a setting of that model.
+"""
 
 
 def pages() -> dict[str, str]:
-    return {"cli.md": _commands(), "bundle.schema.json": json.dumps(bundle.json_schema(), indent=2) + "\n"}
+    return {
+        "cli.md": _commands(),
+        "rules.md": _rules(),
+        "bundle.schema.json": json.dumps(bundle.json_schema(), indent=2) + "\n",
+    }
 
 
 def _commands() -> str:
@@ -30,6 +44,18 @@ def _commands() -> str:
     for name, command in typer.main.get_group(app).commands.items():
         context = command.context_class(command, info_name=f"rolecall {name}", terminal_width=100)
         sections.append(f"## {name}\n\n```text\n{command.get_help(context)}\n```\n")
+    return "\n".join(sections)
+
+
+def _rules() -> str:
+    sections = [_RULES_OPENING]
+    for group, rules in groupby(catalog.rules().values(), lambda rule: rule.group):
+        sections.append(f"## {group}\n")
+        sections += [
+            f"### {rule.name}\n\n{rule.what} {rule.why}\n\n"
+            f"```jinja\n{{# Bad #}}\n{rule.bad}\n{{# Good #}}\n{rule.good}\n```\n"
+            for rule in rules
+        ]
     return "\n".join(sections)
 
 

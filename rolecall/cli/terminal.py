@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
+from rolecall.excerpt import kind_of
 from rolecall.tokens.encoding import Token
 
 # Two shades each, so that neighbouring tokens can be told apart.
@@ -17,7 +18,7 @@ _SHADES = {
     "user": ("#1a1f2b on #dcebfd", "#1a1f2b on #afd0f7"),
     "assistant": ("#1a1f2b on #dcf3e1", "#1a1f2b on #abdfb8"),
     "tool": ("#1a1f2b on #fde5d8", "#1a1f2b on #f7c3a6"),
-    "other input": ("#1a1f2b on #d6f3f2", "#1a1f2b on #a3dedb"),
+    "input": ("#1a1f2b on #d6f3f2", "#1a1f2b on #a3dedb"),
     "neutralized": ("underline #1a1f2b on #fdf0cc", "underline #1a1f2b on #f7d678"),
     "unknown": ("italic #1a1f2b on #ffffff", "italic #1a1f2b on #dddddd"),
 }
@@ -45,18 +46,13 @@ def print_text(text: str) -> None:
 def print_tokens(tokens: Iterable[Token]) -> None:
     line, seen = Text(), set()
     for index, token in enumerate(tokens):
-        seen.add(kind := _kind(token))
+        seen.add(kind := kind_of(token))
         shown = printable(token.text.replace("\t", "→").replace("\n", "↵"))
-        line.append(shown if token.text.strip() else shown.replace(" ", "·"), _SHADES[kind][index % 2])
+        line.append(shown if token.text.strip() else shown.replace(" ", "·"), shade_of(kind, index))
         line.append("\n" * token.text.count("\n"))
     legend = Text(" ").join(Text(f" {kind} ", shades[0]) for kind, shades in _SHADES.items() if kind in seen)
     Console(soft_wrap=True).print(line, legend, sep="\n" if line.plain.endswith("\n") else "\n\n")
 
 
-def _kind(token: Token) -> str:
-    if token.control or token.neutralized:
-        return "control" if token.control else "neutralized"
-    if token.origin.kind != "input":
-        return token.origin.kind
-    role = token.origin.role
-    return role if role in ("system", "user", "assistant", "tool") else "other input"
+def shade_of(kind: str, index: int) -> str:
+    return _SHADES[kind][index % 2]

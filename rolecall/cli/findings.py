@@ -1,0 +1,63 @@
+"""Findings and their evidence, in a terminal or a pipe."""
+
+import re
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from rolecall.checks.findings import Finding
+from rolecall.cli.terminal import has_colour, printable, shade_of
+from rolecall.excerpt import Excerpt
+from rolecall.text import visible
+
+_SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold blue"}
+_PIPE_WIDTH = 110
+
+
+def print_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        place = [finding.source and finding.source != "default" and f"source {finding.source}"]
+        place += [finding.line and f"line {finding.line}", finding.probe and f"probe “{finding.probe}”"]
+        heading = Text.assemble(
+            (finding.severity, _SEVERITY_STYLES[finding.severity]), " ", (finding.rule, "bold")
+        )
+        _console().print(
+            heading, Text(printable(", ".join(str(part) for part in place if part)), "dim"), soft_wrap=True
+        )
+        print_prose(finding.message, 2)
+        if finding.evidence:
+            print_excerpt(finding.evidence)
+        print_prose(finding.remedy, 2)
+        _console().print()
+
+
+def print_prose(text: str, indent: int = 0) -> None:
+    """Text in which backticks quote. A pipe gets it on one line, so that it can be searched."""
+    shown = Text(printable(text))
+    shown.highlight_regex(re.compile("`[^`]*`"), "cyan")
+    if has_colour():
+        _console().print(Padding(shown, (0, 0, 0, indent), expand=False))
+    else:
+        _console().print(" " * indent + shown.plain, soft_wrap=True, markup=False)
+
+
+def print_excerpt(excerpt: Excerpt, label: str = "") -> None:
+    """The marked tokens stand between ⟦ and ⟧, and their IDs follow."""
+    line = Text(f"  {label} " if label else "    ")
+    line.append("… " * (excerpt.start > 0), "dim")
+    marks = [False, *(token.marked for token in excerpt.tokens), False]
+    for index, token in enumerate(excerpt.tokens):
+        line.append("⟦" * (token.marked and not marks[index]), "bold red")
+        text = visible(token.text) if token.marked or token.text.isspace() else token.text.replace("\n", "↵")
+        line.append(printable(text), shade_of(token.kind, index))
+        line.append("⟧" * (token.marked and not marks[index + 2]), "bold red")
+    line.append(" …" * (excerpt.start + len(excerpt.tokens) < excerpt.total), "dim")
+    ids = [str(token.id) for token in excerpt.tokens if token.marked]
+    line.append(f"  {' '.join(ids[:12])}{' …' * (len(ids) > 12)}" if ids else "", "dim")
+    _console().print(line, soft_wrap=True)
+
+
+def _console() -> Console:
+    return Console(highlight=False, emoji=False, width=None if has_colour() else _PIPE_WIDTH)
