@@ -3,7 +3,8 @@
     python -m benchmarks.playground
 
 `apply_chat_template` is timed on the same conversations in the same run. It gives IDs alone, with no
-origins, HTML or HTTP. The exit status is 1 when a median misses its target.
+origins, HTML or HTTP. Keystrokes are timed again while another page has one new template after another
+checked, and while it has templates checked that hang. The exit status is 1 when a median misses its target.
 """
 
 import json
@@ -14,9 +15,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from http.client import HTTPConnection
 from pydoc_data.topics import topics
 from typing import Any
@@ -26,6 +30,8 @@ from transformers import AutoTokenizer
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PAGE = "/playground/smollm2-135m-instruct/"
 TARGETS_MS = {2_000: 50, 32_000: 300}
+DURING_CHECKS = "the same, during checks"
+DURING_A_HANG = "the same, during a check that hangs"
 ROUNDS = 30
 WARM_UP = 3
 MESSAGE_WORDS = 120
@@ -39,6 +45,7 @@ client = Client()
 client.force_login(User.objects.create_user("author"))
 print(client.session.session_key)
 """
+LOOP = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
 WORDS = " ".join(topics.values()).split()  # Python's own manual: real prose with some code
 
 Messages = list[dict[str, str]]
@@ -46,6 +53,7 @@ Messages = list[dict[str, str]]
 
 class Site:
     def __init__(self, port: int, session: str) -> None:
+        self.port, self.session = port, session
         self.connection = HTTPConnection("127.0.0.1", port)
         self.headers = {"Cookie": f"rolecall_session={session}; rolecall_csrf={CSRF}", "X-CSRFToken": CSRF}
 
@@ -60,6 +68,30 @@ class Site:
         status, html = self.request("POST", f"{PAGE}versions/1/preview/", state)
         if status != 200 or not html.startswith(b'<div class="chunk"'):
             sys.exit(f"The preview failed ({status}): {html[:500]!r}")
+
+    def findings(self, source: str) -> None:
+        state = json.dumps({"edits": {"sources": {"default": source}}}).encode()
+        status, answer = self.request("POST", f"{PAGE}versions/1/findings/", state)
+        if status != 200 or "html" not in json.loads(answer):
+            sys.exit(f"The check failed ({status}): {answer[:500]!r}")
+
+
+@contextmanager
+def checking(site: Site, source: str) -> Iterator[None]:
+    """Another page has findings computed without a pause, and never for a template that is cached."""
+    other, done = Site(site.port, site.session), threading.Event()
+
+    def keep_checking() -> None:
+        while not done.is_set():
+            other.findings(f"{source}{{# {uuid.uuid4()} #}}")
+
+    with ThreadPoolExecutor(1) as pool:
+        checks = pool.submit(keep_checking)
+        try:
+            yield
+        finally:
+            done.set()
+        checks.result()
 
 
 @contextmanager
@@ -109,10 +141,14 @@ def cases(tokens: int, tokenizer: Any) -> dict[str, list[tuple[Messages, str | N
     rng = random.Random(tokens)
     *known, last = conversation(tokens, tokenizer, rng)
     steps = range(1, WARM_UP + ROUNDS + 1)
+
+    def typing(key: str) -> list[tuple[Messages, str | None]]:
+        return [([*known, last | {"content": last["content"] + key * n}], None) for n in steps]
+
     return {
-        "keystroke in a message": [
-            ([*known, last | {"content": last["content"] + "x" * n}], None) for n in steps
-        ],
+        "keystroke in a message": typing("x"),
+        DURING_CHECKS: typing("y"),
+        DURING_A_HANG: typing("z"),
         "keystroke in the template": [([*known, last], tokenizer.chat_template + "x" * n) for n in steps],
         "new conversation": [(conversation(tokens, tokenizer, rng), None) for _ in steps],
     }
@@ -140,10 +176,13 @@ def main() -> int:
     missed = False
     print("| Tokens | Request | Median | 90th percentile | Target | `apply_chat_template` |")
     print("|---:|---|---:|---:|---:|---:|")
+    checked = {DURING_CHECKS: tokenizer.chat_template, DURING_A_HANG: LOOP}
     with running_site() as site:
+        site.findings(tokenizer.chat_template)
         for tokens, target in TARGETS_MS.items():
             for name, steps in cases(tokens, tokenizer).items():
-                ours, theirs = measure(site, tokenizer, steps)
+                with checking(site, checked[name]) if name in checked else nullcontext():
+                    ours, theirs = measure(site, tokenizer, steps)
                 count = len(tokenizer.apply_chat_template(steps[-1][0])["input_ids"])
                 figures = (
                     statistics.median(ours),

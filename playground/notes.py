@@ -91,14 +91,14 @@ def about_bos(encoding: Encoding, template: Template, given: Input) -> list[Note
         cause = "A server that is given a rendered prompt must encode it with add_special_tokens=false."
     else:
         cause = "Usually the template wrote one and the server added another: set add_special_tokens=false."
-    bos = _code(template.vocabulary.text(encoding.ids[0]) or "")
+    bos = code(template.vocabulary.text(encoding.ids[0]) or "")
     return [Note("doubled BOS", "bad", format_html("The prompt starts with {} twice. {}", bos, cause))]
 
 
 def _spelled_note(place: str, spelled: list[Spelled], opened: dict[int, str], protected: bool) -> Note:
     count, many = len(spelled), len(spelled) > 1
     distinct = list(dict.fromkeys(each.token for each in spelled))
-    names = format_html_join(" ", "{}", ((_code(token),) for token in distinct[:MOST_TOKENS]))
+    names = format_html_join(" ", "{}", ((code(token),) for token in distinct[:MOST_TOKENS]))
     effect = f"read {'them as control tokens' if many else 'it as a control token'}"
     if role := next((opened[each.start] for each in spelled if each.start in opened), None):
         effect = format_html("open a new <strong>{}</strong> turn", role)
@@ -132,5 +132,5 @@ def _place(path: str) -> str:
     return f"{_PLACES[match[1]]} {int(match[2]) + 1}" if match else f"The variable {path[:60]}"
 
 
-def _code(text: str) -> SafeString:
+def code(text: str) -> SafeString:
     return format_html("<code>{}</code>", spell_inline(text))

@@ -65,13 +65,29 @@ class Edits(BaseModel):
     allow: str | None = None
     variables: str | None = None
 
+    def name_of(self, number: int) -> str:
+        """What to call the template that these edits make of this version."""
+        return f"v{number}" if self == Edits() else "edited"
+
 
 class Display(BaseModel):
-    view: Literal["tokens", "ids", "text"] = "tokens"
+    view: Literal["tokens", "ids", "text", "against"] = "tokens"
     decode: Literal["show", "hide", "hide-bos-eos"] = "show"
     unprotected: bool = False
     editor: Literal["jinja", "layout", "fields"] = "jinja"
     source: str | None = None  # the named source to edit and render; None chooses as transformers does
+
+    @property
+    def protects(self) -> bool:
+        return not self.unprotected or self.view == "against"
+
+
+class ChosenCase(BaseModel):
+    """The case that a request is about: one with this `id`, or a new one with this `name`."""
+
+    id: str = ""
+    name: str = ""
+    pin: bool = False
 
 
 class State(BaseModel):
@@ -80,6 +96,8 @@ class State(BaseModel):
     display: Display = Display()
     message: str = ""  # what to save the edits with
     on_screen: list[str] = Field([], exclude=True)  # the keys of the chunks that the token view holds
+    mark: tuple[int, int] | None = Field(None, exclude=True)  # the characters whose tokens to mark
+    case: ChosenCase = Field(ChosenCase(), exclude=True)
 
     @classmethod
     def read(cls, value: object) -> "State":

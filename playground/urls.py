@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from playground.views import actions, fragments, pages
+from playground.views import actions, cases, fragments, pages, reports
 
 app_name = "playground"
 
@@ -14,6 +14,13 @@ _of_a_version = [
     path("convert/", actions.convert, name="convert"),
     path("save/", actions.save, name="save"),
     path("share/", actions.share, name="share"),
+    path("findings/", reports.findings, name="findings"),
+    path("comparison/", reports.comparison, name="comparison"),
+    path("cases/", cases.listing, name="cases"),
+    path("cases/load/", cases.load, name="load_case"),
+    path("cases/save/", cases.save, name="save_case"),
+    path("cases/pin/", cases.pin, name="pin_case"),
+    path("cases/delete/", cases.delete, name="delete_case"),
 ]
 
 urlpatterns = [

@@ -8,9 +8,11 @@ from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
+from playground.slow_work import BusyError
 from playground.state import State
 from registry.lookup import template_or_404, version_or_404
 from registry.models import Version
+from registry.models.labels import PRODUCTION
 from rolecall import limits
 from rolecall.errors import RolecallError
 from rolecall.text import parse_json
@@ -18,6 +20,10 @@ from rolecall.text import parse_json
 
 def find_version(name: str, number: int) -> Version:
     return version_or_404(template_or_404(name), number)
+
+
+def production_of(version: Version) -> Version | None:
+    return version.template.versions.filter(labels__name=PRODUCTION).first()
 
 
 def read_state(request: HttpRequest) -> State:
@@ -38,6 +44,8 @@ def action(
         version = find_version(name, number)
         try:
             return JsonResponse(answer(request, version, read_state(request)))
+        except BusyError:
+            return JsonResponse({"busy": True})
         except RolecallError as error:
             return JsonResponse({"error": str(error)}, status=400)
 

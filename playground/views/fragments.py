@@ -1,6 +1,7 @@
 """The HTML that htmx swaps in."""
 
 import json
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -10,7 +11,9 @@ from django_htmx.http import reswap
 
 from playground.preview import Preview, preview_of
 from playground.spelling import spell_inline
-from playground.views.body import find_version, read_state
+from playground.state import State
+from playground.views.body import find_version, production_of, read_state
+from registry.models import Version
 from rolecall.errors import RolecallError
 
 LONGEST_QUERY = 200
@@ -18,16 +21,24 @@ LONGEST_QUERY = 200
 
 @require_POST
 def preview(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    saved = find_version(name, number).to_template()
     try:
-        result = preview_of(read_state(request), saved)
+        result, context = _previewed(find_version(name, number), read_state(request))
     except RolecallError as error:
-        result = Preview().fail(error)
+        result, context = Preview().fail(error), {}
     facts = json.dumps(result.facts, separators=(",", ":")).replace("<", "\\u003c").replace("&", "\\u0026")
-    html = render_to_string("playground/preview.html", {"preview": result, "facts": facts})
+    html = render_to_string("playground/preview.html", context | {"preview": result, "facts": facts})
     # An error may quote a lone surrogate from the input.
     response = HttpResponse(html.encode(errors="backslashreplace"))
-    return reswap(response, "none") if result.error else response
+    return response if result.view else reswap(response, "none")
+
+
+def _previewed(version: Version, state: State) -> tuple[Preview, dict[str, Any]]:
+    if state.display.view != "against":
+        return preview_of(state, version.to_template()), {}
+    production = production_of(version)
+    result = preview_of(state, version.to_template(), production.to_template() if production else None)
+    result.facts["production"] = production and production.number
+    return result, {"version": version, "production": production, "name": state.edits.name_of(version.number)}
 
 
 @require_safe

@@ -11,15 +11,19 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from playground.chat import dump
-from playground.examples import OPENING, examples
+from playground.examples import OPENING, examples, grouped
 from playground.models import SharedLink
 from playground.preview import stop_texts
 from playground.state import Display, Input, State
+from playground.views.cases import listed
 from registry.lookup import template_or_404, version_or_404
 from registry.models import Template, Version
 from rolecall.layout import PRESETS
 
-ACTIONS = ("preview", "vocabulary", "prompt", "layout", "controls", "format", "convert", "save", "share")
+ACTIONS = (
+    *("preview", "vocabulary", "prompt", "layout", "controls", "format", "convert", "save", "share"),
+    *("findings", "comparison", "cases", "load_case", "save_case", "pin_case", "delete_case"),
+)
 LAST_TEMPLATE = "playground_template"
 
 
@@ -63,6 +67,8 @@ def _page(
         "versions": _versions(version.template),
         "names": Template.objects.order_by("name").values_list("name", flat=True),
         "link": link,
+        "cases": listed(version),
+        "groups": grouped(),
         "bundle_url": bundle_url,
         "data": _data(request, version) | {"state": state, "shared": link is not None},
     }
@@ -94,6 +100,7 @@ def _data(request: HttpRequest, version: Version) -> dict[str, Any]:
         "csrf": {"cookie": settings.CSRF_COOKIE_NAME, "token": get_token(request)},
         "saved": _saved(version),
         "examples": {name: chat.model_dump() for name, chat in examples().items()},
+        "cases_revision": version.template.cases_revision,
         "presets": {name: layout.model_dump() for name, layout in PRESETS.items()},
     }
 

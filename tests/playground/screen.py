@@ -9,6 +9,7 @@ class Screen:
         self.output = page.locator("#output")
         self.error = page.locator("#error")
         self.notes = page.locator("#notes")
+        self.findings = page.locator("#findings")
         self.edited = page.locator("#edited")
 
     def __call__(self, selector):
@@ -17,6 +18,13 @@ class Screen:
     def settled(self):
         expect(self("#result")).to_have_attribute("aria-busy", "false")
         return self
+
+    def checked(self):
+        expect(self.settled().findings).to_have_attribute("aria-busy", "false")
+        return self
+
+    def finding(self, rule):
+        return self.checked().findings.locator(f"[data-rule={rule}]").first
 
     def reload(self):
         self.page.reload()

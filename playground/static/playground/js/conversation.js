@@ -69,9 +69,10 @@ function typed(box) {
 
 function loadExample(button) {
   const chat = structuredClone(page.examples[button.value]);
+  const own = { visit: undefined, now: (state.input.visit?.back.input ?? state.input).now };
   closeMenu(button);
   undoable("input", "The example replaced the conversation.", () =>
-    replace("input", { ...state.input, chat, tab: "messages", behind: "json" }),
+    replace("input", { ...state.input, chat, tab: "messages", behind: "json", ...own }),
   );
 }
 
@@ -97,7 +98,7 @@ export async function goToInput(path) {
 
 export function startConversation() {
   on(card, "input", "[data-input]", typed);
-  on(card, "click", "#examples button", loadExample);
+  on(card, "click", "#probes button", loadExample);
   on(card, "click", "[data-fill]", fillFromConversation);
   on(card, "change", "#add-special-tokens", (box) => setInput({ add_special_tokens: box.checked }));
   on(card, "click", "#pin-clock", () => {

@@ -67,6 +67,21 @@ function showError(error) {
 
 export const highlightLine = (line) => mark("origin-line", line);
 
+let fault = null; // the line of the finding that is shown
+
+/** Marks a finding's line, once the source that holds it is in the editor. */
+export function markFault(line) {
+  fault = line;
+  if (!line) mark("fault-line", null);
+}
+
+function showFault() {
+  mark("fault-line", fault);
+  if (!fault) return;
+  editor.resize(true);
+  editor.scrollToLine(fault - 1, true, false);
+}
+
 export function focusLine(line) {
   editor.resize(true);
   editor.gotoLine(line, 0, false);
@@ -126,6 +141,7 @@ export function startEditor() {
     compiled = facts.compiled ?? compiled;
     draw();
     showError(facts.error);
+    showFault();
   });
   draw();
 }

@@ -2,7 +2,7 @@
 
 import { $, element } from "./dom.js";
 import { TIMEOUT_MS, headers, showTrouble, xhrStatus } from "./server.js";
-import { listen, page, state, tell } from "./state.js";
+import { listen, page, sendable, state, tell } from "./state.js";
 
 const TYPING_PAUSE_MS = 40;
 const PATIENCE_MS = 1000;
@@ -14,16 +14,17 @@ const panel = $("#result");
 let revision = 0; // counts changes to the state
 let flight = null; // the one request whose reply is wanted
 let timer = null;
+let mark = null; // the characters of the prompt whose tokens are marked
 
 /** What the server said of the latest state: see Preview.facts. */
 export let facts = {};
 
 /** The state without the input tabs that are not open. */
 function request() {
-  const { chat, body, raw, ids, ...options } = state.input;
+  const { chat, body, raw, ids, ...options } = sendable(state.input);
   const open = { messages: { chat }, json: { body }, raw: { raw }, ids: { ids } }[options.tab];
   const keys = [...$("#output").children].map((chunk) => chunk.dataset.key);
-  return { ...state, input: { ...options, ...open }, on_screen: keys };
+  return { ...state, input: { ...options, ...open }, on_screen: keys, mark };
 }
 
 /** Changes only the chunks that differ, so that a long prompt keeps its layout and scroll position. */
@@ -68,6 +69,12 @@ export function refresh() {
   schedule(TYPING_PAUSE_MS);
 }
 
+/** Marks these characters' tokens, until the prompt may have changed. */
+export function markSpan(span) {
+  mark = span;
+  refresh();
+}
+
 function finish(xhr) {
   if (xhr !== flight?.xhr) return;
   const latest = flight.revision === revision;
@@ -99,7 +106,10 @@ export function startPreview() {
   panel.addEventListener("htmx:beforeSwap", ({ detail }) => {
     detail.shouldSwap &&= detail.xhr === flight?.xhr;
   });
-  listen("changed", refresh);
+  listen("changed", (part) => {
+    if (part !== "display") mark = null;
+    refresh();
+  });
   $("#retry").addEventListener("click", refresh);
   refresh();
 }

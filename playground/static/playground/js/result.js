@@ -2,11 +2,11 @@
 
 import { goToInput } from "./conversation.js";
 import { $, $$, on } from "./dom.js";
-import { changed, listen, state } from "./state.js";
+import { changed, listen, setDisplay, state } from "./state.js";
 import { tabs } from "./tabs.js";
 import { goToLine } from "./template.js";
 
-const COPIES = { tokens: "Copy the prompt", ids: "Copy the IDs", text: "Copy the text" };
+const COPIES = { tokens: "Copy the prompt", ids: "Copy the IDs", text: "Copy the text", against: "Copy the prompt" };
 const panel = $("#result");
 const showTab = tabs($("#view-tabs"), (view) => setDisplay({ view }));
 let shown = null; // the facts of the view on screen
@@ -22,14 +22,9 @@ function draw() {
   Object.assign($("#copy"), { title: COPIES[view], disabled: !shown });
 }
 
-function setDisplay(values) {
-  Object.assign(state.display, values);
-  changed("display");
-}
-
 function copy(button) {
   const texts = { tokens: shown.text, ids: `[${shown.ids.join(", ")}]`, text: shown.decoded ?? shown.text };
-  window.rolecall.copy(texts[state.display.view], button);
+  window.rolecall.copy(texts[state.display.view] ?? shown.text, button);
 }
 
 export function startResult() {
@@ -45,7 +40,7 @@ export function startResult() {
   listen("changed", draw);
   listen("shown", (facts) => {
     shown = facts;
-    $("#output").dataset.view = facts.view;
+    if (facts.view !== "against") $("#output").dataset.view = facts.view;
     draw();
   });
   draw();

@@ -1,7 +1,7 @@
 // Requests to the site, and what to say when they fail.
 
 import { $ } from "./dom.js";
-import { page } from "./state.js";
+import { page, sendable } from "./state.js";
 
 export const TIMEOUT_MS = 60_000;
 
@@ -44,17 +44,18 @@ export function stayWhenSignedOut() {
   });
 }
 
-/** The JSON answer of an action. Throws an Error whose message is fit to show. */
-export async function ask(action, body) {
+/** The JSON answer of an action. Throws an Error whose message is fit to show, and which may be `passing`. */
+export async function ask(action, body, { quiet = false } = {}) {
   const response = await fetch(page.urls[action], {
     method: "POST",
     headers: headers(),
-    body: JSON.stringify(body),
+    body: JSON.stringify({ ...body, input: sendable(body.input) }),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => null);
   const answer = await response?.json().catch(() => null);
   if (response?.ok && answer) return answer;
   if (answer?.error) throw Object.assign(new Error(answer.error), { refused: true });
   const status = response ? statusOf(response.status, response.headers.get("HX-Redirect")) : 0;
-  throw new Error(`${TROUBLE[showTrouble(status)]} Nothing is lost.`);
+  const trouble = quiet ? troubleOf(status) : showTrouble(status);
+  throw Object.assign(new Error(`${TROUBLE[trouble]} Nothing is lost.`), { passing: trouble !== "failed" });
 }

@@ -4,6 +4,7 @@ import { $ } from "./dom.js";
 
 export const page = JSON.parse($("#page-data").textContent);
 export const saved = page.saved;
+export const query = new URLSearchParams(location.search); // as the page was opened
 
 // The input follows a person from one template to the next. Edits belong to one version.
 const prefix = `rolecall:playground:${page.user}`;
@@ -73,12 +74,20 @@ export function changed(part) {
   tell("changed", part);
 }
 
+export function setDisplay(values) {
+  Object.assign(state.display, values);
+  changed("display");
+}
+
 /** Replaces a whole part, and has the controls that show it drawn again. */
 export function replace(part, value) {
   state[part] = value;
   tell(`replaced:${part}`);
   changed(part);
 }
+
+/** Input as the server takes it: without a conversation that waits aside (see visits.js). */
+export const sendable = (input) => ({ ...input, visit: undefined });
 
 export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 export const current = (field) => state.edits[field] ?? saved[field];

@@ -12,7 +12,7 @@ function draw() {
   tell(`opened:${state.display.editor}`);
 }
 
-function openEditor(name) {
+export function openEditor(name) {
   if (name === state.display.editor) return;
   state.display.editor = name;
   draw();

@@ -96,6 +96,16 @@ function resume() {
   point(keyboardToken());
 }
 
+/** Marks the tokens from `first` up to `end`, or if there are none, the place where they are missing. */
+function markTokens([first, end] = []) {
+  for (const token of $$("[data-fault]", output)) delete token.dataset.fault;
+  if (first === undefined) return;
+  const tokens = $$("i", output);
+  const [marked, how] = end > first ? [tokens.slice(first, end), "here"] : first ? [[tokens[first - 1]], "after"] : [[tokens[0]], "before"];
+  for (const token of marked) if (token) token.dataset.fault = how;
+  marked[0]?.scrollIntoView({ block: "nearest" });
+}
+
 export function startTokens() {
   output.addEventListener("mouseover", ({ target }) => point(target.closest("i")));
   output.addEventListener("mouseleave", () => point(keyboardToken()));
@@ -107,7 +117,8 @@ export function startTokens() {
     setCursor(token);
     if (getSelection().isCollapsed || !output.contains(getSelection().anchorNode)) goToOrigin(token);
   });
-  listen("shown", () => {
+  listen("shown", ({ marked }) => {
+    markTokens(marked);
     resume();
     if (!keyboardToken()) point($("i:hover", output));
   });

@@ -1,0 +1,57 @@
+"""Checks and diffs for the page. Each is done once, and few at a time, so that token views never wait."""
+
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+import rolecall
+from rolecall import Case, Template
+from rolecall.checks import Report
+from rolecall.comparison import Comparison
+from rolecall.errors import RolecallError
+
+AT_ONCE = 2  # half of the processes that render, as a template that hangs keeps one to itself
+KEPT = 128
+
+_Result = TypeVar("_Result")
+_lock = threading.Lock()
+_results: LRUCache[Hashable, Any] = LRUCache(KEPT)
+_running: set[Hashable] = set()
+
+
+class BusyError(RolecallError):
+    """Ask again shortly. Waiting here would hold one of the threads that serve token views."""
+
+
+def check(template: Template, cases: Sequence[Case]) -> Report:
+    return _once(("check", _key(template), repr(cases)), lambda: rolecall.check(template, cases))
+
+
+def diff(a: Template, b: Template, cases: Sequence[Case]) -> Comparison:
+    return _once(("diff", _key(a), _key(b), repr(cases)), lambda: rolecall.diff(a, b, cases))
+
+
+def _key(template: Template) -> Hashable:
+    """The digest, and the two things outside it that rules read."""
+    snapshots = tuple(snapshot.hash for snapshot in template.snapshots.values())
+    return template.digest, snapshots, tuple(template.config_stops.items())
+
+
+def _once(key: Hashable, work: Callable[[], _Result]) -> _Result:
+    with _lock:
+        result: _Result | None = _results.get(key)
+        if result is not None:
+            return result
+        if key in _running or len(_running) >= AT_ONCE:
+            raise BusyError("Other checks are running.")
+        _running.add(key)
+    try:
+        result = work()
+        with _lock:
+            _results[key] = result
+        return result
+    finally:
+        with _lock:
+            _running.remove(key)

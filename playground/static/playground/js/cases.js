@@ -1,0 +1,82 @@
+// The template's cases: saving the conversation as one, and their list in the Examples menu.
+
+import { $, closeMenu, on } from "./dom.js";
+import { ask } from "./server.js";
+import { isEdited, listen, page, query, state, tell } from "./state.js";
+import { say } from "./undo.js";
+import { visit } from "./visits.js";
+
+const list = $("#cases");
+const saveMenu = $("#save-case");
+const failure = $(".field-error", saveMenu);
+let revision = page.cases_revision;
+
+function drawList(answer) {
+  if (answer.revision < revision) return;
+  const focused = list.contains(document.activeElement) && document.activeElement.closest("li").dataset.case;
+  list.innerHTML = answer.html;
+  if (focused) ($(`[data-case="${focused}"] button`, list) ?? $("#examples summary")).focus();
+  if (answer.revision !== revision) tell("cases-changed");
+  revision = answer.revision;
+}
+
+async function load(id) {
+  visit({ kind: "case", ...(await ask("load_case", { case: { id } })) });
+}
+
+async function setPin(id, pin, text) {
+  drawList(await ask("pin_case", { case: { id, pin } }));
+  say(text);
+}
+
+const ACTIONS = {
+  load(id) {
+    closeMenu(list);
+    return load(id);
+  },
+  pin: (id, name) => setPin(id, true, `“${name}” is pinned to the IDs of v${page.version}${isEdited() ? ", without your edits" : ""}.`),
+  unpin: (id, name) => setPin(id, false, `“${name}” is no longer pinned.`),
+  async delete(id, name) {
+    if (!confirm(`Delete the case “${name}” for everybody?`)) return;
+    drawList(await ask("delete_case", { case: { id } }));
+    say(`“${name}” was deleted.`);
+  },
+};
+
+async function save(form, event) {
+  event.preventDefault();
+  try {
+    const answer = await ask("save_case", { ...state, case: { name: $("#case-name").value, pin: $("#case-pin").checked } });
+    drawList(answer);
+    form.reset();
+    closeMenu(form);
+    say(`Saved the case “${answer.name}”. It is under Examples.`);
+  } catch (error) {
+    Object.assign(failure, { hidden: false, textContent: error.message });
+  }
+}
+
+// Somebody else may have changed them.
+async function catchUp() {
+  const answer = await ask("cases", {}, { quiet: true }).catch(() => null);
+  if (answer?.revision > revision) drawList(answer);
+}
+
+function draw() {
+  saveMenu.hidden = ["raw", "ids"].includes(state.input.tab);
+  $("#pin-unedited").hidden = !isEdited();
+}
+
+export function startCases() {
+  const sayWhy = (error) => say(error.message);
+  on(list, "click", "[data-do]", (button) => {
+    const { case: id, name } = button.closest("li").dataset;
+    ACTIONS[button.dataset.do](id, name).catch(sayWhy);
+  });
+  on(saveMenu, "submit", "form", save);
+  saveMenu.addEventListener("toggle", () => (failure.hidden = true));
+  $("#examples").addEventListener("toggle", ({ target }) => target.open && catchUp());
+  listen("changed", draw);
+  draw();
+  if (query.has("case")) load(query.get("case")).catch(sayWhy);
+}

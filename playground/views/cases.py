@@ -1,0 +1,68 @@
+"""The template's cases. Each answer holds their list as it now is."""
+
+from typing import Any, cast
+
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+
+from playground.chat import read_conversation
+from playground.examples import as_input
+from playground.preview import as_rendered
+from playground.state import State
+from playground.views.body import action
+from registry.errors import OperationError
+from registry.models import Case, User, Version
+from registry.operations import cases
+from rolecall.probes import NOW
+
+
+@action
+def listing(request: HttpRequest, version: Version, state: State) -> dict[str, Any]:
+    return listed(version)
+
+
+@action
+def load(request: HttpRequest, version: Version, state: State) -> dict[str, Any]:
+    case = _chosen(version, state)
+    return {"name": case.name, "input": as_input(case.conversation)}
+
+
+@action
+def save(request: HttpRequest, version: Version, state: State) -> dict[str, Any]:
+    given = state.input.model_copy(update={"now": state.input.now or NOW.isoformat()})
+    conversation = as_rendered(read_conversation(given), state, version.to_template())
+    pin_to = version if state.case.pin else None
+    case = cases.save_case(version.template, state.case.name, conversation, cast(User, request.user), pin_to)
+    return listed(version) | {"name": case.name}
+
+
+@action
+def pin(request: HttpRequest, version: Version, state: State) -> dict[str, Any]:
+    if state.case.pin:
+        cases.pin(_chosen(version, state), version, cast(User, request.user))
+    else:
+        cases.unpin(_chosen(version, state), cast(User, request.user))
+    return listed(version)
+
+
+@action
+def delete(request: HttpRequest, version: Version, state: State) -> dict[str, Any]:
+    cases.delete_case(_chosen(version, state), cast(User, request.user))
+    return listed(version)
+
+
+def listed(version: Version) -> dict[str, Any]:
+    template = version.template
+    template.refresh_from_db(fields=["cases_revision"])
+    rows = template.cases.values("pk", "name", "pinned_from__number")
+    html = render_to_string("playground/case_list.html", {"cases": rows, "version": version})
+    return {"html": html, "revision": template.cases_revision}
+
+
+def _chosen(version: Version, state: State) -> Case:
+    number = state.case.id
+    is_number = number.isascii() and number.isdigit() and len(number) < 10
+    case = version.template.cases.filter(pk=int(number)).first() if is_number else None
+    if case is None:
+        raise OperationError(f"{version.template} has no such case. It may have been deleted.")
+    return case

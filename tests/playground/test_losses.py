@@ -1,0 +1,67 @@
+import pytest
+
+from playground.losses import MOST_NOTES
+from rolecall.checks import catalog
+from rolecall.probes import ORDINARY, PROBES
+from tests.playground.samples import ECHO, facts, pasting, source, words
+
+USERS = "{% for m in messages if m.role in ('user', 'assistant') %}{{ m.content }}{% endfor %}"
+FIRST_PART = "{% for m in messages %}{{ m.content[0].text }}{% endfor %}"
+HI = {"role": "user", "content": "Hi"}
+
+
+@pytest.fixture
+def noted(post):
+    def notes(text, body):
+        response = post("preview", input=pasting(body), edits=source(text))
+        assert "error" not in facts(response)
+        return words(response)
+
+    return notes
+
+
+@pytest.mark.parametrize(
+    ("text", "body", "note"),
+    [
+        (
+            USERS,
+            [HI, HI | {"role": "asistant"}],
+            "message 2. It does not know the role asistant. Did you mean",
+        ),
+        (USERS, [HI | {"role": "system"}, HI], "message 1. Its role is system."),
+        (USERS, [{"content": "Hi"}], "message 1. It has no role."),
+        (ECHO, [{"role": "user", "contnet": "Hi"}], "the field contnet of message 1. Did you mean content?"),
+        (ECHO, [HI | {"my <b> field": "x"}], "the field my·<b>·field of message 1"),
+        (ECHO, PROBES["tools"].to_json(), "the tools."),
+        (ECHO + "{{ tools[0] | tojson }}", PROBES["tools"].to_json(), "tool 2."),
+        (ECHO, PROBES["tool call"].to_json(), "the tool calls of message 2."),
+        (ECHO, PROBES["documents"].to_json(), "the documents."),
+        (FIRST_PART, PROBES["content parts"].to_json(), "content part 2 of message 1."),
+        (ECHO, PROBES["reasoning"].to_json(), "the reasoning of message 2. Many templates do so on purpose."),
+        ("{% for m in messages[1:] %}{{ loop.index }}{{ m.content }}{% endfor %}", [HI, HI], "message 1."),
+    ],
+)
+def test_lost_input_is_named(noted, text, body, note):
+    assert f"leaves out {note}" in noted(text, body)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{{ messages | tojson }}",
+        "{{ messages }}",
+        "{% for m in messages %}{{ m.content | upper }}{% endfor %}",
+    ],
+)
+def test_input_in_another_form_is_not_lost(noted, text):
+    assert "leaves out" not in noted(text, [HI | {"name": "ann"}, {"role": "assistant", "content": " "}])
+
+
+def test_a_sound_template_loses_nothing_but_reasoning(noted):
+    for name, probe in ORDINARY.items():
+        assert "lost" not in noted(catalog.sound_source(), probe.to_json()), name
+
+
+def test_many_losses_make_few_notes(noted):
+    text = noted("{{ messages[0].content }}", [HI] * 5000)
+    assert (text.count("leaves out"), "missing too" in text) == (MOST_NOTES, True)
