@@ -1,9 +1,25 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from registry.views import forks, health, imports, labels, rules, runs, setup, templates, tokens, versions
+from registry.views import (
+    cases,
+    checks,
+    comparisons,
+    forks,
+    health,
+    imports,
+    labels,
+    rules,
+    runs,
+    setup,
+    templates,
+    tokens,
+    versions,
+)
 
 app_name = "registry"
+
+_CASE = "templates/<slug:name>/versions/<int:number>/cases/<int:case_id>"
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="registry:templates"), name="home"),
@@ -11,9 +27,15 @@ urlpatterns = [
     path("setup/<slug:key>/", setup.setup, name="setup"),
     path("templates/", templates.template_list, name="templates"),
     path("templates/<slug:name>/", versions.version_page, name="template"),
-    path("templates/<slug:name>/compare/", versions.compare, name="compare"),
+    path("templates/<slug:name>/compare/", comparisons.compare, name="compare"),
+    path("templates/<slug:name>/compare/checks/", comparisons.compare_checks, name="compare-checks"),
+    path("templates/<slug:name>/compare/tokens/", comparisons.compare_tokens, name="compare-tokens"),
     path("templates/<slug:name>/labels/<slug:label>/remove/", labels.remove_label, name="remove-label"),
     path("templates/<slug:name>/versions/<int:number>/", versions.version_page, name="version"),
+    path(f"{_CASE}/delete/", cases.delete, name="delete-case"),
+    path(f"{_CASE}/pin/", cases.pin, name="pin-case"),
+    path(f"{_CASE}/unpin/", cases.unpin, name="unpin-case"),
+    path("templates/<slug:name>/versions/<int:number>/checks/", checks.version_checks, name="version-checks"),
     path("templates/<slug:name>/versions/<int:number>/fork/", forks.fork, name="fork"),
     path("templates/<slug:name>/versions/<int:number>/label/", labels.set_label, name="set-label"),
     path("import/", imports.from_hub, name="import"),

@@ -39,3 +39,16 @@ def version(author, smollm):
 @pytest.fixture
 def template(version):
     return version.template
+
+
+@pytest.fixture
+def run_checks(db):
+    """Does each queued check in this process, as a worker would."""
+    from registry.models import Run
+    from workers.tasks import check_version
+
+    def run():
+        for queued in Run.objects.filter(kind="check", state="queued").order_by("pk"):
+            check_version(queued.pk)
+
+    return run

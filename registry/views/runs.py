@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -12,10 +13,13 @@ from rolecall.errors import RolecallError
 
 @require_safe
 def run_list(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, Run.objects.select_related("author").order_by("-pk"), 50)
-    return render(
-        request, "registry/runs.html", {"page": page, "busy": any(not run.finished for run in page)}
-    )
+    """Checks start by themselves and outnumber the rest, so they have a list of their own."""
+    of_checks = request.GET.get("kind") == Run.Kind.CHECK
+    is_check = Q(kind=Run.Kind.CHECK)
+    rows = Run.objects.filter(is_check if of_checks else ~is_check).select_related("author")
+    page = page_of(request, rows.order_by("-pk"), 50)
+    context = {"page": page, "of_checks": of_checks, "busy": any(not run.finished for run in page)}
+    return render(request, "registry/runs.html", context)
 
 
 @require_safe
@@ -39,4 +43,4 @@ def retry(request: HttpRequest, run_id: int) -> HttpResponse:
         run = runs.retry(run, user_of(request))
     except RolecallError as error:
         messages.error(request, str(error))
-    return redirect(run)
+    return redirect(run.version if run.kind == Run.Kind.CHECK and run.version else run)

@@ -73,7 +73,9 @@ LEASE_SECONDS = Setting(
     "30",
     "How long a run may go without word from its worker, or wait in the queue, before it is queued again.",
 )
-SWEEP_SECONDS = Setting("ROLECALL_SWEEP_SECONDS", "5", "How often the sweeper looks for expired leases.")
+SWEEP_SECONDS = Setting(
+    "ROLECALL_SWEEP_SECONDS", "5", "How often the scheduler looks for expired leases and unchecked versions."
+)
 MAX_ATTEMPTS = Setting("ROLECALL_MAX_ATTEMPTS", "3", "How many workers may die on a run before it fails.")
 
 ALL = (

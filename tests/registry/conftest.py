@@ -1,7 +1,9 @@
 import pytest
 
+from registry.operations.cases import save_case
 from registry.operations.tokens import create_token
 from registry.operations.versions import save_version
+from rolecall import Conversation
 from rolecall.site.celery import app
 
 
@@ -15,6 +17,22 @@ def edit(version, author):
         ).version
 
     return save
+
+
+@pytest.fixture
+def case(template, author):
+    return save_case(
+        template,
+        "refund",
+        Conversation([{"role": "user", "content": "Refund me"}], add_generation_prompt=True),
+        author,
+    )
+
+
+@pytest.fixture
+def spaced(edit, smollm):
+    """v2, whose generation prompt ends in a space where v1's has a newline."""
+    return edit(template=smollm.source.replace("<|im_start|>assistant\n", "<|im_start|>assistant "))
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ def test_a_bad_import_is_refused_before_it_runs(signed_in, template, form, reaso
     response = signed_in.post("/import/", form)
     assert response.status_code == 400
     assert reason in response.text
-    assert not Run.objects.exists()
+    assert not Run.objects.filter(kind="import").exists()
 
 
 def test_a_name_that_is_being_imported_is_taken(signed_in):

@@ -14,12 +14,20 @@ ROUTES = {
     "/templates/": "GET",
     f"{NAME}/": "GET",
     f"{NAME}/compare/": "GET",
+    f"{NAME}/compare/checks/": "GET",
+    f"{NAME}/compare/tokens/": "GET",
     f"{NAME}/labels/production/remove/": "POST",
     f"{NAME}/versions/1/": "GET",
+    NAME + "/versions/1/cases/{case}/delete/": "POST",
+    NAME + "/versions/1/cases/{case}/pin/": "POST",
+    NAME + "/versions/1/cases/{case}/unpin/": "POST",
+    f"{NAME}/versions/1/checks/": "GET",
     f"{NAME}/versions/1/fork/": "GET POST",
     f"{NAME}/versions/1/label/": "POST",
     "/import/": "GET POST",
     "/import/files/": "GET POST",
+    "/rules/": "GET",
+    "/rules/stop-id-is-text/": "GET",
     "/runs/": "GET",
     "/runs/{run}/": "GET",
     "/runs/{run}/progress/": "GET",
@@ -31,9 +39,9 @@ OPEN = {"healthz", "setup"}
 
 
 @pytest.fixture
-def routes(version, author, bearer):
+def routes(version, author, bearer, case):
     ids = {"run": imports.import_from_hub("a/b", "", author).pk, "token": ApiToken.objects.get().pk}
-    return {path.format(**ids): methods for path, methods in ROUTES.items()}
+    return {path.format(**ids, case=case.pk): methods for path, methods in ROUTES.items()}
 
 
 def test_the_table_holds_every_route(routes):
@@ -80,6 +88,8 @@ def test_every_page_opens_under_a_strict_policy(routes, signed_in):
         f"{NAME}/versions/{'9' * 40}/",
         f"{NAME}/compare/?from=%00",
         f"{NAME}/compare/?to=%00@1",
+        f"{NAME}/compare/tokens/?from=7",
+        "/rules/nope/",
         f"/runs/{'9' * 40}/",
     ],
 )

@@ -103,11 +103,15 @@ class Command:
         self.get(path)
         return self.post(path, username="author", password1=PASSWORD, password2=PASSWORD)
 
-    def runs(self):
-        with contextlib.closing(sqlite3.connect(self.home / "rolecall.sqlite3", timeout=30)) as database:
+    def rows(self, query, *values):
+        with (
+            contextlib.closing(sqlite3.connect(self.home / "rolecall.sqlite3", timeout=30)) as database,
+            database,
+        ):
             database.row_factory = sqlite3.Row
-            return [dict(row) for row in database.execute("SELECT * FROM registry_run ORDER BY id")]
+            return [dict(row) for row in database.execute(query, values)]
 
-    def finished_runs(self):
-        eventually(lambda: all(run["finished_at"] for run in self.runs()))
-        return self.runs()
+    def finished_runs(self, kind="import"):
+        """The runs of this kind, once those of every kind have finished."""
+        eventually(lambda: not self.rows("SELECT id FROM registry_run WHERE finished_at IS NULL"))
+        return self.rows("SELECT * FROM registry_run WHERE kind = ? ORDER BY id", kind)

@@ -1,4 +1,4 @@
-// What every page shares: menus that close, forms that ask first, and buttons that copy.
+// What every page shares: menus that close, forms that ask first, parts that fail to load, and buttons that copy.
 "use strict";
 
 (() => {
@@ -25,6 +25,13 @@
     const question = event.target.dataset.confirm;
     if (question && !confirm(question)) event.preventDefault();
   });
+
+  for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+    document.addEventListener(failure, ({ target }) => {
+      const waiting = target.querySelector?.(":scope > [data-while-loading]");
+      if (waiting) waiting.textContent = "This part could not be loaded. Reload the page to try again.";
+    });
+  }
 
   // The clipboard API exists only on https and localhost.
   async function copyText(text) {
