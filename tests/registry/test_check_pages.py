@@ -1,5 +1,6 @@
 """Findings on a version's page, in the list and in a comparison, and the rules' own pages."""
 
+import dataclasses
 import html
 import re
 from urllib.parse import parse_qs, urlsplit
@@ -16,6 +17,13 @@ from rolecall.excerpt import Excerpt, ShownToken
 from tests.registry.test_pages import PAGE, words
 
 MARKUP = "<img src=x>"
+
+
+def without_warnings(content):
+    """SmolLM2's two loaders disagree, and it pads with its stop."""
+    tokens = {name: text for name, text in content.special_tokens.items() if name != "pad_token"}
+    sound = content.replace(template=catalog.sound_source())
+    return dataclasses.replace(sound, special_tokens=tokens, snapshots={sound.loader: sound.snapshot})
 
 
 def statuses(response, rule):
@@ -45,7 +53,7 @@ def test_a_finding_shows_its_tokens_line_and_probe(signed_in, spaced, run_checks
     )
     response = signed_in.get(PAGE)
     assert excerpt(finding.evidence) in response.text
-    assert f"Line {finding.line} · {finding.probe} · Show" in words(response)
+    assert f"Line {finding.line} · in “{finding.probe}” · Show" in words(response)
 
 
 def test_show_names_the_finding_whatever_its_subject(version):
@@ -74,7 +82,7 @@ def test_a_failed_check_waits_to_be_tried_again(signed_in, version, run_checks):
 
 def test_the_list_shows_the_state_of_each_latest_version(signed_in, edit, smollm, author, run_checks):
     edit(stop_ids=[2, 19])
-    create_template("sound", smollm.replace(template=catalog.sound_source()), author)
+    create_template("sound", without_warnings(smollm), author)
     run_checks()
     create_template("waiting", smollm, author)
     states = re.findall(r'class="state".*?<span class="pill[^>]*>(.*?)<', signed_in.get("/templates/").text)
@@ -97,6 +105,39 @@ def test_a_comparison_sorts_findings_into_new_fixed_and_unchanged(signed_in, edi
     assert statuses(response, "stop-id-is-text") == ["error New:", "fixed", "error"]
     assert "1 new error" in words(response)
     assert "?version=2&amp;finding=stop-id-is-text%3A19" in response.text
+
+
+def test_one_edit_is_one_difference_with_both_sides_tokens(signed_in, spaced, case):
+    assert "/compare/tokens/?from=v1&amp;to=v2" in signed_in.get(f"{PAGE}compare/").text
+    response = signed_in.get(f"{PAGE}compare/tokens/?from=v1&to=v2")
+    text = words(response)
+    assert "1 distinct difference " in text
+    assert "in the generation prompt · template line 5" in text
+    assert re.search("v1….*assistant↵ 198 v2….*assistant· 216", text)
+    assert "case refund" in response.context["comparison"].changed
+
+
+@pytest.mark.parametrize(
+    ("addition", "verdict"),
+    [("{# A comment #}", "no change"), ("{% if messages | length == 77 %}!{% endif %}", "v2 line 6")],
+)
+def test_a_refactoring_is_cleared_only_when_its_lines_ran(signed_in, edit, smollm, addition, verdict):
+    edit(template=smollm.source + addition)
+    response = signed_in.get(f"{PAGE}compare/tokens/")
+    assert verdict in words(response)
+    assert ("pill good" in response.text) == (verdict == "no change")
+
+
+def test_other_stops_are_no_refactoring(signed_in, edit):
+    edit(stop_ids=[0])
+    assert "1 field changed" in words(signed_in.get(f"{PAGE}compare/tokens/"))
+
+
+def test_a_warning_for_servers_parsers_is_shown(signed_in, edit, smollm):
+    source = smollm.source.replace("<|im_start|>assistant\n", "<|im_start|>assistant\n<think>\n")
+    edit(template=source)
+    response = signed_in.get(f"{PAGE}compare/tokens/")
+    assert prose(response.context["comparison"].warnings[0]) in response.text
 
 
 def test_a_fork_has_not_fixed_what_its_origins_cases_found(
