@@ -1,13 +1,16 @@
 """Comparing two templates by what the model will see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from rolecall.checks.probing import Case, Outcome, Probe, Prober
-from rolecall.checks.selection import probes_for
+from rolecall.checks.probing import Case, Probe
+from rolecall.comparison import summary
 from rolecall.comparison.fields import field_changes
 from rolecall.comparison.grouping import groups_of
 from rolecall.comparison.model import Comparison, FieldChange, Group, Unreached
 from rolecall.comparison.pair import Pair
+from rolecall.comparison.parsers import parser_warnings
+from rolecall.comparison.reach import unreached_lines
+from rolecall.comparison.sides import Side, probes_of_both
 from rolecall.conversation import Conversation
 from rolecall.probes import NOW
 from rolecall.template import Template
@@ -15,29 +18,40 @@ from rolecall.template import Template
 
 def diff(a: Template, b: Template, cases: Iterable[Case] = ()) -> Comparison:
     """Run both templates on the probes of both and on these cases, and group what differs."""
-    before, after = Prober(a), Prober(b)
-    cases = list(cases)
-    probes = {probe.name: probe for prober in (before, after) for probe in probes_for(prober, cases)}
-    changed = [pair for p in probes.values() if (pair := Pair(before.run(p), after.run(p))).differs]
-    fields = field_changes(a, b)
+    before, after = Side(a, "first"), Side(b, "second")
+    pairs = [Pair(before.run(probe), after.run(probe)) for probe in probes_of_both(before, after, cases)]
+    changed = [pair for pair in pairs if pair.differs]
+    groups, fields = groups_of(before, after, changed), field_changes(a, b)
+    unreached = () if before.fault or after.fault else _unreached(a, b, pairs)
+    is_edited, is_blind = a.sources != b.sources, all(pair.after.error for pair in pairs)
+    if changed:
+        sentence = summary.of_changes(len(changed), len(pairs), groups)
+    elif is_blind:
+        sentence = "Neither template renders any conversation, so there are no IDs to compare."
+    else:
+        sentence = summary.of_no_change(len(pairs), is_edited, fields, unreached)
     return Comparison(
-        summary=f"{len(changed)} of {len(probes)} conversations change.",
-        differs=bool(changed or fields),
-        conversations=len(probes),
+        summary=sentence,
+        differs=bool(changed or fields or unreached or (is_blind and is_edited)),
+        conversations=len(pairs),
         changed=tuple(pair.name for pair in changed),
-        groups=groups_of(before, after, changed),
+        groups=groups,
         fields=fields,
-        warnings=(),
-        unreached=(),
+        warnings=(*before.warnings(), *after.warnings(), *parser_warnings(before, after, changed)),
+        unreached=unreached,
     )
 
 
 def groups_for(a: Template, b: Template, conversation: Conversation) -> tuple[Group, ...]:
     """The distinct differences in one conversation."""
-    before, after = Prober(a), Prober(b)
+    before, after = Side(a, "first"), Side(b, "second")
     probe = Probe("this conversation", conversation, ordinary=True).changed(now=conversation.now or NOW)
     pair = Pair(before.run(probe), after.run(probe))
     return groups_of(before, after, [pair] if pair.differs else [])
+
+
+def _unreached(a: Template, b: Template, pairs: Sequence[Pair]) -> tuple[Unreached, ...]:
+    return unreached_lines(a, b, [pair.before for pair in pairs], [pair.after for pair in pairs])
 
 
 __all__ = ["Comparison", "FieldChange", "Group", "Unreached", "diff", "groups_for"]

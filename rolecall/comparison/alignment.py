@@ -1,6 +1,6 @@
 """Where two sequences differ."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, takewhile
 from typing import NamedTuple
@@ -34,6 +34,14 @@ def gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Gap]:
     first = [numbers.setdefault(old[index], len(numbers)) for index in core.old]
     second = [numbers.setdefault(new[index], len(numbers)) for index in core.new]
     return [gap.moved(core.old.start, core.new.start) for gap in _gaps(first, second)]
+
+
+def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int]]:
+    """The indexes of the items that both have."""
+    last = Gap(range(0), range(0))
+    for gap in (*gaps(old, new), Gap(range(0), range(0)).moved(len(old), len(new))):
+        yield from zip(range(last.old.stop, gap.old.start), range(last.new.stop, gap.new.start), strict=True)
+        last = gap
 
 
 def trimmed(old: Sequence[Hashable], new: Sequence[Hashable]) -> Gap:

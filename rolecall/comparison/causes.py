@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from time import monotonic
+from typing import NamedTuple
 
 from rolecall import limits
 from rolecall.comparison.edits import Edit, edits_between
 from rolecall.comparison.hunks import Hunk, hunks_of, shape
 from rolecall.comparison.pair import Pair, Spot
-from rolecall.errors import RolecallError
+from rolecall.errors import LimitError, RolecallError
 from rolecall.render.budget import Options
 from rolecall.template import Template
 
@@ -16,19 +17,27 @@ from rolecall.template import Template
 _HURRIED = Options(seconds=1)
 
 
-def by_cause(a: Template, b: Template, spots: Sequence[Spot]) -> dict[Hashable, list[Spot]]:
-    """Spots of changed text under their `Edit`, or under their shape if no one edit explains them."""
+class Cause(NamedTuple):
+    """The `edits` that together make a difference. If none is known, what its spots have in common."""
+
+    edits: tuple[Edit, ...] = ()
+    likeness: Hashable = None
+
+
+def by_cause(a: Template, b: Template, spots: Sequence[Spot]) -> dict[Cause, list[Spot]]:
+    """These spots of changed text. One in which two edits meet is listed under both."""
     edits = edits_between(a, b) if spots else []
     if len(edits) == 1:
-        return {edits[0]: list(spots)}
+        return {Cause((edits[0],)): list(spots)}
     alike: dict[Hashable, list[Spot]] = defaultdict(list)
     for spot in spots:
         alike[shape_of(spot), lines_of(spot)].append(spot)
     trials = _Trials(a, edits)
-    grouped: dict[Hashable, list[Spot]] = defaultdict(list)
-    for same in alike.values():
-        causes: Sequence[Hashable] = trials.causes(same[0])
-        for cause in causes or [shape_of(same[0])]:
+    blamed = [(trials.blame(same[0]), same) for same in alike.values()]
+    lone = {found[0] for found, _ in blamed if len(found) == 1}
+    grouped: dict[Cause, list[Spot]] = defaultdict(list)
+    for found, same in blamed:
+        for cause in _causes(found, lone) or [Cause(likeness=_likeness(same[0]))]:
             grouped[cause] += same
     return grouped
 
@@ -39,15 +48,34 @@ def shape_of(spot: Spot) -> tuple[str, str]:
     return shape(spot.pair.before.rendered, spot.hunk.old), shape(spot.pair.after.rendered, spot.hunk.new)
 
 
+def is_spelled(spot: Spot) -> bool:
+    """Whether no input is among the removed and the added text."""
+    return bool(spot.hunk and shape_of(spot) == (spot.hunk.removed, spot.hunk.added))
+
+
 def lines_of(spot: Spot) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The lines that wrote the removed text and the added, or else the text just before."""
     assert spot.hunk
     old, new = (
-        [origin.line for origin in outcome.rendered.origins_between(run.start, run.stop) if run]
-        or [outcome.line_at((run.start, run.stop))]
+        {origin.line for origin in outcome.rendered.origins_between(run.start, run.stop) if run} - {None}
+        or {outcome.line_at((run.start, run.stop))}
         for outcome, run in ((spot.pair.before, spot.hunk.old), (spot.pair.after, spot.hunk.new))
     )
-    return tuple(sorted(set(filter(None, old)))), tuple(sorted(set(filter(None, new))))
+    return tuple(sorted(filter(None, old))), tuple(sorted(filter(None, new)))
+
+
+def _causes(edits: list[Edit], lone: set[Edit]) -> list[Cause]:
+    """Edits that are never seen apart are one cause."""
+    joint = tuple(edit for edit in edits if edit not in lone)
+    return [Cause((edit,)) for edit in edits if edit in lone] + [Cause(joint)] * bool(joint)
+
+
+def _likeness(spot: Spot) -> Hashable:
+    """The template's own text is alike if it reads the same, and input if the same lines place it."""
+    if is_spelled(spot):
+        return shape_of(spot)
+    old, new = lines_of(spot)
+    return ("added", new) if shape_of(spot)[1] else ("removed", old)
 
 
 class _Trials:
@@ -56,28 +84,28 @@ class _Trials:
         self._known: dict[Pair, dict[Edit, list[Hunk]]] = {}
         self._deadline = monotonic() + limits.RENDER_TIME.value
 
-    def causes(self, spot: Spot) -> list[Edit]:
-        """The edits that alone make this very hunk, or failing that, a part of it."""
+    def blame(self, spot: Spot) -> list[Edit]:
+        """The edit that alone makes this very hunk, or failing that, those that make a part of it."""
         if spot.pair not in self._known:
             self._known[spot.pair] = dict(self._alone(spot.pair))
         real, alone = spot.hunk, self._known[spot.pair].items()
         assert real
-        exact = [
-            e
-            for e, hunks in alone
-            if any((h.old, h.added) == (real.old, real.added) and _is_in(h, real) for h in hunks)
-        ]
-        return exact[:1] or [edit for edit, hunks in alone if any(_is_in(hunk, real) for hunk in hunks)]
+        parts = [(edit, hunk) for edit, hunks in alone for hunk in hunks if _is_in(hunk, real)]
+        exact = [edit for edit, hunk in parts if (hunk.removed, hunk.added) == (real.removed, real.added)]
+        return exact[:1] or list(dict.fromkeys(edit for edit, _ in parts))
 
     def _alone(self, pair: Pair) -> Iterator[tuple[Edit, list[Hunk]]]:
-        for edit, variant in self._variants.items():
+        for edit, variant in list(self._variants.items()):
             if monotonic() > self._deadline:
                 return
             try:
                 rendered = variant.render_conversation(pair.before.probe.conversation, _HURRIED)
+            except LimitError:
+                del self._variants[edit]
             except RolecallError:
                 continue
-            yield edit, hunks_of(pair.before.rendered, rendered)
+            else:
+                yield edit, hunks_of(pair.before.rendered, rendered)
 
 
 def _is_in(part: Hunk, whole: Hunk) -> bool:

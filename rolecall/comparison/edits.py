@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import jinja2
@@ -15,7 +15,7 @@ from rolecall.comparison.hunks import WORD
 from rolecall.render.syntax import tree_of
 from rolecall.template import Template
 
-MOST_EDITS = 16
+MOST_EDITS = 24
 
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 # A tag, or a line of text between tags. Lines alone would not do: many templates are one line.
@@ -50,7 +50,7 @@ class Edit:
 def edits_between(a: Template, b: Template) -> list[Edit]:
     """Empty if a source was rewritten, so that its edits cannot be told apart."""
     edits = [*_of_variables(a, b, "variables"), *_of_variables(a, b, "special_tokens")]
-    for name in a.sources.keys() | b.sources.keys():
+    for name in {**a.sources, **b.sources}:
         if name not in a.sources or name not in b.sources:
             edits.append(Edit({"sources": _with(a.sources, b.sources, name)}))
         elif a.sources[name] != b.sources[name]:
@@ -94,7 +94,7 @@ def _splices(before: str, after: str) -> Iterator[_Splice]:
     old, new = _pieces(before), _pieces(after)
     old_ends = [0, *accumulate(map(len, old))]
     lines = [1, *(1 + count for count in accumulate(piece.count("\n") for piece in new))]
-    for gap in (one for gap in gaps(old, new) for one in _one_by_one(gap)):
+    for gap in chain.from_iterable(map(_one_by_one, gaps(old, new))):
         characters = range(old_ends[gap.old.start], old_ends[gap.old.stop])
         text = "".join(new[gap.new.start : gap.new.stop])
         own = _changed_lines(before[characters.start : characters.stop], text)

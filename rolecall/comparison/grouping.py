@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from rolecall.checks.findings import quoted
 from rolecall.checks.probing import Outcome, Prober
-from rolecall.comparison.causes import by_cause, lines_of, shape_of
-from rolecall.comparison.edits import Edit
+from rolecall.comparison.causes import Cause, by_cause, is_spelled, lines_of, shape_of
 from rolecall.comparison.model import Group
 from rolecall.comparison.pair import Pair, Spot
 from rolecall.comparison.places import Places
@@ -29,18 +29,18 @@ def groups_of(before: Prober, after: Prober, pairs: Sequence[Pair]) -> tuple[Gro
     return tuple(sorted(groups, key=lambda group: (group.kind != "fails", -len(group.probes), group.lines)))
 
 
-def _of_text(cause: Hashable, spots: list[Spot], places: Places) -> Group:
+def _of_text(cause: Cause, spots: list[Spot], places: Places) -> Group:
     example = min(spots, key=lambda spot: _plainness(spot.pair))
     shown = _with_neighbours(example, spots)
-    edit = cause if isinstance(cause, Edit) else None
-    source = (edit and edit.source) or example.pair.after.source
-    written = {line for spot in spots if spot.pair.after.source == source for line in lines_of(spot)[1]}
+    source = next((edit.source for edit in cause.edits if edit.source), example.pair.after.source)
+    edited = {line for edit in cause.edits if edit.source == source for line in edit.lines}
+    written = (line for spot in spots if spot.pair.after.source == source for line in lines_of(spot)[1])
     return Group(
         kind="text",
         where=places.where(spots),
-        lines=(edit and edit.lines) or tuple(sorted(written)),
+        lines=tuple(sorted(edited or set(written))),
         source=source,
-        also=tuple(_unshown(spots, shown, edit))[:_MOST_ALSO] if edit else (),
+        also=tuple(islice(_unshown(spots, shown, edited), _MOST_ALSO)),
         **_evidence([spot.pair for spot in spots], shown),
     )
 
@@ -58,7 +58,7 @@ def _of_failures(pairs: Sequence[Pair]) -> Iterator[Group]:
         failed = pair.after if pair.after.error else pair.before
         assert failed.error
         place = (failed.source, failed.error.line) if failed.error.line else None
-        alike[failed is pair.after, type(failed.error), place].append(pair)
+        alike[failed is pair.after, type(failed.error).__name__, place].append(pair)
     return map(_of_failure, alike.values())
 
 
@@ -97,14 +97,14 @@ def _with_neighbours(first: Spot, spots: list[Spot]) -> list[Spot]:
     return shown
 
 
-def _unshown(spots: list[Spot], shown: list[Spot], edit: Edit) -> Iterator[str]:
+def _unshown(spots: list[Spot], shown: list[Spot], edited: set[int]) -> Iterator[str]:
     """One tag may be edited in two places, and a reviewer must not miss the second."""
-    seen = set(map(shape_of, shown))
+    old, new = ("".join(side) for side in zip(*map(shape_of, shown), strict=True))
+    seen = {(old, new), *map(shape_of, shown)}
     for spot in spots:
-        assert spot.hunk
         removed, added = shape = shape_of(spot)
-        is_spelled = shape == (spot.hunk.removed, spot.hunk.added) and (removed + added).strip()
-        if is_spelled and shape not in seen and set(lines_of(spot)[1]) & set(edit.lines):
+        is_new = shape not in seen and (removed + added).strip() and is_spelled(spot)
+        if is_new and edited.intersection(lines_of(spot)[1]):
             seen.add(shape)
             yield f"{quoted(removed)} becomes {quoted(added)}"
 

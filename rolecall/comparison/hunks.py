@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from rolecall.comparison.alignment import Gap, gaps, trimmed
+from rolecall.comparison.alignment import Gap, gaps, matches, trimmed
 from rolecall.origin import Origin, Rendered
 
 WORD = re.compile(r"<[^<>\s]{1,40}>|\[/?[A-Z_]{1,40}\]|\w+|.", re.DOTALL)
@@ -25,16 +25,11 @@ class Hunk(NamedTuple):
 def hunks_of(before: Rendered, after: Rendered) -> list[Hunk]:
     if before.text == after.text:
         return []
-    old, new = list(_atoms(before)), list(_atoms(after))
-    old_ends, new_ends = ([0, *accumulate(map(len, atoms))] for atoms in (old, new))
-    spans = (
-        Gap(
-            range(old_ends[gap.old.start], old_ends[gap.old.stop]),
-            range(new_ends[gap.new.start], new_ends[gap.new.stop]),
-        )
-        for gap in _joined(_slid(gaps(old, new), old, new), old)
+    found = (
+        _narrowed(span, before.text, after.text)
+        for between in _between_inputs(before, after)
+        for span in _changed_spans(before, after, between)
     )
-    found = (_narrowed(span, before.text, after.text) for span in spans)
     return [hunk for hunk in found if hunk.removed != hunk.added]
 
 
@@ -65,9 +60,37 @@ def runs(rendered: Rendered, span: range) -> Iterator[tuple[Origin | None, range
         yield source, range(run[0][1], run[-1][2])
 
 
-def _atoms(rendered: Rendered) -> Iterator[str]:
-    """An input is one atom, so that it anchors the alignment, and none of its words matches by chance."""
-    for origin, run in runs(rendered, range(len(rendered.text))):
+def _between_inputs(before: Rendered, after: Rendered) -> Iterator[Gap]:
+    """Input that both prompts hold is matched first: one turn's markers look just like another's."""
+    old, new = _inputs(before), _inputs(after)
+    old_start = new_start = 0
+    for one, other in matches([key for key, _ in old], [key for key, _ in new]):
+        yield Gap(range(old_start, old[one][1].start), range(new_start, new[other][1].start))
+        old_start, new_start = old[one][1].stop, new[other][1].stop
+    yield Gap(range(old_start, len(before.text)), range(new_start, len(after.text)))
+
+
+def _inputs(rendered: Rendered) -> list[tuple[tuple[str | None, str], range]]:
+    found = runs(rendered, range(len(rendered.text)))
+    return [((origin.path, rendered.text[run.start : run.stop]), run) for origin, run in found if origin]
+
+
+def _changed_spans(before: Rendered, after: Rendered, within: Gap) -> Iterator[Gap]:
+    if before.text[within.old.start : within.old.stop] == after.text[within.new.start : within.new.stop]:
+        return
+    old, new = list(_atoms(before, within.old)), list(_atoms(after, within.new))
+    old_ends = list(accumulate(map(len, old), initial=within.old.start))
+    new_ends = list(accumulate(map(len, new), initial=within.new.start))
+    for gap in _joined(_slid(gaps(old, new), old, new), old):
+        yield Gap(
+            range(old_ends[gap.old.start], old_ends[gap.old.stop]),
+            range(new_ends[gap.new.start], new_ends[gap.new.stop]),
+        )
+
+
+def _atoms(rendered: Rendered, span: range) -> Iterator[str]:
+    """An input is one atom, so that none of its words matches by chance."""
+    for origin, run in runs(rendered, span):
         text = rendered.text[run.start : run.stop]
         yield from [text] if origin else WORD.findall(text)
 

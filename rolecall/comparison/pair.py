@@ -55,7 +55,7 @@ class Pair:
     @cached_property
     def spots(self) -> list[Spot]:
         """Text that changes no token, such as whitespace that a control token swallows, is no spot."""
-        spots, explained = [], set()
+        spots, explained = [], set[int]()
         spans = [_characters(self.after, gap.new) for gap in self._stretches]
         starts, ends = [span[0] for span in spans], [span[1] for span in spans]
         for hunk in self.hunks:

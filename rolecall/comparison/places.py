@@ -52,7 +52,7 @@ class Places:
         if not following and _is_in_generation_prompt(prober, outcome, span):
             return _GENERATION_PROMPT
         if not index:
-            ends_a_turn = following and _stop_in(prober, outcome, span.stop, following[1].start)
+            ends_a_turn = following and _stop_in(prober, outcome, span.start, following[1].start)
             is_own = following and span.start and (not ends_a_turn or field_of(following[0]) == "tools")
             return _noun(following[0]) if following and is_own else _PREAMBLE
         previous = inputs[index - 1]

@@ -1,0 +1,81 @@
+"""Changes to what servers' parsers depend on: how a tool call is written, and who opens reasoning."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from rolecall.checks.findings import quoted
+from rolecall.checks.probing import Outcome, Prober
+from rolecall.checks.replies import REASONING_TAG
+from rolecall.comparison.alignment import trimmed
+from rolecall.comparison.hunks import WORD, field_of, runs
+from rolecall.comparison.pair import Pair
+from rolecall.probes import REPLY
+
+_CALLS = ("tool call", "nested arguments", "unicode arguments", "parallel calls")
+_QUESTIONS = ("single turn", "system prompt", "multi-turn", "tools", "tool result")
+_CLOSING_TAG = re.compile(r"/|end|^<\w+\|>", re.IGNORECASE)
+_WORDS_AROUND = 6
+_OPEN, _CLOSED, _NONE = "leaves reasoning open", "closes reasoning", "does not open reasoning"
+_PAST = {_OPEN: "left it open", _CLOSED: "closed it", _NONE: "did not open it"}
+
+
+def parser_warnings(before: Prober, after: Prober, changed: Sequence[Pair]) -> list[str]:
+    pairs = [pair for pair in changed if pair.both_work]
+    return [*islice(_of_calls(before, after, pairs), 1), *dict(_of_reasoning(pairs[::-1])).values()]
+
+
+def _of_calls(before: Prober, after: Prober, pairs: Sequence[Pair]) -> Iterator[str]:
+    for pair in pairs:
+        if pair.after.probe.base in _CALLS:
+            old, new = _call_syntax(before, pair.before), _call_syntax(after, pair.after)
+            if old != new:
+                core = trimmed(old, new)
+                removed, added = (
+                    quoted(_around(words, run)) for words, run in zip((old, new), core, strict=True)
+                )
+                yield (
+                    f"The tool-call syntax changes, from {removed} to {added}. "
+                    "Check that your server's tool-call parser still reads it."
+                )
+
+
+def _call_syntax(prober: Prober, outcome: Outcome) -> list[str]:
+    """The words that a turn of calls has and a plain reply in its place has not."""
+    if not any(origin.path and field_of(origin) == "tool_calls" for origin in outcome.rendered.origins):
+        return []
+    history = outcome.probe.conversation.messages[:-1]
+    text = REPLY["content"]
+    reply = REPLY | {"content": [{"type": "text", "text": text}] if outcome.probe.as_parts else text}
+    plain = prober.run(outcome.probe.changed(messages=[*history, reply]))
+    words = WORD.findall(outcome.text)
+    own = trimmed(WORD.findall(plain.text), words).new
+    return WORD.findall("".join(words[own.start : own.stop]).strip())
+
+
+def _around(words: list[str], run: range) -> str:
+    return "".join(words[max(run.start - _WORDS_AROUND, 0) : run.stop + _WORDS_AROUND])
+
+
+def _of_reasoning(pairs: Sequence[Pair]) -> Iterator[tuple[tuple[str, str], str]]:
+    """Each warning under the change of state that it describes."""
+    for pair in pairs:
+        probe = pair.after.probe
+        if probe.base in _QUESTIONS and (old := _reasoning(pair.before)) != (new := _reasoning(pair.after)):
+            setting = f"With `{probe.setting}`, the" if probe.setting else "The"
+            warning = (
+                f"{setting} prompt now {new}; before, it {_PAST[old]}. "
+                "Check that your server's reasoning parser expects this."
+            )
+            yield (old, new), warning
+
+
+def _reasoning(outcome: Outcome) -> str:
+    """The state in which the text after the last message leaves the model."""
+    found = runs(outcome.rendered, range(len(outcome.text)))
+    end = max((run.stop for origin, run in found if origin and origin.role), default=0)
+    tags = list(REASONING_TAG.finditer(outcome.text, end))
+    if not tags:
+        return _NONE
+    is_final_channel = outcome.text.startswith("final", tags[-1].end())
+    return _CLOSED if is_final_channel or _CLOSING_TAG.search(tags[-1][0]) else _OPEN
