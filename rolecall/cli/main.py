@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from rolecall.cli import check, decode, export, render, site
+from rolecall.cli import check, decode, diff, export, render, site
 from rolecall.cli.terminal import printable
 from rolecall.errors import RolecallError
 from rolecall.render import isolation
@@ -34,6 +34,7 @@ app.command()(render.render)
 app.command()(decode.decode)
 app.command()(check.check)
 app.command()(check.rules)
+app.command()(diff.diff)
 app.command()(export.export)
 app.command()(site.serve)
 app.command()(site.worker)

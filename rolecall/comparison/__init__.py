@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from rolecall.checks.probing import Case, Probe
-from rolecall.comparison import summary
+from rolecall.comparison import wording
 from rolecall.comparison.fields import field_changes
 from rolecall.comparison.grouping import groups_of
 from rolecall.comparison.model import Comparison, FieldChange, Group, Unreached
@@ -25,11 +25,11 @@ def diff(a: Template, b: Template, cases: Iterable[Case] = ()) -> Comparison:
     unreached = () if before.fault or after.fault else _unreached(a, b, pairs)
     is_edited, is_blind = a.sources != b.sources, all(pair.after.error for pair in pairs)
     if changed:
-        sentence = summary.of_changes(len(changed), len(pairs), groups)
+        sentence = wording.of_changes(len(changed), len(pairs), groups)
     elif is_blind:
         sentence = "Neither template renders any conversation, so there are no IDs to compare."
     else:
-        sentence = summary.of_no_change(len(pairs), is_edited, fields, unreached)
+        sentence = wording.of_no_change(len(pairs), is_edited, fields, unreached)
     return Comparison(
         summary=sentence,
         differs=bool(changed or fields or unreached or (is_blind and is_edited)),

@@ -39,7 +39,8 @@ def by_cause(a: Template, b: Template, spots: Sequence[Spot]) -> dict[Cause, lis
     for found, same in blamed:
         for cause in _causes(found, lone) or [Cause(likeness=_likeness(same[0]))]:
             grouped[cause] += same
-    return grouped
+    order = {id(spot): index for index, spot in enumerate(spots)}
+    return {cause: sorted(found, key=lambda spot: order[id(spot)]) for cause, found in grouped.items()}
 
 
 def shape_of(spot: Spot) -> tuple[str, str]:
@@ -85,14 +86,15 @@ class _Trials:
         self._deadline = monotonic() + limits.RENDER_TIME.value
 
     def blame(self, spot: Spot) -> list[Edit]:
-        """The edit that alone makes this very hunk, or failing that, those that make a part of it."""
+        """The edit that alone makes this very hunk, or failing that, those that make or touch a part of it."""
         if spot.pair not in self._known:
             self._known[spot.pair] = dict(self._alone(spot.pair))
         real, alone = spot.hunk, self._known[spot.pair].items()
         assert real
         parts = [(edit, hunk) for edit, hunks in alone for hunk in hunks if _is_in(hunk, real)]
         exact = [edit for edit, hunk in parts if (hunk.removed, hunk.added) == (real.removed, real.added)]
-        return exact[:1] or list(dict.fromkeys(edit for edit, _ in parts))
+        touching = [edit for edit, hunks in alone if any(_touches(hunk, real) for hunk in hunks)]
+        return exact[:1] or list(dict.fromkeys(edit for edit, _ in parts)) or touching
 
     def _alone(self, pair: Pair) -> Iterator[tuple[Edit, list[Hunk]]]:
         for edit, variant in list(self._variants.items()):
@@ -106,6 +108,10 @@ class _Trials:
                 continue
             else:
                 yield edit, hunks_of(pair.before.rendered, rendered)
+
+
+def _touches(one: Hunk, other: Hunk) -> bool:
+    return one.old.start <= other.old.stop and other.old.start <= one.old.stop
 
 
 def _is_in(part: Hunk, whole: Hunk) -> bool:

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from rolecall.comparison.alignment import Gap, gaps
+from rolecall.comparison.alignment import Gap, gaps, matches
 from rolecall.comparison.hunks import WORD
 from rolecall.render.syntax import tree_of
 from rolecall.template import Template
 
 MOST_EDITS = 24
+# More tags than this, replaced by as many others, are a rewrite and no single edit.
+_MOST_TAGS_REPLACED = 8
 
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 # A tag, or a line of text between tags. Lines alone would not do: many templates are one line.
@@ -24,7 +26,9 @@ _PIECE = re.compile(
     re.DOTALL,
 )
 _SOURCE_WORD = re.compile(rf"\\.|{WORD.pattern}", re.DOTALL)
+_LAYOUT = re.compile(r"""\{#.*?#\}|[\s'"-]""", re.DOTALL)
 _LETTERS = re.compile(r"(?<!\\)\w")
+_ONE = Gap(range(1), range(1))
 
 
 class _Splice(NamedTuple):
@@ -33,6 +37,7 @@ class _Splice(NamedTuple):
     old: range
     text: str
     lines: range
+    is_rewrite: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +83,7 @@ def _of_source(a: Template, name: str, new: str) -> list[Edit]:
     alike: dict[Hashable, list[_Splice]] = defaultdict(list)
     for splice in _splices(old, new):
         alike[_nature(old, splice)].append(splice)
-    if len(alike) > MOST_EDITS:
+    if len(alike) > MOST_EDITS or any(splice.is_rewrite for splice in chain(*alike.values())):
         return []
     return [
         Edit(
@@ -94,29 +99,39 @@ def _splices(before: str, after: str) -> Iterator[_Splice]:
     old, new = _pieces(before), _pieces(after)
     old_ends = [0, *accumulate(map(len, old))]
     lines = [1, *(1 + count for count in accumulate(piece.count("\n") for piece in new))]
-    for gap in chain.from_iterable(map(_one_by_one, gaps(old, new))):
+    for gap in _changed_pieces(old, new):
         characters = range(old_ends[gap.old.start], old_ends[gap.old.stop])
         text = "".join(new[gap.new.start : gap.new.stop])
         own = _changed_lines(before[characters.start : characters.stop], text)
         first = lines[gap.new.start]
-        yield _Splice(characters, text, range(first + own.start, first + own.stop))
+        is_rewrite = min(map(len, gap)) > _MOST_TAGS_REPLACED
+        yield _Splice(characters, text, range(first + own.start, first + own.stop), is_rewrite)
 
 
 def _pieces(source: str) -> list[str]:
-    """Whitespace goes with the tag after it, or indentation would match all over the source."""
+    """Whitespace and comments go with the tag after them, or they would match all over the source."""
     pieces, space = [], ""
     for piece in _PIECE.findall(source):
         space += piece
-        if not piece.isspace():
+        if not (piece.isspace() or piece.startswith("{#")):
             pieces.append(space)
             space = ""
     return [*pieces, space]
 
 
+def _changed_pieces(old: list[str], new: list[str]) -> list[Gap]:
+    """Tags are paired whatever their layout, so that a reformatted source still has its edits."""
+    bare = [[_LAYOUT.sub("", piece) for piece in pieces] for pieces in (old, new)]
+    relaid = (_ONE.moved(one, other) for one, other in matches(*bare) if old[one] != new[other])
+    return sorted(
+        chain(relaid, *map(_one_by_one, gaps(*bare))), key=lambda gap: (gap.old.start, gap.old.stop)
+    )
+
+
 def _one_by_one(gap: Gap) -> list[Gap]:
     if len(gap.old) != len(gap.new):
         return [gap]
-    return [Gap(range(1), range(1)).moved(old, new) for old, new in zip(*gap, strict=True)]
+    return [_ONE.moved(old, new) for old, new in zip(*gap, strict=True)]
 
 
 def _changed_lines(removed: str, added: str) -> range:
@@ -158,7 +173,7 @@ def _whole(source: str, edits: list[list[_Splice]]) -> list[list[_Splice]]:
 
 
 def _spliced(source: str, splices: Sequence[_Splice]) -> str:
-    for splice in sorted(splices, key=lambda splice: splice.old.start, reverse=True):
+    for splice in sorted(splices, key=lambda splice: (splice.old.start, splice.old.stop), reverse=True):
         source = source[: splice.old.start] + splice.text + source[splice.old.stop :]
     return source
 
