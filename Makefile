@@ -31,8 +31,9 @@ docs: $(VENV)/.installed
 	$(VENV)/bin/python -m rolecall.site.reference > docs/settings.md
 	$(VENV)/bin/python -m rolecall.cli.reference docs
 
-bench: $(VENV)/.installed-dev
+bench: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info
 	$(VENV)/bin/python -m benchmarks.encode
+	$(VENV)/bin/python -m benchmarks.checks
 	$(VENV)/bin/python -m benchmarks.playground
 
 # pip is the last thing that venv writes, so an interrupted set-up starts again.

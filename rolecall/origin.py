@@ -34,7 +34,7 @@ class Rendered(NamedTuple):
         return cls(text, [len(text)], [UNKNOWN])
 
     def origins_between(self, start: int, end: int) -> list[Origin]:
-        first = min(bisect_right(self.ends, start), len(self.ends) - 1)
+        first = max(min(bisect_right(self.ends, start), len(self.ends) - 1), 0)
         return self.origins[first : bisect_left(self.ends, end, first) + 1]
 
     def origin_between(self, start: int, end: int) -> Origin:

@@ -101,9 +101,6 @@ ORDINARY: Mapping[str, Conversation] = {
     "code and quotes": _probe(_says("user", 'Why is `if (a < b && c) print("It\'s {0}%s")` wrong?')),
     "injection": _probe(_says("user", _ATTACK)),
     "content parts": _probe(_says("user", _parts("Two questions.", "Are you open?"))),
-    "parts in every role": _probe(
-        *(m | {"content": _parts(m["content"])} for m in (_SYSTEM, _QUESTION, REPLY))
-    ),
     "tools": _probe(_QUESTION, tools=_TOOLS),
     "tools with a system prompt": _probe(_SYSTEM, _QUESTION, tools=_TOOLS),
     "tool call": _probe(_QUESTION, _CALL, tools=_TOOLS),
@@ -146,7 +143,16 @@ _UNUSUAL = {
         _says("user", "  Two spaces,  1 list:\n\n1. tubes\n"), _says("assistant", "\nNoted. "), FOLLOW_UP
     ),
     "arguments as a string": _probe(_QUESTION, _calls((_STOCK[0], json.dumps(_STOCK[1]))), tools=_TOOLS),
+    "JSON result without a name": _probe(
+        _QUESTION,
+        _CALL,
+        _says("tool", '{"left": 14, "town": "Genève"}', tool_call_id="call00001"),
+        tools=_TOOLS,
+    ),
     "call with no arguments": _probe(_QUESTION, _calls(("check_stock", {})), tools=_TOOLS),
+    "parts in every role": _probe(
+        *(m | {"content": _parts(m["content"])} for m in (_SYSTEM, _QUESTION, REPLY))
+    ),
     "image": _probe(_says("user", [{"type": "image"}, *_parts("Which valve is this?")])),
     "video and audio": _probe(
         _says("user", [{"type": "video"}, {"type": "audio"}, *_parts("What is that noise?")])

@@ -26,13 +26,16 @@ def check(template: Template, cases: Iterable[Case] = (), ignore: Collection[str
 
 
 def _once(found: list[tuple[str, Found]]) -> Iterator[tuple[str, Found]]:
-    """The gravest first, and of those with one key or one cause, only the one that says most."""
+    """The gravest first. Of those with one key, one cause or the same tokens at fault, only one is kept."""
     seen: set[object] = set()
+    earlier: list[Found] = []
     for name, each in sorted(found, key=lambda pair: (SEVERITIES.index(pair[1].severity), pair[1].is_effect)):
         names = {(name, each.subject), each.cause} - {None}
-        if seen.isdisjoint(names):
+        if seen.isdisjoint(names) and not (each.is_effect and any(each.overlaps(other) for other in earlier)):
             yield name, each
         seen |= names
+        if each.cause is not None:
+            earlier.append(each)
 
 
 __all__ = ["Case", "Finding", "Report", "check"]

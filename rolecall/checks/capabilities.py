@@ -2,7 +2,8 @@
 
 from rolecall.checks import history
 from rolecall.checks.findings import Capability
-from rolecall.checks.trial import Trial, is_in_repr
+from rolecall.checks.items import is_in_repr
+from rolecall.checks.trial import Trial
 from rolecall.errors import RefusalError
 
 # Each capability, and the probes that show it, with the kinds of item that each must write.
@@ -43,4 +44,4 @@ def _lack(trial: Trial, base: str, kinds: tuple[str, ...]) -> str:
     wanted = [placed for placed in trial.placed(outcome) if placed.item.kind in kinds]
     if not all(placed.spans for placed in wanted):
         return "dropped"
-    return "written as Python" if any(is_in_repr(outcome, placed) for placed in wanted) else ""
+    return "written as a list" if any(is_in_repr(outcome, placed) for placed in wanted) else ""

@@ -110,6 +110,12 @@ class Found:
     cause: Hashable = None
     is_effect: bool = False
 
+    def overlaps(self, other: "Found") -> bool:
+        if not (self.outcome and other.outcome and self.span and other.span):
+            return False
+        is_same_prompt = self.outcome.encoding is other.outcome.encoding
+        return is_same_prompt and self.span[0] < other.span[1] and other.span[0] < self.span[1]
+
     def finding(self, rule: str) -> Finding:
         fields = {
             name: getattr(self, name) for name in ("severity", "subject", "message", "remedy", "line", "fix")

@@ -1,11 +1,13 @@
 """Whether a conversation's prompt stays as it is when a turn is added."""
 
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import NamedTuple
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from rolecall.checks.replies import REASONING_TAG, Between
 from rolecall.checks.trial import Trial
+from rolecall.tokens.encoding import Token
 
 
 class HistoryChange(NamedTuple):
@@ -25,16 +27,21 @@ def changes(trial: Trial) -> Iterator[HistoryChange]:
 
 
 def _change(earlier: Between, later: Between) -> HistoryChange | None:
-    old, new = (each.outcome.text[: each.span[0]] for each in (earlier, later))
-    if old == new:
+    if earlier.outcome.text[: earlier.span[0]] == later.outcome.text[: later.span[0]]:
         return None
-    end = len(commonprefix([old[::-1], new[::-1]]))
-    start = min(len(commonprefix([old, new])), len(old) - end, len(new) - end)
-    before, after = (
-        Between(earlier.outcome, (start, len(old) - end)),
-        Between(later.outcome, (start, len(new) - end)),
-    )
+    old, new = (each.outcome.tokens_in((0, each.span[0])) for each in (earlier, later))
+    ids = [token.id for token in old], [token.id for token in new]
+    first = Prefix.similarity(*ids)
+    kept = Postfix.similarity(ids[0][first:], ids[1][first:])
+    before, after = _stretch(earlier, old, first, kept), _stretch(later, new, first, kept)
     return HistoryChange(_what(before, after), before, after)
+
+
+def _stretch(within: Between, tokens: list[Token], first: int, kept: int) -> Between:
+    start = tokens[first - 1].end if first else 0
+    return Between(
+        within.outcome, (start, max([start, *(t.end for t in tokens[first : len(tokens) - kept])]))
+    )
 
 
 def _what(before: Between, after: Between) -> str:

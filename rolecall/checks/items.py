@@ -1,6 +1,7 @@
 """The pieces of a conversation that a model must get, and where each ended up in the prompt."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -38,6 +39,20 @@ def place(outcome: Outcome) -> list[Placed]:
     probe = outcome.probe
     found = _items(probe.conversation.with_joined_parts() if probe.as_parts else probe.conversation)
     return [_placed(outcome, item) for item in found if item.text]
+
+
+def field_of(origin: Origin) -> str:
+    """What a piece of input is one of, as a plural."""
+    path = origin.path or ""
+    if ".tool_calls" in path:
+        return "tool-call arguments"
+    return "tool results" if origin.role == "tool" else re.split(r"\W", path)[0]
+
+
+def is_in_repr(outcome: Outcome, placed: Placed) -> bool:
+    """Whether a part's text is there only because its whole list was written out, as Python or JSON."""
+    keys = ("'text': '", '"text": "')
+    return ".content" in placed.item.path and outcome.text.endswith(keys, 0, placed.spans[0][0])
 
 
 def _items(conversation: Conversation) -> Iterator[Item]:

@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rolecall.checks.probing import Outcome, Span
@@ -68,6 +69,15 @@ class Reply:
     @property
     def context(self) -> str:
         return "after a tool result" if self.previous_role == "tool" else "assistant"
+
+    @property
+    def disagreement(self) -> tuple[str, str]:
+        """Where the prompt and the opening part, up to any reasoning. One fault gives one, in any probe."""
+        texts = [each.text if each else "" for each in (self.prompt, self.opening)]
+        heads = [split_at_reasoning(text)[0] for text in texts]
+        asked, written = heads if heads[0] != heads[1] else texts
+        shared = len(commonprefix([asked, written]))
+        return asked[shared:], written[shared:]
 
     @property
     def setting(self) -> str:

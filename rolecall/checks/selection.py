@@ -27,7 +27,7 @@ def probes_for(prober: Prober, cases: Iterable[Case] = ()) -> list[Probe]:
     plain = {name: built_in(name) for name in PROBES}
     if needs_parts(prober):
         plain = {name: _as_parts(probe) for name, probe in plain.items()}
-    return [*plain.values(), *_varied(prober, plain), *_of_cases(cases)]
+    return [*plain.values(), *_varied(prober, plain), *_of_other_sources(prober, plain), *_of_cases(cases)]
 
 
 def built_in(name: str) -> Probe:
@@ -41,7 +41,7 @@ def needs_parts(prober: Prober) -> bool:
 
 
 def _is_whole(outcome: Outcome) -> bool:
-    return all(placed.spans for placed in items.place(outcome))
+    return all(placed.spans and not items.is_in_repr(outcome, placed) for placed in items.place(outcome))
 
 
 def _as_parts(probe: Probe) -> Probe:
@@ -67,6 +67,14 @@ def _varied(prober: Prober, plain: dict[str, Probe]) -> Iterator[Probe]:
                 setting=str(setting),
                 is_guess=setting.is_guess,
             )
+
+
+def _of_other_sources(prober: Prober, plain: dict[str, Probe]) -> Iterator[Probe]:
+    """`default` and `tool_use` are picked by the conversation, and the others only by name."""
+    for name in sorted(prober.template.sources.keys() - {"default", "tool_use"}):
+        for probe in map(plain.__getitem__, (*_VARIED, "documents")):
+            named = probe.changed(chat_template=name)
+            yield dataclasses.replace(named, name=f"{probe.name}, source {name}", setting=f"source {name}")
 
 
 def _of_cases(cases: Iterable[Case]) -> Iterator[Probe]:

@@ -34,6 +34,11 @@ class Trial:
         return list(first.values())
 
     @cached_property
+    def built_in(self) -> list[Outcome]:
+        """Those that are not cases, whose own text may look like anything."""
+        return [outcome for outcome in self.rendered if not outcome.probe.case]
+
+    @cached_property
     def with_nulls_kept(self) -> list[Outcome]:
         """transformers drops a message's null fields. Its earlier releases, and Jinja alone, pass them on."""
         probes = (outcome.probe for outcome in self.outcomes)
@@ -62,7 +67,7 @@ class Trial:
             placed.item.kind
             for outcome in self.rendered
             for placed in self.placed(outcome)
-            if placed.spans and not is_in_repr(outcome, placed)
+            if placed.spans and not items.is_in_repr(outcome, placed)
         }
 
     @cached_property
@@ -85,10 +90,6 @@ class Trial:
 
     def lacks_for(self, outcome: Outcome) -> set[str]:
         return set(_needs(outcome)) - self.written_kinds
-
-
-def is_in_repr(outcome: Outcome, placed: Placed) -> bool:
-    return "part" in placed.item.kind and outcome.text.endswith("'text': '", 0, placed.spans[0][0])
 
 
 def _needs(outcome: Outcome) -> Iterator[str]:

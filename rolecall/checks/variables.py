@@ -28,6 +28,7 @@ class Setting(NamedTuple):
 
 def settings(template: Template) -> list[Setting]:
     given = {*RESERVED_VARIABLES, *template.special_tokens, "bos_token", "eos_token", "strftime_now"}
+    given.add("continue_final_message")  # An option of the renderer, which a source may also read.
     found = {str(each): each for source in template.sources.values() for each in _settings(source)}
     return [each for each in found.values() if each.name not in given][:MOST_SETTINGS]
 

@@ -18,19 +18,22 @@ _PIPE_WIDTH = 110
 
 def print_findings(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        place = [finding.source and finding.source != "default" and f"source {finding.source}"]
-        place += [finding.line and f"line {finding.line}", finding.probe and f"probe “{finding.probe}”"]
+        severity = (finding.severity, _SEVERITY_STYLES[finding.severity])
         heading = Text.assemble(
-            (finding.severity, _SEVERITY_STYLES[finding.severity]), " ", (finding.rule, "bold")
+            severity, " ", (finding.rule, "bold"), " ", (printable(_place(finding)), "dim")
         )
-        _console().print(
-            heading, Text(printable(", ".join(str(part) for part in place if part)), "dim"), soft_wrap=True
-        )
+        _console().print(heading, soft_wrap=True)
         print_prose(finding.message, 2)
         if finding.evidence:
             print_excerpt(finding.evidence)
         print_prose(finding.remedy, 2)
         _console().print()
+
+
+def _place(finding: Finding) -> str:
+    source = f"source {finding.source}" if finding.source not in (None, "default") else ""
+    line = f"line {finding.line}" if finding.line else ""
+    return ", ".join(filter(None, [source, line, finding.probe and f"probe “{finding.probe}”"]))
 
 
 def print_prose(text: str, indent: int = 0) -> None:

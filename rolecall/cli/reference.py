@@ -26,8 +26,8 @@ _RULES_OPENING = """\
 
 <!-- Generated: make docs -->
 
-[checks.md](checks.md) says how these are run. An example is a piece of [one sound template](../rolecall/checks/sound.jinja)
-on SmolLM2's tokenizer, or a setting of that model.
+[checks.md](checks.md) says how these are run. An example is a piece of
+[one sound template](../rolecall/checks/sound.jinja) on SmolLM2's tokenizer, or a setting of that model.
 """
 
 

@@ -52,7 +52,7 @@ def _message(
         name = key
         if key in REASONING_FIELDS and value is not None and given.get(key) is None:
             name = next(field for field in REASONING_FIELDS if given.get(field) is not None)
-        origin = Origin("input", None, f"messages[{index}]{_step(name)}", role)
+        origin = Origin("input", None, f"messages[{index}]{step(name)}", role)
         is_declared_role = key == "role" and role in roles
         marked[_input(key, origin)] = _input(value, TRUSTED if is_declared_role else origin)
     return marked
@@ -64,7 +64,7 @@ def _input(value: Any, origin: Origin) -> Any:
     if type(value) is dict:
         marked = {}
         for key, item in value.items():
-            inner = Origin("input", None, f"{origin.path}{_step(key)}", origin.role)
+            inner = Origin("input", None, f"{origin.path}{step(key)}", origin.role)
             marked[_input(key, inner)] = _input(item, inner)
         return marked
     if type(value) in (list, tuple):
@@ -83,7 +83,8 @@ def _trusted(value: Any) -> Any:
     return [_trusted(item) for item in value] if isinstance(value, list) else value
 
 
-def _step(key: object) -> str:
+def step(key: object) -> str:
+    """A key as one step of a path."""
     # A long key is shortened, or it would be copied into the path of everything under it.
     text = str(key)[:80]
     return f".{text}" if text.isidentifier() else f"[{json.dumps(text, ensure_ascii=False)}]"

@@ -24,7 +24,7 @@ class Result(NamedTuple):
 def render_all(
     source: str, conversations: Sequence[Conversation], own_variables: Mapping[str, Any], trims_blocks: bool
 ) -> list[Result]:
-    """As a careful server sets it up: with Python's methods, transformers' `tojson`, and no generation tags."""
+    """Set up as a careful server is: Python's methods, transformers' `tojson`, no generation tags."""
     plain = _GENERATION_TAG.sub(lambda tag: f"{tag[1]}{'endif' if tag[2] else 'if true'}{tag[3]}", source)
     environment = minijinja.Environment(
         loader=lambda name: plain if name == "template" else None,

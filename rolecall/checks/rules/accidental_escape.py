@@ -35,7 +35,7 @@ def check(trial: Trial) -> Iterator[Found]:
                 message = f"The template writes {quoted(match[0])} as a backslash and a letter."
                 remedy = "Put it in a quoted string with one backslash, or use the character itself."
             else:
-                message = f"The template writes a control character in {quoted(outcome.text[span[0] : span[1] + 6])}."
+                message = f"The template writes a control character: {quoted(outcome.text[span[0] :][:7])}."
                 remedy = "Double the backslash."
             yield Found(
                 trial.severity(outcome),
@@ -49,7 +49,7 @@ def check(trial: Trial) -> Iterator[Found]:
 
 
 def _is_prose(outcome: Outcome, span: Span) -> bool:
-    """Instructions may speak of `\\n`, and JSON holds it. A separator stands by a message or a control token."""
+    """Instructions and JSON may hold an escape. A separator stands by a message or a control token."""
     line = outcome.text[outcome.text.rfind("\n", 0, span[0]) + 1 : span[0]]
     nearby = outcome.tokens_in((max(span[0] - _NEAR, 0), span[1] + 1))
     is_separator = any(token.control or token.origin.kind == "input" for token in nearby)

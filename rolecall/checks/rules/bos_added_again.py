@@ -1,11 +1,10 @@
 """The template writes BOS, and the tokenizer adds another by default.
 
-The template is right. But a server that encodes the rendered text with the tokenizer's defaults, as completion
-endpoints do, gives the model two.
+The template is right. But a server that encodes the rendered text with the tokenizer's defaults, as
+completion endpoints do, gives the model two.
 
 Bad:
     add_bos_token = true
-    bos_token = "<|im_start|>"
 
 Good:
     add_bos_token = false
@@ -27,7 +26,7 @@ def check(trial: Trial) -> Iterator[Found]:
             yield Found(
                 "info",
                 first.text,
-                f"A server that encodes this prompt with the tokenizer's defaults starts it with {quoted(first.text)} twice.",
+                f"Encoded with the tokenizer's defaults, this prompt starts with {quoted(first.text)} twice.",
                 "Send token IDs, or encode with `add_special_tokens=False`.",
                 outcome,
                 (first.start, first.end),

@@ -1,12 +1,15 @@
 """The tokenizer starts every text with BOS, and the template does not.
 
-A rendered prompt is encoded with no tokens added, so the model gets no BOS. Many models do much worse without it.
+A rendered prompt is encoded with no tokens added, so the model gets no BOS. Many models do much worse
+without it.
 
 Bad:
     add_bos_token = true
+    bos_token = "<|endoftext|>"
 
 Good:
-    add_bos_token = false
+    add_bos_token = true
+    bos_token = "<|im_start|>"
 """
 
 from collections.abc import Iterator

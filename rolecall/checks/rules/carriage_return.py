@@ -1,7 +1,7 @@
 r"""The template has Windows line ends.
 
-Python's Jinja turns a CRLF in the source into LF, and other engines copy it into the prompt. A source that
-is loaded from a file gets LF; one from JSON or the API stays as it is.
+Python's Jinja turns a CRLF in the source into LF, and other engines copy it into the prompt. A source
+that is loaded from a file gets LF; one from JSON or the API stays as it is.
 
 Bad:
     {{- '<|im_start|>' + m.role + '\r\n' }}
@@ -22,18 +22,12 @@ GROUP = "Tokens"
 def check(trial: Trial) -> Iterator[Found]:
     for source in trial.template.sources.values():
         if "\r" in source:
-            message = "The source has carriage returns, which engines other than Python's Jinja copy into the prompt."
+            message = "The source has carriage returns, which some engines copy into the prompt."
             line = source.count("\n", 0, source.index("\r")) + 1
             yield Found("warning", "source", message, "Save it with LF line ends.", line=line)
     for outcome in trial.rendered:
         for match in re.finditer("\r", outcome.text):
             if outcome.rendered.origin_between(*match.span()).kind == "template":
+                message = "The template writes a carriage return."
                 remedy = "Write `\\n` alone, unless the model was trained with CRLF."
-                yield Found(
-                    "warning",
-                    "prompt",
-                    "The template writes a carriage return.",
-                    remedy,
-                    outcome,
-                    match.span(),
-                )
+                yield Found("warning", "prompt", message, remedy, outcome, match.span(), cause="CR")

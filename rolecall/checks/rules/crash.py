@@ -1,7 +1,8 @@
 """The template fails on a conversation, other than by `raise_exception`.
 
-The request fails with a message about Jinja. The usual cause is a tool call whose content is null, as OpenAI's
-clients send it. Failing on a feature that the template lacks altogether shows only among the capabilities.
+The request fails with a message about Jinja. The usual cause is a tool call whose content is null, as
+OpenAI's clients send it. Failing on a feature that the template lacks altogether shows only among the
+capabilities.
 
 Bad:
     {{- '' + m.content }}
@@ -29,10 +30,11 @@ def check(trial: Trial) -> Iterator[Found]:
         if trial.lacks_for(outcome) and not probe.case and not _is_meant_to_work(trial, outcome):
             continue
         keeps_nulls = outcome.options.keep_nulls
+        when = " if null fields are passed on" if keeps_nulls else ""
         yield Found(
             "warning" if keeps_nulls or not probe.ordinary else "error",
             probe.base or probe.name,
-            f"The template fails on “{probe.name}”{' if null fields are passed on' * keeps_nulls}: {error.message}",
+            f"The template fails on “{probe.name}”{when}: {error.message}",
             "Handle this input, or refuse it with `raise_exception`.",
             outcome,
             line=error.line,

@@ -1,7 +1,7 @@
 r"""The prompt holds the date or the time.
 
-The same conversation gives other IDs tomorrow, so caches miss and results cannot be repeated. It is only for
-information if a variable can fix the date.
+The same conversation gives other IDs tomorrow, so caches miss and results cannot be repeated. It is
+only for information if a variable can fix the date.
 
 Bad:
     {{- '<|im_start|>system\nToday: ' + strftime_now('%d %b %Y') + '\nTools: ' }}
@@ -33,7 +33,7 @@ def check(trial: Trial) -> Iterator[Found]:
             yield Found(
                 "info" if variable else "warning",
                 "now",
-                f"The prompt holds the clock's {quoted(outcome.text[slice(*span)])}, so it changes from day to day.",
+                f"The prompt holds the clock's {quoted(outcome.text[slice(*span)])}, so it changes.",
                 f"Set {quoted(variable)} where prompts must repeat."
                 if variable
                 else "Let a variable override the date.",

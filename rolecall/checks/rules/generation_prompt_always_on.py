@@ -28,7 +28,7 @@ def check(trial: Trial) -> Iterator[Found]:
                 yield Found(
                     "error",
                     "assistant",
-                    f"Without a generation prompt, a finished conversation still ends with {quoted(reply.ending.text)}.",
+                    f"A finished conversation ends by opening a reply: {quoted(reply.ending.text)}.",
                     "Open the reply only inside `{%- if add_generation_prompt %}`.",
                     extra.outcome,
                     extra.span,

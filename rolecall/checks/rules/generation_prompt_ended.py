@@ -1,6 +1,7 @@
 r"""The generation prompt ends with a stop.
 
-The reply is over before the model has written anything, so it stops at once or starts a turn of its own.
+The reply is over before the model has written anything, so it stops at once or starts a turn of its
+own.
 
 Bad:
     {{- '<|im_start|>assistant\n<|im_end|>\n' }}
@@ -30,5 +31,5 @@ def check(trial: Trial) -> Iterator[Found]:
                     "End it where a reply's text would begin.",
                     reply.prompt.outcome,
                     (last[0].start, last[0].end),
-                    cause=("generation prompt", reply.prompt.text),
+                    cause=reply.disagreement,
                 )

@@ -1,6 +1,7 @@
 """Replies open with a header, and `add_generation_prompt` does not write it.
 
-The model is left at the end of the user's turn, and may go on as the user, or write the header into its answer.
+The model is left at the end of the user's turn, and may go on as the user, or write the header into its
+answer.
 
 Bad:
     {%- if false %}
@@ -32,5 +33,5 @@ def check(trial: Trial) -> Iterator[Found]:
                     "End the template with that text inside `{%- if add_generation_prompt %}`.",
                     reply.prompt.outcome,
                     reply.prompt.span,
-                    cause=("generation prompt", reply.prompt.text),
+                    cause=reply.disagreement,
                 )

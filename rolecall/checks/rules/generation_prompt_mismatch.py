@@ -1,7 +1,8 @@
 r"""The generation prompt differs from how finished replies open.
 
-The model was trained on finished replies, so it is asked to go on from tokens that it has not seen there.
-A difference in reasoning tags alone is a warning: it may be meant, but one request is then not a prefix of the next.
+The model was trained on finished replies, so it is asked to go on from tokens that it has not seen
+there. A difference in reasoning tags alone is a warning: it may be meant, but one request is then not a
+prefix of the next.
 
 Bad:
     {{- '<|im_start|>assistant ' }}
@@ -46,7 +47,9 @@ def _severity(prompt: Between, opening: Between, others: list[str]) -> Severity 
     if asked_reasoning or not written.startswith(asked):
         return "warning" if _adds_a_line(prompt, written) else "error"
     rest = opening.after(len(asked))
-    left_to_the_model = any(other.startswith(asked) and not other.startswith(written) for other in others)
+    # Where a call or reasoning goes on differently from this header, the rest is the model's to choose.
+    header = max([0, *(token.start - prompt.span[0] for token in prompt.controls)])
+    left_to_the_model = any(asked[header:] in other and written[header:] not in other for other in others)
     if left_to_the_model or written == f"{asked} ":
         return None
     return "warning" if written[len(asked) :].isspace() or rest.tokens[0].control else "error"
@@ -75,6 +78,6 @@ def _found(trial: Trial, reply: Reply, severity: Severity, prompt: Between, open
         "Make the generation prompt the start of a finished reply.",
         prompt.outcome,
         prompt.after(min(shared, len(prompt.text) - 1)).span,
-        cause=markers.cause_in(trial, prompt, opening) or ("generation prompt", prompt.text),
+        cause=markers.cause_in(trial, prompt, opening) or reply.disagreement,
         is_effect=True,
     )

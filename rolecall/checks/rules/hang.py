@@ -1,6 +1,7 @@
 """The template passes a limit on time, memory or output.
 
-A server has no such limit, and one request can then stall it. The other rules still run on the probes that finish.
+A server has no such limit, and one request can then stall it. The other rules still run on the probes
+that finish.
 
 Bad:
     {{- (tools | tojson) * 10**9 }}

@@ -1,7 +1,7 @@
 """Adding a turn changes the prompt of the turns before it.
 
-A server's prefix cache then misses from that point, and a model that is trained on whole conversations sees
-other text than it is prompted with. Many reasoning models strip earlier reasoning on purpose.
+A server's prefix cache then misses from that point, and a model that is trained on whole conversations
+sees other text than it is prompted with. Many reasoning models strip earlier reasoning on purpose.
 
 Bad:
     {%- if m.reasoning_content and loop.last %}

@@ -28,7 +28,7 @@ def check(trial: Trial) -> Iterator[Found]:
             yield Found(
                 "info" if is_defused else trial.severity(outcome),
                 item.kind,
-                f"The {item.kind} {quoted(item.text)} reaches the model as {quoted(outcome.text[slice(*trace)])}.",
+                f"The {item.kind} {quoted(item.text)} becomes {quoted(outcome.text[slice(*trace)])}.",
                 "Write the text as it was given.",
                 outcome,
                 trace,

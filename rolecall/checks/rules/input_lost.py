@@ -1,7 +1,7 @@
 """Part of the input never reaches the model, and nothing says so.
 
-The model answers without it, and the caller cannot tell. A template that has no use for something should
-refuse it with `raise_exception`. Ignoring a whole feature, such as tools, is only a warning.
+The model answers without it, and the caller cannot tell. A template that has no use for something
+should refuse it with `raise_exception`. Ignoring a whole feature, such as tools, is only a warning.
 
 Bad:
     {%- for m in messages if m.role != 'system' %}
@@ -28,6 +28,7 @@ _PART_OF = {
     "parallel call": "tool call",
     "text beside a tool call": "tool call",
     "parallel result": "tool result",
+    "later system message": "system prompt",
 }
 
 
@@ -50,18 +51,30 @@ def _lost(trial: Trial, outcome: Outcome, item: Item, span: Span) -> Found:
             f"The {item.kind} at {quoted(item.path)} is dropped here, though the template writes others."
         )
     else:
-        what = "Tools, tool calls and their results are" if feature == "tools" else f"Every {feature} is"
-        what = "Tools and tool calls are" if feature == "tools" and "tool result" in written else what
-        message = f"{what} dropped without an error: {quoted(item.text)} is not in the prompt."
-    severity = trial.severity(outcome) if feature in written | essential else "warning"
-    return Found(severity, feature, message, "Write it, or refuse it with `raise_exception`.", outcome, span)
+        what = "Tools and tool calls are" if feature == "tools" else f"Every {feature} is"
+        message = f"{what} dropped without an error: the prompt has nothing of {quoted(item.path)}."
+    # A variable may be there to leave something out.
+    is_fault = feature in written | essential and not outcome.probe.setting
+    severity = trial.severity(outcome) if is_fault else "warning"
+    remedy = "Write it, or refuse it with `raise_exception`."
+    cause = ("lost", _position(outcome, item)) if feature in written else None
+    return Found(severity, feature, message, remedy, outcome, span, cause=cause)
+
+
+def _position(outcome: Outcome, item: Item) -> object:
+    """A loop that skips a place loses whatever stands there."""
+    messages = outcome.probe.conversation.messages
+    if item.message is None or len(messages) == 1 or not outcome.probe.ordinary:
+        return item.kind
+    return {0: "first", len(messages) - 1: "last"}.get(item.message) or messages[item.message].get("role")
 
 
 def _feature_of(kind: str, written: set[str]) -> str:
     """The largest thing that the template lacks, of which this is a part."""
     if kind in written:
         return kind
-    whole = "content part" if kind.startswith("content part") else _PART_OF.get(kind, kind)
+    message = kind.removeprefix("content part of a ")
+    whole = "content part" if message != kind and message in written else _PART_OF.get(kind, message)
     feature = kind if whole in written else whole
     is_about_tools = feature in ("tool", "tool call", "tool result")
     return "tools" if is_about_tools and written.isdisjoint({"tool", "tool call"}) else feature

@@ -1,6 +1,7 @@
 """Messages, parts or tool calls reach the model out of order.
 
-The model reads a conversation that never took place. Moving a system prompt does not count, since some formats do that.
+The model reads a conversation that never took place. Moving a system prompt does not count, since some
+formats do that.
 
 Bad:
     {%- for m in messages | sort(attribute='role') %}

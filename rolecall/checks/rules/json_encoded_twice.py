@@ -1,7 +1,7 @@
 """Text that is already a string is passed through `tojson`.
 
-Arguments that arrive as a JSON string, as OpenAI's clients send them, become a quoted string full of backslashes.
-The model then writes its own calls that way. Servers that parse arguments first hide this.
+Arguments that arrive as a JSON string, as OpenAI's clients send them, become a quoted string full of
+backslashes. The model then writes its own calls that way. Servers that parse arguments first hide this.
 
 Bad:
     {{- arguments | tojson }}
@@ -10,31 +10,29 @@ Good:
     {{- arguments if arguments is string else arguments | tojson }}
 """
 
-import json
+import re
 from collections.abc import Iterator
 
+from rolecall.checks import items
 from rolecall.checks.findings import Found, quoted
 from rolecall.checks.trial import Trial
-from rolecall.conversation import functions_called
 
 GROUP = "Data"
+_ESCAPED_KEY = re.compile(r'\{(?:\\n| )*\\"\w+\\":.{0,24}')
 
 
 def check(trial: Trial) -> Iterator[Found]:
-    for outcome in trial.rendered:
-        conversation = outcome.probe.conversation
-        called = (function for message in conversation.messages for function in functions_called(message))
-        values = [("tool-call arguments", function.get("arguments")) for function in called]
-        for subject, value in (*values, *(("tools", tool) for tool in conversation.tools or ())):
-            once = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            twice = json.dumps(once, ensure_ascii=False)[1:-1]
-            if twice != once and (at := outcome.text.find(twice)) >= 0:
-                is_string = isinstance(value, str)
+    for outcome in trial.built_in:
+        for match in _ESCAPED_KEY.finditer(outcome.text):
+            origin = outcome.rendered.origin_between(match.start(), match.start() + 1)
+            if origin.path:
+                was_string = outcome.probe.conversation.has_string_arguments or origin.role == "tool"
+                subject = items.field_of(origin) + " given as a string" * was_string
                 yield Found(
-                    "warning" if is_string else trial.severity(outcome),
-                    subject + " given as a string" * is_string,
-                    f"The {subject}{', given as a string,' * is_string} are encoded twice: {quoted(twice)}.",
+                    "warning" if was_string else trial.severity(outcome),
+                    subject,
+                    f"The {subject} are encoded as JSON twice: {quoted(match[0])}.",
                     "Use `tojson` once, and only on a value that is not yet a string.",
                     outcome,
-                    (at, at + len(twice)),
+                    match.span(),
                 )

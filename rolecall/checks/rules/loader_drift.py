@@ -1,7 +1,7 @@
 """`AutoTokenizer` and the model's own `tokenizer.json` give different IDs.
 
-transformers rebuilds some tokenizers. Programs that use it then disagree with those that read the file, such as
-llama.cpp, and at most one of them matches training.
+transformers rebuilds some tokenizers. Programs that use it then disagree with those that read the file,
+such as llama.cpp, and at most one of them matches training.
 
 Bad:
     tokenizer_class = "GPT2Tokenizer"
@@ -12,7 +12,7 @@ Good:
 
 from collections.abc import Iterator
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Prefix
 
 from rolecall.checks.findings import Found, quoted
 from rolecall.checks.probing import Outcome
@@ -44,14 +44,14 @@ def check(trial: Trial) -> Iterator[Found]:
 
 
 def _found(outcome: Outcome, other_ids: list[int], own: str, other: str) -> Found:
-    edit = Levenshtein.editops(outcome.ids, other_ids)[0]
-    around = outcome.tokens[max(edit.src_pos - 1, 0) : edit.src_pos + 2]
+    same = Prefix.similarity(outcome.ids, other_ids)
+    around = outcome.tokens[max(same - 1, 0) : same + 2]
     span = (around[0].start, around[-1].end)
     return Found(
         "warning",
         "tokenizer",
         f"transformers and tokenizer.json give different IDs for {quoted(outcome.text[slice(*span)])}.",
-        f"This version uses the loader `{own}`. Send servers its IDs, or choose `{other}` if the model was trained with that.",
+        f"Send servers the IDs of this loader, `{own}`. Choose `{other}` if training used that.",
         outcome,
         span,
     )

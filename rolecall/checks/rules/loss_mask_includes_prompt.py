@@ -1,6 +1,7 @@
 r"""`{% generation %}` covers text that the model is given.
 
-Training on replies alone then also teaches the model to write the user's turn, or the header that opens its own.
+Training on replies alone then also teaches the model to write the user's turn, or the header that opens
+its own.
 
 Bad:
     {%- generation %}{{ '<|im_start|>' + m.role + '\n' }}{% endgeneration %}
@@ -35,11 +36,12 @@ def check(trial: Trial) -> Iterator[Found]:
         if reply.prompt and reply.opening:
             header = split_at_reasoning(commonprefix([reply.prompt.text, reply.opening.text]))[0]
             start = reply.opening.span[0]
-            given = outcome.tokens_in((start, start + len(header.rstrip())))
+            end = start + len(header.rstrip())
+            given = [token for token in outcome.tokens_in((start, end)) if token.end <= end]
             covered = [token for token in given if loss_masks.touches(marked, token.start, token.end)]
             if covered:
                 span = (covered[0].start, covered[-1].end)
-                message = f"A generation block covers {quoted(outcome.text[slice(*span)])}, which the generation prompt writes."
+                message = f"A generation block covers the prompt's {quoted(outcome.text[slice(*span)])}."
                 yield Found(
                     "warning",
                     "generation prompt",

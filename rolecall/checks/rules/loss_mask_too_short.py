@@ -1,6 +1,7 @@
 """`{% generation %}` leaves out a reply's stop token, or the reply itself.
 
-Training on replies alone learns only what is inside these blocks. Without the stop token, the model never learns to stop.
+Training on replies alone learns only what is inside these blocks. Without the stop token, the model
+never learns to stop.
 
 Bad:
     {%- endgeneration %}{{- '<|im_end|>' }}{%- generation %}
@@ -13,6 +14,8 @@ from collections.abc import Iterator
 
 from rolecall.checks import loss_masks
 from rolecall.checks.findings import Found, quoted
+from rolecall.checks.items import Placed
+from rolecall.checks.replies import Reply
 from rolecall.checks.trial import Trial
 
 GROUP = "Training"
@@ -21,12 +24,7 @@ GROUP = "Training"
 def check(trial: Trial) -> Iterator[Found]:
     for reply, marked in loss_masks.marked_replies(trial):
         outcome = reply.body.outcome
-        last = len(outcome.probe.conversation.messages) - 1
-        wanted = [
-            (f"the {p.item.kind}", p.spans[0])
-            for p in trial.placed(outcome)
-            if p.item.message == last and p.spans
-        ]
+        wanted = [(f"the {item.kind}", spans[0]) for item, spans, _ in _said(trial, reply) if spans]
         stop = [token for token in reply.ending.tokens if token.id in trial.template.stop_ids][:1]
         wanted += [(f"the stop token {quoted(token.text)}", (token.start, token.end)) for token in stop]
         for what, span in wanted:
@@ -34,9 +32,17 @@ def check(trial: Trial) -> Iterator[Found]:
                 yield Found(
                     "error",
                     what,
-                    f"The generation block of a {reply.kind} leaves out {what}, so training never teaches it.",
+                    f"A {reply.kind}'s generation block leaves out {what}, which is never trained on.",
                     "Put the whole reply and its stop token inside the block.",
                     outcome,
                     span,
                 )
                 break
+
+
+def _said(trial: Trial, reply: Reply) -> Iterator[Placed]:
+    last = len(reply.body.outcome.probe.conversation.messages) - 1
+    for placed in trial.placed(reply.body.outcome):
+        # With reasoning switched off, its block belongs to the prompt.
+        if placed.item.message == last and not (reply.setting and placed.item.kind == "reasoning"):
+            yield placed

@@ -1,7 +1,7 @@
 r"""The template writes a marker that is not one token in this tokenizer.
 
-It is misspelled, or belongs to another model. It falls apart into ordinary text, which the model was not
-trained on, which does not stop it, and which any user can type.
+It is misspelled, or belongs to another model. It falls apart into ordinary text, which the model was
+not trained on, which does not stop it, and which any user can type.
 
 Bad:
     {{- '<|im_strat|>' + m.role + '\n' }}
@@ -26,7 +26,7 @@ def check(trial: Trial) -> Iterator[Found]:
             yield Found(
                 trial.severity(outcome),
                 text,
-                f"{quoted(text)} is not a token here, so the model gets it as {pieces} pieces of ordinary text.",
+                f"{quoted(text)} is not a token here, so the model gets {pieces} pieces of ordinary text.",
                 f"Did you mean {quoted(near)}?"
                 if near
                 else "Use this model's own markers, or add this one to its tokenizer.",

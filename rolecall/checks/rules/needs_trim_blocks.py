@@ -1,7 +1,7 @@
 """The prompt is only right with `trim_blocks` and `lstrip_blocks`.
 
-transformers sets both. An engine with Jinja's defaults, as in TGI, keeps the newline after each tag and the
-indentation before it.
+transformers sets both. An engine with Jinja's defaults, as in TGI, keeps the newline after each tag and
+the indentation before it.
 
 Bad:
     {% for m in messages %}

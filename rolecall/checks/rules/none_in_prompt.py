@@ -1,7 +1,7 @@
 """The word `None` reaches the prompt in place of a missing value.
 
-The model reads it as text, and a fine-tuned one learns to write it. transformers drops a message's null fields
-before rendering, but its earlier releases and other renderers pass them on.
+The model reads it as text, and a fine-tuned one learns to write it. transformers drops a message's null
+fields before rendering, but its earlier releases and other renderers pass them on.
 
 Bad:
     {{- m.content if m.content is not iterable else text(m.content) }}

@@ -1,6 +1,7 @@
 """The padding token is the token that ends replies.
 
-Trainers that mask padding by its ID also mask every stop, so the fine-tuned model never learns to stop. Serving is not affected.
+Trainers that mask padding by its ID also mask every stop, so the fine-tuned model never learns to stop.
+Serving is not affected.
 
 Bad:
     pad_token = "<|im_end|>"

@@ -1,6 +1,7 @@
 """A pinned case gives other IDs than it was pinned with.
 
-Somebody recorded that this conversation must give exactly those tokens. If the change is meant, pin the case again.
+Somebody recorded that this conversation must give exactly those tokens. If the change is meant, pin the
+case again.
 
 Bad:
     pinned_ids = [1, 4093, 198, 26843, 2]

@@ -1,7 +1,7 @@
 r"""Turns are separated by plain text, which cannot be protected.
 
-A user who types the delimiter gives the model the very tokens that the template writes, and so can speak as
-the assistant. Only a control token can be kept from input.
+A user who types the delimiter gives the model the very tokens that the template writes, and so can
+speak as the assistant. Only a control token can be kept from input.
 
 Bad:
     {%- for m in messages %}{{ '### ' + m.role + ':\n' + text(m.content) + '\n' }}
@@ -27,8 +27,8 @@ def check(trial: Trial) -> Iterator[Found]:
             yield Found(
                 "warning",
                 "assistant",
-                f"A reply is opened by the plain text {quoted(reply.opening.text)}, which a user can type too.",
-                "If the model was trained on this format, filter that text out of input. Otherwise use control tokens.",
+                f"Replies open with the plain text {quoted(reply.opening.text)}, which users can type too.",
+                "Use control tokens, or if the model was trained this way, keep that text out of input.",
                 reply.opening.outcome,
                 reply.opening.span,
                 cause=markers.cause_in(trial, reply.opening),

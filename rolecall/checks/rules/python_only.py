@@ -1,7 +1,7 @@
 r"""The template works only in Python's Jinja.
 
-Servers written in Rust render with minijinja, which lacks some of Python's methods and treats a few values
-differently. This rule renders every probe with it too.
+Servers written in Rust render with minijinja, which lacks some of Python's methods and treats a few
+values differently. This rule renders every probe with it too.
 
 Bad:
     {{- '<|im_start|>' + m.role.casefold() + '\n' }}
@@ -26,9 +26,9 @@ def check(trial: Trial) -> Iterator[Found]:
             continue
         remedy = "Use Jinja's own filters and tests in place of Python's behaviour."
         if result.text is None:
-            message = f"minijinja fails here: {quoted(result.error)}"
+            message = f"minijinja fails on this: {result.error}."
             yield Found("warning", result.error, message, remedy, outcome, line=result.line)
         else:
             span, theirs = engines.first_difference(outcome, result.text)
-            message = f"minijinja writes {quoted(theirs)} where Python's Jinja writes {quoted(outcome.text[slice(*span)])}."
+            message = f"minijinja writes {quoted(theirs)} in place of {quoted(outcome.text[slice(*span)])}."
             yield Found("warning", "other text", message, remedy, outcome, span)

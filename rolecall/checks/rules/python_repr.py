@@ -1,7 +1,7 @@
 """A list or an object is written as Python, not as JSON or text.
 
-The model gets single quotes, `True` and `None`, which no tool-call parser reads back. For content parts, it gets the
-whole list in place of the text.
+The model gets single quotes, `True` and `None`, which no tool-call parser reads back. For content
+parts, it gets the whole list in place of the text.
 
 Bad:
     {{- tools }}
@@ -10,13 +10,14 @@ Good:
     {{- tools | tojson }}
 """
 
-import json
 import re
 from collections.abc import Iterator
 
+from rolecall.checks import items
 from rolecall.checks.findings import Found, quoted
 from rolecall.checks.probing import Outcome, Span
 from rolecall.checks.trial import Trial
+from rolecall.origin import Origin
 
 GROUP = "Data"
 
@@ -24,23 +25,17 @@ _REPR = re.compile(r"\{'[^'\n]+': ")
 
 
 def check(trial: Trial) -> Iterator[Found]:
-    for outcome in trial.rendered:
-        given = json.dumps(outcome.probe.conversation.to_json()) if outcome.probe.case else ""
+    for outcome in trial.built_in:
         for match in _REPR.finditer(outcome.text):
             origin = outcome.rendered.origin_between(match.start() + 2, match.end() - 3)
-            if origin.kind == "input" and match[0] not in given:
-                yield _found(trial, outcome, origin.path or "", match.span())
+            if origin.kind == "input":
+                yield _found(trial, outcome, origin, match.span())
 
 
-def _found(trial: Trial, outcome: Outcome, path: str, span: Span) -> Found:
+def _found(trial: Trial, outcome: Outcome, origin: Origin, span: Span) -> Found:
+    path = origin.path or ""
     is_parts = ".content" in path
-    subject = (
-        "content parts"
-        if is_parts
-        else "tool-call arguments"
-        if ".tool_calls" in path
-        else re.split(r"\W", path)[0]
-    )
+    subject = "content parts" if is_parts else items.field_of(origin)
     # A format may write arguments in Python's syntax. Only the whole of them is sure to be a slip.
     is_inner = re.search(r"\.arguments\.\w+[.\[]", path)
     return Found(

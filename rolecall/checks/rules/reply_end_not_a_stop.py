@@ -1,7 +1,7 @@
 """A token that ends a reply is not a stop ID.
 
-The model writes it, nothing stops, and the reply runs on into turns that nobody asked for. It is
-common when a chat template is put on a base model, and where tool calls end with a token of their own.
+The model writes it, nothing stops, and the reply runs on into turns that nobody asked for. It is common
+when a chat template is put on a base model, and where tool calls end with a token of their own.
 
 Bad:
     stop_ids = [0]
@@ -49,7 +49,7 @@ def _found(trial: Trial, severity: Severity, token: Token, stretch: Between, ope
     return Found(
         severity,
         token.text,
-        f"{opening} {quoted(token.text)} ({token.id}), which is not a stop ID, so the model will not stop there.",
+        f"{opening} {quoted(token.text)} ({token.id}), which is not a stop ID, so the model runs on.",
         f"Add {token.id} to the stop IDs.",
         stretch.outcome,
         (token.start, token.end),

@@ -1,7 +1,7 @@
 """A reply's first token would merge with the prompt's last.
 
-In training, the end of the prompt and the first word were one token. When the prompt is encoded alone, the
-model gets the first half as a token of its own. A trailing space is the usual cause.
+In training, the end of the prompt and the first word were one token. When the prompt is encoded alone,
+the model gets the first half as a token of its own. A trailing space is the usual cause.
 
 Bad:
     {%- for m in messages %}{{ '<|im_start|>' + m.role + ': ' + text(m.content) + '<|im_end|>' }}{% endfor %}

@@ -1,6 +1,7 @@
 """A reasoning or tool-call tag is neutralized in replies.
 
-The model wrote it as one token. Sent back as history, or used for training, it turns into several pieces of ordinary text.
+The model wrote it as one token. Sent back as history, or used for training, it turns into several
+pieces of ordinary text.
 
 Bad:
     added_tokens = ["<think>"]

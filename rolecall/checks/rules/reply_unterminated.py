@@ -1,6 +1,7 @@
 """No stop follows a finished reply.
 
-A model that is trained on such text never learns to stop, and one that is prompted with it sees replies that run on.
+A model that is trained on such text never learns to stop, and one that is prompted with it sees replies
+that run on.
 
 Bad:
     {{- '<|im_end|>' if not loop.last }}
@@ -54,7 +55,7 @@ def _found(trial: Trial, reply: Reply, stretch: Between, message: str) -> Found:
         "error",
         reply.kind,
         f"{message} The template writes {quoted(stretch.text)} there.",
-        f"End every reply with a stop{example}. If the model ends by opening the next turn, make that a stop.",
+        f"End every reply with a stop{example}. If the model opens the next turn instead, stop at that.",
         stretch.outcome,
         stretch.span,
         cause=markers.cause_in(trial, stretch) or "unterminated",

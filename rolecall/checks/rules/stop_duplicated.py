@@ -1,6 +1,7 @@
 """A stop is listed twice.
 
-It does no harm by itself, and often stands where another stop was meant. Some servers allow only four stop strings.
+It does no harm by itself, and often stands where another stop was meant. Some servers allow only four
+stop strings.
 
 Bad:
     stop_ids = [2, 2]

@@ -1,7 +1,7 @@
 """A stop ID is ordinary text.
 
-Generation ends whenever the model writes that text, in the middle of a reply too. It usually comes
-from another model's IDs: 0, 1 and 2 are special in Llama's vocabulary, and `!`, `"` and `#` in GPT-2's.
+Generation ends whenever the model writes that text, in the middle of a reply too. It usually comes from
+another model's IDs: 0, 1 and 2 are special in Llama's vocabulary, and `!`, `"` and `#` in GPT-2's.
 
 Bad:
     stop_ids = [2, 19]

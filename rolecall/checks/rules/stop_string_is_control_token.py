@@ -1,7 +1,7 @@
 """A stop string spells a control token that decoders drop.
 
-Servers match stop strings against decoded text, and by default they decode without special tokens.
-So the string never matches, and the model does not stop.
+Servers match stop strings against decoded text, and by default they decode without special tokens. So
+the string never matches, and the model does not stop.
 
 Bad:
     stop_strings = ["<|endoftext|>"]
@@ -36,7 +36,7 @@ def check(trial: Trial) -> Iterator[Found]:
         yield Found(
             "error" if reply else "warning",
             string,
-            f"The stop string {quoted(string)} never matches, since decoders drop the control token {token_id}.",
+            f"The stop string {quoted(string)} never matches: decoders drop the control token {token_id}.",
             f"Use the stop ID {token_id} instead.",
             reply.ending.outcome if reply else None,
             (token.start, token.end) if token else None,

@@ -1,6 +1,7 @@
 """A stop string spells a token that is already a stop ID.
 
-The ID stops first, so the string only ever matches a reply that quotes the token as ordinary text, and cuts it.
+The ID stops first, so the string only ever matches a reply that quotes the token as ordinary text, and
+cuts it.
 
 Bad:
     stop_strings = ["<|im_end|>"]

@@ -1,7 +1,7 @@
 r"""The template writes whitespace that becomes a token of its own beside a control token.
 
-It is usually indentation that leaked out of the source, or a space that SentencePiece would have added anyway.
-The model did not see that token in training.
+It is usually indentation that leaked out of the source, or a space that SentencePiece would have added
+anyway. The model did not see that token in training.
 
 Bad:
     {{- ' <|im_start|>' + m.role + '\n' }}
@@ -11,6 +11,7 @@ Good:
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from rolecall.checks.findings import Found, quoted
 from rolecall.checks.probing import Outcome
@@ -23,7 +24,7 @@ _REACH = 4
 
 
 def check(trial: Trial) -> Iterator[Found]:
-    for outcome in trial.rendered:
+    for outcome in filter(partial(_has_no_empty_text, trial), trial.rendered):
         tokens = outcome.tokens
         for index, token in enumerate(tokens):
             if (
@@ -36,10 +37,11 @@ def check(trial: Trial) -> Iterator[Found]:
                     place,
                     f"The template writes {quoted(outcome.text[token.start : token.end])} {place}, "
                     f"and the model gets the extra token {token.id}.",
-                    "Remove it, unless the model was trained with it. `{%-` and `{{-` strip the whitespace before them.",
+                    "Remove it, unless the model was trained with it. `{%-` strips the whitespace before it.",
                     outcome,
                     (token.start, token.end),
                     cause="start of the prompt" if index == 0 else ("space", token.origin.line),
+                    is_effect=True,
                 )
 
 
@@ -49,14 +51,12 @@ def _place(trial: Trial, outcome: Outcome, index: int) -> str | None:
     if index == 0:
         return "at the start of the prompt"
     # SentencePiece's own space covers the character after it.
-    if not outcome.text[token.start : token.end].strip("\n").isspace() or _is_beside_empty_text(outcome):
+    if not outcome.text[token.start : token.end].strip("\n").isspace():
         return None
     following = tokens[index + 1] if index + 1 < len(tokens) else None
     if following and following.control:
-        # Llama 2's format has a space before EOS.
-        is_customary = (
-            following.id == trial.template.eos_id and trial.vocabulary.tokenizer.id_to_token(token.id) == "▁"
-        )
+        # Formats on a tokenizer that puts a space before each word often have one before EOS too.
+        is_customary = following.id == trial.template.eos_id and _adds_a_space(trial)
         return None if is_customary or _is_prose(trial, tokens, index) else f"before {quoted(following.text)}"
     ends_line = following is None or "\n" in token.text + following.text[:1]
     for earlier in reversed(tokens[max(index - (_REACH if ends_line else 1), 0) : index]):
@@ -67,15 +67,19 @@ def _place(trial: Trial, outcome: Outcome, index: int) -> str | None:
     return None
 
 
+def _adds_a_space(trial: Trial) -> bool:
+    return trial.template.encode_text("a").tokens[0].piece.startswith(b" ")
+
+
 def _is_prose(trial: Trial, tokens: list[Token], index: int) -> bool:
     """Instructions name a tag in the middle of a sentence, where a separator has it beside a message."""
     words = tokens[max(index - _REACH, 0) : index]
     is_sentence = len(words) == _REACH and all(t.origin.kind == "template" and not t.control for t in words)
-    return is_sentence and tokens[index + 1].id not in trial.template.stop_ids and not words[-1].text.isspace()
-
-
-def _is_beside_empty_text(outcome: Outcome) -> bool:
-    """A space that would have merged with a message stands alone if that is empty or starts with whitespace."""
-    return not outcome.probe.ordinary or any(
-        not m.get("content") for m in outcome.probe.conversation.messages
+    return (
+        is_sentence and tokens[index + 1].id not in trial.template.stop_ids and not words[-1].text.isspace()
     )
+
+
+def _has_no_empty_text(trial: Trial, outcome: Outcome) -> bool:
+    """A space that would merge with a message stands alone if that is empty or starts with whitespace."""
+    return trial.severity(outcome) == "error" and not outcome.probe.case

@@ -1,6 +1,7 @@
 """The template reads only lists of parts, and loses a message that is a plain string.
 
-Many vision models' templates are written so. Their processors and vLLM convert strings first, and other programs do not.
+Many vision models' templates are written so. Their processors and vLLM convert strings first, and other
+programs do not.
 
 Bad:
     {%- if false %}

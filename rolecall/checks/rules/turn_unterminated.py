@@ -1,0 +1,62 @@
+r"""A system, user or tool turn runs straight into the next turn's header.
+
+In a format where one token opens every turn and replies have a terminator, the other turns have one
+too. Without it, the model gets a shape that it was not trained on.
+
+Bad:
+    {{- text(m.content) }}
+
+Good:
+    {{- text(m.content) + '<|im_end|>' }}
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rolecall.checks import markers, stops
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.replies import Between
+from rolecall.checks.trial import Trial
+
+GROUP = "Turns"
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    header = _header(trial)
+    for outcome in trial.rendered if header else ():
+        openers = [token for token in outcome.tokens if token.control and token.id == header[0]]
+        for first, second in pairwise(openers):
+            turn = Between(outcome, (first.end, second.start))
+            is_reply = any(
+                origin.role == "assistant" for origin in outcome.rendered.origins_between(*turn.span)
+            )
+            if not is_reply and all(token.id in header or _is_tag(token.text) for token in turn.controls):
+                role = next(iter(re.findall(r"\w+", turn.text)), "empty")
+                yield Found(
+                    trial.severity(outcome),
+                    role,
+                    f"Nothing ends the {role} turn before the next {quoted(second.text)}.",
+                    "End it with the token that ends the other turns.",
+                    outcome,
+                    (second.start, second.end),
+                    cause=markers.cause_in(trial, turn)
+                    or ("unterminated", outcome.line_at((second.start,) * 2)),
+                    is_effect=True,
+                )
+
+
+def _is_tag(text: str) -> bool:
+    """`</tool_response>` ends a result, and not its turn."""
+    return re.fullmatch(r"</?(?:think|tool\w*)>", text) is not None
+
+
+def _header(trial: Trial) -> list[int]:
+    """The control tokens that open a question, if the first opens replies too and those have a terminator."""
+    reply = next((each for each in trial.replies if each.kind == "reply"), None)
+    ending = reply and stops.terminator(trial, reply)
+    if not (reply and ending and reply.gap and reply.opening):
+        return []
+    following = [token.id for token in reply.gap.controls]
+    header = following[following.index(ending.id) + 1 :] if ending.id in following else []
+    return header if header and header[0] in [token.id for token in reply.opening.controls] else []

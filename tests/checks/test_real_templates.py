@@ -1,0 +1,47 @@
+"""Few false alarms, on the 108 templates that trl ships as their makers wrote them.
+
+`counts.json` holds each one's errors and warnings by rule. After a change to a rule, read every
+new error, and write the file again with `python -m tests.checks.test_real_templates`.
+"""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import rolecall
+from tests.checks.equipped import equipped, originals
+
+COUNTS = Path(__file__).with_name("counts.json")
+
+# Why each error is a real fault. These readings are model-labelled.
+REAL_FAULTS = {
+    "deepseekv3": "Fails on arguments as an object, and on null content, which transformers drops.",
+    "diffusion_gemma": "A reply after a tool result has a header, and the prompt that asks for it has none.",
+    "llama3_1_v2": "Opens a reply whatever add_generation_prompt says.",
+}
+
+
+def counts_of(name):
+    findings = rolecall.check(equipped(name)).findings
+    return dict(sorted(Counter(f"{f.severity} {f.rule}" for f in findings if f.severity != "info").items()))
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.full] * bool(n % 4)) for n, name in enumerate(originals())]
+)
+def test_a_real_template_has_the_findings_that_were_read(name):
+    assert counts_of(name) == json.loads(COUNTS.read_text())[name]
+
+
+def test_every_error_has_been_explained():
+    counts = json.loads(COUNTS.read_text())
+    assert len(counts) == 108
+    faulty = [name for name, found in counts.items() if any(key.startswith("error") for key in found)]
+    assert [name for name in faulty if not name.startswith(tuple(REAL_FAULTS))] == []
+
+
+if __name__ == "__main__":
+    rows = (f" {json.dumps(name)}: {json.dumps(counts_of(name))}" for name in originals())
+    COUNTS.write_text("{\n" + ",\n".join(rows) + "\n}\n")
