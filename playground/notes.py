@@ -133,4 +133,4 @@ def _place(path: str) -> str:
 
 
 def code(text: str) -> SafeString:
-    return format_html("<code>{}</code>", spell_inline(text))
+    return format_html('<code class="quoted">{}</code>', spell_inline(text))

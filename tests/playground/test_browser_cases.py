@@ -82,12 +82,21 @@ def test_one_edit_reads_as_one_difference_against_production(screen):
     end_prompt_with_a_space(screen)
     expect(screen("#difference mark")).to_have_text(["↵", "·"])
     expect(screen("#comparison mark")).to_have_text(["↵", "·"])
-    screen("#comparison [data-group]").click()
+    screen("#comparison").get_by_role("button", name="single turn").click()
     expect(screen("#visiting")).to_be_visible()
     expect(screen.reload()("#difference mark")).to_have_text(["↵", "·"])
     expect(screen.tab("Raw prompt")("#difference")).to_contain_text("do not pass through the template")
     expect(screen("#comparison mark")).to_have_count(2)
     expect(screen.tab("Messages").tab("Tokens").output).to_contain_text("inner tubes")
+
+
+def test_changed_stops_and_a_broken_source_show_against_production(screen, console):
+    console.allow("400")
+    screen.tab("Against production").field("Remove <|im_end|>").click()
+    expect(screen("#changed-fields")).to_contain_text("only v1<|im_end|> (2)")
+    screen.write_source("{% if %}")
+    expect(screen("#difference")).to_contain_text("no tokens to compare")
+    expect(screen("#comparison")).to_contain_text("not compared")
 
 
 def test_with_no_production_label_the_view_says_so(screen):

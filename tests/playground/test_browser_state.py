@@ -22,6 +22,19 @@ def test_a_slow_reply_never_overwrites_a_newer_one(screen):
     expect(screen.output).not_to_contain_text("slow")
 
 
+def test_a_page_whose_replies_hang_keeps_only_two_requests_out(screen):
+    held = []
+    screen.page.route("**/preview/", lambda route: held.append(route))
+    for text in ("first", "second"):
+        with screen.page.expect_request("**/preview/"):
+            screen.message(1).fill(text)
+    screen.message(1).fill("third")
+    screen.page.wait_for_timeout(1500)  # past the page's patience
+    assert len(held) == 2
+    screen.page.unroute("**/preview/")
+    expect(screen.output).to_contain_text("third")
+
+
 def test_a_reload_loses_no_edit(screen):
     screen.write_source(ECHO)
     screen.message(1).fill("Kept")

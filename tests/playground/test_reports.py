@@ -11,6 +11,7 @@ from playground.examples import grouped
 from playground.findings import as_edits
 from playground.state import Edits
 from registry.operations import cases
+from rolecall.excerpt import MOST_MARKED
 from rolecall.probes import NOW, PROBES
 from tests.playground.samples import ECHO, REQUEST, facts, pasting, saying, source
 
@@ -82,3 +83,16 @@ def test_every_probe_is_under_one_heading():
     groups = grouped().values()
     assert all(groups)
     assert sorted(name for names in groups for name in names) == sorted(PROBES)
+
+
+def test_show_marks_the_tokens_that_a_finding_gives_as_evidence(post, smollm):
+    text = "{{ strftime_now('%Y') }}<|im_strt|>"
+    text += "{% for m in messages %}{{ m.content }}{{ m.tool_calls }}{% endfor %}"
+    data = post("findings", edits=source(text)).json()["data"]
+    found = [each for each in rolecall.check(smollm.replace(template=text)).findings if each.span]
+    assert len(found) > 2
+    for finding in found:
+        shown = data[":".join(finding.key)]
+        seen = facts(post("preview", input=shown["input"], mark=shown["span"], edits=source(text)))
+        evidence = [token.id for token in finding.evidence.tokens if token.marked]
+        assert seen["ids"][slice(*seen["marked"])][:MOST_MARKED] == evidence, finding.rule

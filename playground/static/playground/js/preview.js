@@ -6,6 +6,7 @@ import { listen, page, sendable, state, tell } from "./state.js";
 
 const TYPING_PAUSE_MS = 40;
 const PATIENCE_MS = 1000;
+const MOST_OUT = 2; // a template that hangs holds one of the server's few processes for each request
 const RETRY_MS = 3000;
 const CHARACTERS_PER_LINE = 80;
 
@@ -53,6 +54,7 @@ htmx.defineExtension("playground", {
 function send() {
   const patience = flight ? flight.sent + PATIENCE_MS - performance.now() : 0;
   if (patience > 0) return schedule(patience);
+  if (requests.children.length >= MOST_OUT) return schedule(TYPING_PAUSE_MS);
   const source = requests.appendChild(element("span"));
   // A failure is shown by finish().
   htmx.ajax("POST", page.urls.preview, { source }).catch(() => {});
