@@ -6,9 +6,10 @@ from registry.operations.runs import Lease
 
 
 def check_version(lease: Lease) -> None:
-    work = checks.work_of(lease.run)
-    if work is None:
+    if not checks.has_rules_for(lease.run):
+        lease.release("Waiting for a worker that runs the same release as the site")
+    elif work := checks.work_of(lease.run):
+        lease.report("Running the probes and the rules", 0.2)
+        checks.finish(lease, work, rolecall.check(work.content, work.cases))
+    else:
         lease.succeed(lease.run.version)
-        return
-    lease.report("Running the probes and the rules", 0.2)
-    checks.finish(lease, work, rolecall.check(work.content, work.cases))

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 import rolecall
-from registry.errors import OperationError
 from registry.models import Check, Label, Run, Template, User, Version
 from registry.operations import runs
 from registry.rules_revision import RULES_REVISION
@@ -44,20 +43,23 @@ def current(version: Version, author: User | None = None) -> Check:
 
 def catch_up() -> None:
     """Start a few of the checks that watched versions lack, as they all do after the rules change."""
-    room = MOST_UNASKED - Run.objects.filter(kind=Run.Kind.CHECK, lease_expires_at__isnull=False).count()
+    outdated = Check.objects.filter(run=OuterRef("pk")).exclude(rules_revision=RULES_REVISION)
+    unfinished = Run.objects.filter(kind=Run.Kind.CHECK, lease_expires_at__isnull=False)
+    runs.withdraw(unfinished.filter(Exists(outdated)), "The rules changed before a worker took it.")
+    room = MOST_UNASKED - unfinished.count()
     lacking = watched().filter(~Exists(all_current().filter(version=OuterRef("pk"))))
     for version in lacking.order_by("-pk")[: max(room, 0)]:
         current(version)
 
 
+def has_rules_for(run: Run) -> bool:
+    """During an upgrade, a worker can have other rules than the site that started the run."""
+    return Check.objects.filter(run=run, rules_revision=RULES_REVISION).exists()
+
+
 def work_of(run: Run) -> Work | None:
     """What to check. None when the cases have changed since, for then nobody will read the result."""
     check = Check.objects.get(run=run)
-    if check.rules_revision != RULES_REVISION:
-        raise OperationError(
-            "The worker has other rules than the site that asked for this check. "
-            "Run the same release of Rolecall in both, and try again."
-        )
     cases = [case.to_case() for case in check.version.template.cases.all()]
     # Asked after the cases are read, so that no change can fall between the two.
     is_current = all_current().filter(pk=check.pk).exists()

@@ -47,9 +47,10 @@ class Lease:
     def fail(self, code: str, error: str) -> None:
         self._write(**_ending(Run.State.FAILED), error_code=code, error=wording.storable(error))
 
-    def release(self) -> None:
-        """Hand the run back for the next sweep. A worker that is told to stop has not used an attempt."""
-        self._row().update(**_WAITING, attempts=F("attempts") - 1, lease_expires_at=timezone.now())
+    def release(self, reason: str = "") -> None:
+        """Hand the run back for the next sweep. That uses no attempt."""
+        waiting = _WAITING | {"step": reason}
+        self._row().update(**waiting, attempts=F("attempts") - 1, lease_expires_at=timezone.now())
 
     def _write(self, **columns: Any) -> None:
         if not self._row().update(**columns):
@@ -89,6 +90,13 @@ def claim(run_id: int) -> Lease | None:
     )
     run = Run.objects.filter(pk=run_id, lease=key).first()
     return Lease(run) if run else None
+
+
+def withdraw(rows: QuerySet[Run], reason: str) -> None:
+    """End those of these runs that no worker has taken."""
+    rows.filter(state=Run.State.QUEUED).update(
+        **_ending(Run.State.FAILED), error_code="withdrawn", error=reason
+    )
 
 
 def sweep() -> None:

@@ -55,6 +55,16 @@ def test_findings_arrive_without_a_reload_and_lead_to_their_rule(
     expect(page.get_by_role("heading", level=1)).to_have_text("generation-prompt-mismatch")
 
 
+def test_show_and_a_case_open_in_the_playground(page, visit, spaced, case, run_checks):
+    run_checks()
+    visit(TEMPLATE)
+    page.get_by_role("link", name="Show generation-prompt-mismatch").click()
+    expect(page.get_by_text("This is the probe")).to_contain_text("single turn")
+    visit(TEMPLATE)
+    page.get_by_role("link", name="refund", exact=True).click()
+    expect(page.locator("#output")).to_contain_text("Refund")
+
+
 def test_the_list_follows_a_check_and_keeps_its_search(page, visit, spaced, author, run_checks):
     fork(spaced, "support-bot", author)
     visit("/templates/?q=support")

@@ -99,12 +99,24 @@ def test_an_old_version_is_checked_again_only_when_viewed(
     assert Run.objects.filter(version=second, state="queued").count() == 1
 
 
-def test_a_worker_with_other_rules_says_so_and_stores_nothing(version, upgrade, run_checks):
+def test_a_worker_with_other_rules_leaves_the_run_for_one_with_the_sites(
+    version, upgrade, run_checks, monkeypatch
+):
     upgrade()
     run_checks()
-    check = Check.objects.get()
-    assert (check.failed, check.result) == (True, None)
-    assert "same release" in check.run.error
+    run = Run.objects.get()
+    assert (run.state, run.attempts, "same release" in run.step) == ("queued", 0, True)
+    monkeypatch.undo()
+    run_checks()
+    assert checks.current(version).done
+
+
+def test_a_run_that_was_queued_before_an_upgrade_gives_way_to_a_new_one(version, upgrade, run_checks):
+    upgrade()
+    checks.catch_up()
+    run_checks()
+    assert list(Run.objects.order_by("pk").values_list("error_code", flat=True)) == ["withdrawn", ""]
+    assert checks.current(version).done
 
 
 def test_editing_a_rule_changes_the_revision(tmp_path):
