@@ -48,7 +48,7 @@ def rule(name: str) -> Rule:
 
 
 def sound_source() -> str:
-    """A ChatML template in which no rule finds fault."""
+    """A ChatML source in which no rule finds fault, given a sound tokenizer."""
     return resources.files(__package__).joinpath("sound.jinja").read_text(encoding="utf-8")
 
 

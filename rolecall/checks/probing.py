@@ -94,6 +94,7 @@ class Prober:
         self.template = template
         self.overruns: list[Outcome] = []
         self._known: dict[tuple[str, Options], Outcome] = {}
+        self._prompts: dict[str, list[tuple[object, Encoding]]] = {}
         self._seconds_left = _RENDER_LIMITS_IN_ALL * limits.RENDER_TIME.value
 
     def run(self, probe: Probe, options: Options = USUAL) -> Outcome:
@@ -118,7 +119,16 @@ class Prober:
             return Outcome(probe, source, None, error, options)
         finally:
             self._seconds_left -= monotonic() - start
-        return Outcome(probe, source, encoding, None, options)
+        return Outcome(probe, source, self._shared(probe.conversation, encoding), None, options)
+
+    def _shared(self, conversation: Conversation, encoding: Encoding) -> Encoding:
+        """Many settings change nothing in a prompt, whose tokens then need listing only once."""
+        given = (conversation.messages, conversation.tools, encoding.rendered)
+        alike = self._prompts.setdefault(encoding.text, [])
+        known = next((other for inputs, other in alike if inputs == given), None)
+        if known is None:
+            alike.append((given, encoding))
+        return known or encoding
 
 
 def _out_of_time() -> LimitError:

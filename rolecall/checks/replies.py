@@ -91,9 +91,12 @@ def split_at_reasoning(text: str) -> tuple[str, str]:
 
 
 def replies_of(trial: "Trial") -> Iterator[Reply]:
+    plain = {each.probe.base: each.text for each in trial.outcomes if not each.probe.setting}
+    # A setting that changed none of its probes is the default.
+    telling = {"", *(each.probe.setting for each in trial.outcomes if each.text != plain[each.probe.base])}
     for finished in trial.outcomes:
         kind = _KINDS.get(finished.probe.base)
-        if kind and not trial.lacks_for(finished):
+        if kind and finished.probe.setting in telling and not trial.lacks_for(finished):
             last = len(finished.probe.conversation.messages) - 1
             if body := _input_of(trial, finished, last):
                 yield _reply(trial, finished, kind, Between(finished, body))

@@ -39,10 +39,10 @@ def check(trial: Trial) -> Iterator[Found]:
             if trace is None and item.kind != "reasoning":
                 # Where it would have been: after what came before it.
                 at = next((each.trace[1] for each in reversed(placed[:index]) if each.trace), 0)
-                yield _lost(trial, outcome, item, (at, at))
+                yield _lost(trial, outcome, item, (at, at) if at else None)
 
 
-def _lost(trial: Trial, outcome: Outcome, item: Item, span: Span) -> Found:
+def _lost(trial: Trial, outcome: Outcome, item: Item, span: Span | None) -> Found:
     written = trial.written_kinds
     feature = _feature_of(item.kind, written)
     essential = _ESSENTIAL | _WITH_CALLS if "tool call" in written else _ESSENTIAL

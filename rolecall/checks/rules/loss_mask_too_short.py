@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from rolecall.checks import loss_masks
 from rolecall.checks.findings import Found, quoted
 from rolecall.checks.items import Placed
-from rolecall.checks.replies import Reply
+from rolecall.checks.replies import Reply, split_at_reasoning
 from rolecall.checks.trial import Trial
 
 GROUP = "Training"
@@ -32,7 +32,7 @@ def check(trial: Trial) -> Iterator[Found]:
                 yield Found(
                     "error",
                     what,
-                    f"A {reply.kind}'s generation block leaves out {what}, which is never trained on.",
+                    f"The generation block leaves out {what}, so training never teaches it.",
                     "Put the whole reply and its stop token inside the block.",
                     outcome,
                     span,
@@ -42,7 +42,8 @@ def check(trial: Trial) -> Iterator[Found]:
 
 def _said(trial: Trial, reply: Reply) -> Iterator[Placed]:
     last = len(reply.body.outcome.probe.conversation.messages) - 1
+    # With reasoning switched off, the prompt closes its block, which is then not the model's to write.
+    is_switched_off = reply.prompt and "/" in split_at_reasoning(reply.prompt.text)[1]
     for placed in trial.placed(reply.body.outcome):
-        # With reasoning switched off, its block belongs to the prompt.
-        if placed.item.message == last and not (reply.setting and placed.item.kind == "reasoning"):
+        if placed.item.message == last and not (is_switched_off and placed.item.kind == "reasoning"):
             yield placed

@@ -61,7 +61,9 @@ def _place(trial: Trial, outcome: Outcome, index: int) -> str | None:
     ends_line = following is None or "\n" in token.text + following.text[:1]
     for earlier in reversed(tokens[max(index - (_REACH if ends_line else 1), 0) : index]):
         if earlier.control:
-            return f"after {quoted(earlier.text)}"
+            return (
+                f"after {quoted(earlier.text)}" if earlier is tokens[index - 1] else "at the end of a header"
+            )
         if earlier.origin.kind != "template":
             break
     return None
