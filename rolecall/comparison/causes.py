@@ -86,7 +86,7 @@ class _Trials:
         self._deadline = monotonic() + limits.RENDER_TIME.value
 
     def blame(self, spot: Spot) -> list[Edit]:
-        """The edit that alone makes this very hunk, or failing that, those that make or touch a part of it."""
+        """The edit that alone makes this very hunk, or else those that make or touch a part of it."""
         if spot.pair not in self._known:
             self._known[spot.pair] = dict(self._alone(spot.pair))
         real, alone = spot.hunk, self._known[spot.pair].items()

@@ -19,14 +19,16 @@ MOST_EDITS = 24
 # More tags than this, replaced by as many others, are a rewrite and no single edit.
 _MOST_TAGS_REPLACED = 8
 
-_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+# What is left unclosed runs to the end, or each opening would be searched from again.
+_STRING = r"""'(?:[^'\\]|\\.?)*+'?|"(?:[^"\\]|\\.?)*+"?"""
 # A tag, or a line of text between tags. Lines alone would not do: many templates are one line.
 _PIECE = re.compile(
     rf"""\{{#.*?(?:#\}}|\Z)|\{{[{{%](?:{_STRING}|(?![%}}]\}}).)*+(?:[%}}]\}})?|(?:(?!\{{[{{%#])[^\n])++\n?|\n""",
     re.DOTALL,
 )
 _SOURCE_WORD = re.compile(rf"\\.|{WORD.pattern}", re.DOTALL)
-_LAYOUT = re.compile(r"""\{#.*?#\}|[\s'"-]""", re.DOTALL)
+_LAYOUT = re.compile(r"""\{#.*?(?:#\}|\Z)|[\s'"-]""", re.DOTALL)
+_UNSPACED = re.compile(rf"{_STRING}|\S", re.DOTALL)
 _LETTERS = re.compile(r"(?<!\\)\w")
 _ONE = Gap(range(1), range(1))
 
@@ -146,6 +148,10 @@ def _nature(source: str, splice: _Splice) -> Hashable:
     removed = source[splice.old.start : splice.old.stop]
     if not (removed and splice.text):
         return (removed or splice.text).strip()
+    if removed.lstrip().startswith(("{%", "{{-")) and _UNSPACED.findall(removed) == _UNSPACED.findall(
+        splice.text
+    ):
+        return "spacing"
     old, new = _SOURCE_WORD.findall(removed), _SOURCE_WORD.findall(splice.text)
     return frozenset(_replacement(old, new, gap) for gap in gaps(old, new))
 
