@@ -14,7 +14,7 @@ from django.utils.html import format_html
 from playground.notes import Note, code
 from rolecall.conversation import REASONING_FIELDS, Conversation
 from rolecall.origin import Rendered
-from rolecall.render.inputs import step as step
+from rolecall.render.inputs import step
 
 MOST_NOTES = 5
 _FIELDS = ("role", "content", "tool_calls", *REASONING_FIELDS)
