@@ -40,6 +40,8 @@ class Rendered(NamedTuple):
     def origin_between(self, start: int, end: int) -> Origin:
         """The one origin to show for a range: input wins, then unknown."""
         origins = self.origins_between(start, end)
+        if len(origins) == 1:
+            return origins[0]
         return min(origins, key=lambda origin: _PRECEDENCE[origin.kind], default=UNKNOWN)
 
     def template_spans(self, start: int, end: int) -> Iterator[tuple[int, int]]:

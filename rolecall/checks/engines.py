@@ -10,7 +10,7 @@ from rolecall.errors import LimitError
 from rolecall.render import isolation, minijinja
 from rolecall.render.minijinja import Result
 
-_BEFORE, _SHOWN = 8, 24
+_SHOWN = 16
 
 
 def results(trial: Trial, trims_blocks: bool) -> Iterator[tuple[Outcome, Result]]:
@@ -28,8 +28,13 @@ def results(trial: Trial, trims_blocks: bool) -> Iterator[tuple[Outcome, Result]
 
 def first_difference(outcome: Outcome, other: str) -> tuple[Span, str]:
     """A short span of the prompt around where another text parts from it, and what that text has there."""
-    start = max(len(commonprefix([outcome.text, other])) - _BEFORE, 0)
-    return (start, min(start + _SHOWN, len(outcome.text))), other[start : start + _SHOWN]
+    same = len(commonprefix([outcome.text, other]))
+    tokens = outcome.tokens_in((max(same - 1, 0), same + 1))
+    start, end = (tokens[0].start, tokens[-1].end) if tokens else (same, same)
+    # The other text is quoted up to where the prompt's next token turns up in it.
+    rest = outcome.text[same:end]
+    at = other.find(rest, same, same + _SHOWN + len(rest)) if rest else -1
+    return (start, end), other[start : at + len(rest) if at >= 0 else same + _SHOWN]
 
 
 def _source_name(outcome: Outcome) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rolecall.checks.probing import Outcome, Span
 from rolecall.conversation import functions_called
-from rolecall.probes import RESULTS
+from rolecall.probes import FOLLOW_UP, RESULTS
 from rolecall.tokens.encoding import Token
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Reply:
     ending: Between  # what follows the reply while it is last
     gap: Between | None  # what follows it once there is a next message
     prompt: Between | None  # what asks for the reply
-    unprompted: Between | None  # the same without add_generation_prompt
+    unprompted: Between | None  # the same without add_generation_prompt, for a plain reply
 
     @property
     def context(self) -> str:
@@ -121,15 +121,17 @@ def _reply(trial: "Trial", finished: Outcome, kind: str, body: Between) -> Reply
         ending=Between(finished, (body.span[1], len(finished.text))),
         gap=_after(trial, run([*messages, *_next_messages(messages)], True, "with the next turn"), last),
         prompt=_after(trial, run(messages[:-1], True, "before the reply"), last - 1),
-        unprompted=_after(trial, run(messages[:-1], False, "before the reply and unprompted"), last - 1),
+        unprompted=_after(trial, run(messages[:-1], False, "before the reply and unprompted"), last - 1)
+        if kind == "reply"
+        else None,
     )
 
 
 def _next_messages(messages: Sequence[Any]) -> list[dict[str, Any]]:
     """Results for a reply's calls, or else another question, in the form of the first message."""
-    following = RESULTS[: len(functions_called(messages[-1]))] or [
-        {"role": "user", "content": _NEXT_QUESTION}
-    ]
+    # The probes' own follow-up makes a conversation that has been run already.
+    question = FOLLOW_UP if len(messages) == 2 else {"role": "user", "content": _NEXT_QUESTION}
+    following = RESULTS[: len(functions_called(messages[-1]))] or [question]
     as_parts = isinstance(messages[0]["content"], list)
     return [m | {"content": [{"type": "text", "text": m["content"]}]} if as_parts else m for m in following]
 

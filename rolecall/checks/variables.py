@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from jinja2 import nodes
 
 from rolecall.conversation import RESERVED_VARIABLES
-from rolecall.render.syntax import comparisons, spelling, tree_of
+from rolecall.render.syntax import comparisons, find_all, spelling, tree_of
 from rolecall.template import Template
 
 MOST_VALUES = 8
@@ -42,9 +42,9 @@ def _settings(source: str) -> list[Setting]:
 
 class _Reading:
     def __init__(self, tree: nodes.Template) -> None:
-        self._assigned = [pair for node in tree.find_all(nodes.Assign) for pair in _assignments(node)]
+        self._assigned = [pair for node in find_all(tree, nodes.Assign) for pair in _assignments(node)]
         self._literals = {name: value for name, value in self._assigned if isinstance(value, nodes.Literal)}
-        lookups = ([node.arg, node.node] for node in tree.find_all(nodes.Getitem))
+        lookups = ([node.arg, node.node] for node in find_all(tree, nodes.Getitem))
         self._compared = [*comparisons(tree), *lookups]
         self._written = set(_written_names(tree))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jinja2
 from jinja2 import nodes
@@ -32,6 +32,7 @@ DIALECT = {"trim_blocks": True, "lstrip_blocks": True, "extensions": [Generation
 """The options with which transformers reads a chat template."""
 
 _PARSER = jinja2.Environment(**DIALECT)  # type: ignore[arg-type]
+_Node = TypeVar("_Node", bound=nodes.Node)
 _ASKS_IF_GIVEN = ("d", "default", "defined", "undefined")
 _BUILT_IN = {*_PARSER.globals, "caller", "kwargs", "loop", "raise_exception", "varargs"}
 
@@ -50,11 +51,22 @@ def tree_of(source: str) -> nodes.Template:
     return _PARSER.parse(source)
 
 
+def find_all(tree: nodes.Template, kind: type[_Node]) -> list[_Node]:
+    return [node for node in _nodes_of(tree) if isinstance(node, kind)]
+
+
+@lru_cache(maxsize=4)
+def _nodes_of(tree: nodes.Template) -> list[nodes.Node]:
+    """One walk serves every search."""
+    return list(tree.find_all(nodes.Node))
+
+
 @lru_cache(maxsize=128)
 def spelling(source: str) -> Spelling:
     try:
         tree = tree_of(source)
-        strings = (*_strings(tree), *(node.data for node in tree.find_all(nodes.TemplateData)))
+        constants = (node.value for node in find_all(tree, nodes.Const) if isinstance(node.value, str))
+        strings = (*constants, *(node.data for node in find_all(tree, nodes.TemplateData)))
         return Spelling(strings, tuple(dict.fromkeys(_compared_roles(tree))), _free_variables(tree))
     except (jinja2.TemplateSyntaxError, RecursionError, ValueError):
         return Spelling((source,), (), frozenset())
@@ -68,21 +80,19 @@ def is_role(node: nodes.Node) -> bool:
 
 
 def _free_variables(tree: nodes.Template) -> frozenset[str]:
-    names = list(tree.find_all(nodes.Name))
+    names = list(find_all(tree, nodes.Name))
     tested = (
         node.node.name
-        for node in tree.find_all((nodes.Test, nodes.Filter))
-        if isinstance(node, nodes.Test | nodes.Filter)
-        and node.name in _ASKS_IF_GIVEN
-        and isinstance(node.node, nodes.Name)
+        for node in (*find_all(tree, nodes.Test), *find_all(tree, nodes.Filter))
+        if node.name in _ASKS_IF_GIVEN and isinstance(node.node, nodes.Name)
     )
     own = {name.name for name in names if name.ctx == "store"}.difference(tested)
     own |= {name.name for name in names if name.ctx == "param"} | {
-        macro.name for macro in tree.find_all(nodes.Macro)
+        macro.name for macro in find_all(tree, nodes.Macro)
     }
     own |= {
         name.name
-        for loop in tree.find_all(nodes.For)
+        for loop in find_all(tree, nodes.For)
         for name in (loop.target, *loop.target.find_all(nodes.Name))
         if isinstance(name, nodes.Name)
     }
@@ -96,7 +106,7 @@ def _strings(node: nodes.Node) -> Iterator[str]:
 
 
 def _compared_roles(tree: nodes.Template) -> Iterator[str]:
-    assignments = [(node.target, node.node) for node in tree.find_all(nodes.Assign)]
+    assignments = [(node.target, node.node) for node in find_all(tree, nodes.Assign)]
     named = [(target.name, value) for target, value in assignments if isinstance(target, nodes.Name)]
     aliases = {name for name, value in named if _gives_role(value, set())}
     lists = {name: value for name, value in named if isinstance(value, nodes.List | nodes.Tuple)}
@@ -110,11 +120,11 @@ def _compared_roles(tree: nodes.Template) -> Iterator[str]:
 
 def comparisons(tree: nodes.Template) -> Iterator[list[nodes.Expr]]:
     """The sides of each comparison or test."""
-    for compare in tree.find_all(nodes.Compare):
+    for compare in find_all(tree, nodes.Compare):
         yield [compare.expr, *(operand.expr for operand in compare.ops)]
-    for test in tree.find_all(nodes.Test):
+    for test in find_all(tree, nodes.Test):
         yield [test.node, *test.args]
-    for call in tree.find_all(nodes.Filter):
+    for call in find_all(tree, nodes.Filter):
         if call.name in ("selectattr", "rejectattr") and call.args:
             yield [nodes.Getitem(call.node, call.args[0], "load"), *call.args[2:]]
 

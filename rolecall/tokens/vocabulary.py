@@ -49,7 +49,8 @@ class Vocabulary:
         """A token as people write it, with `\\xf0` for part of a character. None if there is no such ID."""
         if token_id in self.added:
             return self.added_texts[token_id][0]
-        return self.pieces[token_id].decode(errors="backslashreplace") if token_id in self else None
+        is_known = token_id in self.pieces or token_id in self
+        return self.pieces[token_id].decode(errors="backslashreplace") if is_known else None
 
     def id_of(self, text: str) -> int | None:
         """The one token that has this text or this spelling in the vocabulary, if there is one."""

@@ -36,7 +36,7 @@ def check(trial: Trial) -> Iterator[Found]:
             trial.vocabulary.text(token_id) or f"ID {token_id}" for token_id in case.ids[same : same + 1]
         )
         message = (
-            f"The pinned case “{case.name}” differs from token {same + 1}: "
+            f"The pinned case “{case.name}” differs from token {same}: "
             f"it has {quoted(now[0].text if now else None)} where it had {quoted(pinned)}."
         )
         span = (now[0].start, now[0].end) if now else (len(outcome.text), len(outcome.text))
