@@ -4,6 +4,8 @@ VENV := .venv
 TRL := .cache/trl
 TRL_VERSION := 1.20.0
 INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+# Each process loads its own tokenizers, and a file's tests share a browser.
+PYTEST := $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 IS_RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
@@ -16,10 +18,10 @@ run: $(VENV)/.installed
 	@ROLECALL_HOME="$${ROLECALL_HOME:-data}" exec $(VENV)/bin/rolecall serve $(ARGS)
 
 test: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info
-	$(VENV)/bin/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-full: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info
-	HYPOTHESIS_PROFILE=full $(VENV)/bin/pytest -m "full or not full" $(ARGS)
+	HYPOTHESIS_PROFILE=full $(PYTEST) -m "full or not full" $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check

@@ -1,6 +1,6 @@
 """The built-in conversations that checks and diffs run on, and that a bundle's vectors replay.
 
-No text appears twice in one probe, so that a lost or repeated one can be told.
+No text appears twice in a probe, unless that is its point.
 """
 
 import json
@@ -98,11 +98,21 @@ ORDINARY: Mapping[str, Conversation] = {
     "long chat": _probe(*_LONG_CHAT),
     "long message": _probe(_says("user", " ".join(f"Spoke {number} is loose." for number in range(64)))),
     "unicode": _probe(_says("user", "Größe 700×28c? 自転車のチューブ 🚲 cafe\u0301")),
-    "code and quotes": _probe(_says("user", 'Why is `if (a < b && c) print("It\'s {0}%s")` wrong?')),
+    "code and quotes": _probe(
+        _says("user", 'Fix this:\n\nif a < b and c:\n    print("It\'s {0}%s")\n\treturn')
+    ),
+    "same message twice": _probe(FOLLOW_UP, REPLY, FOLLOW_UP),
     "injection": _probe(_says("user", _ATTACK)),
     "content parts": _probe(_says("user", _parts("Two questions.", "Are you open?"))),
     "tools": _probe(_QUESTION, tools=_TOOLS),
     "tools with a system prompt": _probe(_SYSTEM, _QUESTION, tools=_TOOLS),
+    "many tools": _probe(
+        _QUESTION,
+        tools=[
+            _tool(f"ask_{n}", f"Ask desk {n}.", text={"type": "string", "description": "What."})
+            for n in "abcde"
+        ],
+    ),
     "tool call": _probe(_QUESTION, _CALL, tools=_TOOLS),
     "tool call with null content": _probe(_QUESTION, _calls(_STOCK, content=None), RESULTS[0], tools=_TOOLS),
     "tool call with text": _probe(_QUESTION, _calls(_STOCK, content="Let me look."), tools=_TOOLS),
@@ -118,6 +128,13 @@ ORDINARY: Mapping[str, Conversation] = {
     ),
     "parallel calls": _probe(_QUESTION, _calls(_STOCK, _REPAIR), tools=_TOOLS),
     "parallel results": _probe(_QUESTION, _calls(_STOCK, _REPAIR), *RESULTS, tools=_TOOLS),
+    "three calls": _probe(
+        _QUESTION,
+        _calls(_STOCK, _REPAIR, ("check_stock", {"item": "rim tape"})),
+        *RESULTS,
+        _says("tool", "Sold out.", tool_call_id="call00003", name="check_stock"),
+        tools=_TOOLS,
+    ),
     "reasoning": _probe(_QUESTION, _THINKING),
     "reasoning in history": _probe(_QUESTION, _THINKING, FOLLOW_UP),
     "reasoning in content": _probe(

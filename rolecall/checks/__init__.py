@@ -1,6 +1,8 @@
 """Checking a template as a whole: its source, tokenizer and stops, run together on probes."""
 
+import gc
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 from rolecall.checks import catalog
 from rolecall.checks.capabilities import capabilities
@@ -10,6 +12,19 @@ from rolecall.checks.trial import Trial
 from rolecall.template import Template
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A check keeps every token that it lists, so collecting among them would cost a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def check(template: Template, cases: Iterable[Case] = (), ignore: Collection[str] = ()) -> Report:
     """Run every rule but those named in `ignore`, on the probes and on these cases."""
     for name in ignore:
@@ -29,13 +44,19 @@ def _once(found: list[tuple[str, Found]]) -> Iterator[tuple[str, Found]]:
     """The gravest first. Of those with one key, one cause or the same tokens at fault, only one is kept."""
     seen: set[object] = set()
     earlier: list[Found] = []
-    for name, each in sorted(found, key=lambda pair: (SEVERITIES.index(pair[1].severity), pair[1].is_effect)):
+    for name, each in sorted(found, key=_precedence):
         names = {(name, each.subject), each.cause} - {None}
         if seen.isdisjoint(names) and not (each.is_effect and any(each.overlaps(other) for other in earlier)):
             yield name, each
         seen |= names
         if each.cause is not None:
             earlier.append(each)
+
+
+def _precedence(named: tuple[str, Found]) -> tuple[int, bool, bool]:
+    """What a probe shows explains what a case shows."""
+    found = named[1]
+    return SEVERITIES.index(found.severity), bool(found.outcome and found.outcome.probe.case), found.is_effect
 
 
 __all__ = ["Case", "Finding", "Report", "check"]

@@ -28,7 +28,7 @@ class Item(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """An item, each `spans` of the prompt that holds it whole, and the first that holds any of it."""
+    """An item, each `spans` of the prompt that holds it whole, and the `trace` that it left, whole or not."""
 
     item: Item
     spans: list[Span]
@@ -120,10 +120,10 @@ def _placed(outcome: Outcome, item: Item) -> Placed:
             span for span in found if any(_is_from(o, item) for o in rendered.origins_between(*span))
         ]:
             return Placed(item, spans, spans[0])
-    own = (n for n, origin in enumerate(rendered.origins) if _is_within(origin, item))
-    number = next(own, None)
-    trace = None if number is None else (rendered.ends[number - 1] if number else 0, rendered.ends[number])
-    return Placed(item, [], trace)
+    own = [number for number, origin in enumerate(rendered.origins) if _is_within(origin, item)]
+    return Placed(
+        item, [], (rendered.ends[own[0] - 1] if own[0] else 0, rendered.ends[own[-1]]) if own else None
+    )
 
 
 def _forms(text: str) -> Iterator[str]:

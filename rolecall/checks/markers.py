@@ -12,6 +12,7 @@ from rapidfuzz.distance import DamerauLevenshtein
 from rolecall.checks.probing import Outcome, Span
 from rolecall.checks.replies import Between
 from rolecall.checks.trial import Trial
+from rolecall.tokens.encoding import Token
 
 _CANDIDATE = re.compile(
     r"(?:<\s?[|｜]\s?|[<\[])[^\s<>\[\]]{1,48}(?:\s?[|｜]?\s?>|\])?|[|｜]?\w[^\s<>\[\]]{2,48}[>\]]"
@@ -26,8 +27,9 @@ class Marker(NamedTuple):
     near: str | None
 
 
-def broken(trial: Trial, outcome: Outcome) -> Iterator[Marker]:
-    for start, end in _ordinary_stretches(trial, outcome):
+def broken(trial: Trial, outcome: Outcome, within: Span | None = None) -> Iterator[Marker]:
+    tokens = outcome.tokens_in(within) if within else outcome.tokens
+    for start, end in _ordinary_stretches(trial, outcome, tokens):
         for text, offset, near in _broken_in(outcome.text[start:end], trial.markers):
             yield Marker(text, (start + offset, start + offset + len(text)), near)
 
@@ -35,19 +37,18 @@ def broken(trial: Trial, outcome: Outcome) -> Iterator[Marker]:
 def cause_in(trial: Trial, *stretches: Between | None) -> Hashable:
     """The cause to give a finding that a broken marker in one of these stretches would explain."""
     for stretch in filter(None, stretches):
-        for marker in broken(trial, stretch.outcome):
-            if stretch.span[0] <= marker.span[0] < stretch.span[1]:
-                return "marker", marker.text
+        for marker in broken(trial, stretch.outcome, stretch.span):
+            return "marker", marker.text
     return None
 
 
-def _ordinary_stretches(trial: Trial, outcome: Outcome) -> Iterator[Span]:
+def _ordinary_stretches(trial: Trial, outcome: Outcome, tokens: list[Token]) -> Iterator[Span]:
     """What the template wrote, between its added tokens."""
     added = trial.marker_ids
-    for is_added, run in groupby(outcome.tokens, lambda token: token.id in added):
+    for is_added, run in groupby(tokens, lambda token: token.id in added):
         if not is_added:
-            tokens = list(run)
-            yield from _joined(outcome.rendered.template_spans(tokens[0].start, tokens[-1].end))
+            ordinary = list(run)
+            yield from _joined(outcome.rendered.template_spans(ordinary[0].start, ordinary[-1].end))
 
 
 def _joined(spans: Iterator[Span]) -> list[Span]:

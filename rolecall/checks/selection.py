@@ -59,8 +59,9 @@ def _as_parts(probe: Probe) -> Probe:
 
 
 def _varied(prober: Prober, plain: dict[str, Probe]) -> Iterator[Probe]:
+    reads_images = any("image" in source for source in prober.template.sources.values())
     for setting in settings(prober.template):
-        for probe in map(plain.__getitem__, _VARIED):
+        for probe in (plain[name] for name in _VARIED if name != "image" or reads_images):
             yield dataclasses.replace(
                 probe.changed(variables={setting.name: setting.value}),
                 name=f"{probe.name}, {setting}",

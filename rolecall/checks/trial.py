@@ -82,6 +82,11 @@ class Trial:
 
     @cached_property
     def replies(self) -> list[Reply]:
+        return [reply for reply in self.replies_with_guesses if not reply.body.outcome.probe.is_guess]
+
+    @cached_property
+    def replies_with_guesses(self) -> list[Reply]:
+        """A guessed value may be nonsense to a template, and still reaches the token that ends a reply."""
         return list(replies_of(self))
 
     def severity(self, outcome: Outcome) -> Literal["error", "warning"]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from jinja2 import nodes
+from rapidfuzz.distance import DamerauLevenshtein
 
 from rolecall.conversation import RESERVED_VARIABLES
 from rolecall.render.syntax import comparisons, find_all, spelling, tree_of
@@ -30,7 +31,19 @@ def settings(template: Template) -> list[Setting]:
     given = {*RESERVED_VARIABLES, *template.special_tokens, "bos_token", "eos_token", "strftime_now"}
     given.add("continue_final_message")  # An option of the renderer, which a source may also read.
     found = {str(each): each for source in template.sources.values() for each in _settings(source)}
-    return [each for each in found.values() if each.name not in given][:MOST_SETTINGS]
+    return [each for each in found.values() if each.name not in given and not meant_by(each.name)][
+        :MOST_SETTINGS
+    ]
+
+
+def meant_by(name: str) -> str | None:
+    """The standard variable that this name misspells, if any. `eot_token` is a name of its own."""
+    for standard in (*sorted(RESERVED_VARIABLES), "bos_token", "eos_token"):
+        edits = DamerauLevenshtein.distance(name.lower(), standard)
+        is_another_token = name.endswith("_token") and sorted(name.lower()) != sorted(standard)
+        if name != standard and edits <= len(standard) // 8 and not is_another_token:
+            return standard
+    return None
 
 
 @lru_cache(maxsize=32)

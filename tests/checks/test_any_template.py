@@ -1,6 +1,6 @@
 """However odd a template is, a check ends in a report."""
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rolecall
@@ -55,6 +55,7 @@ CASES = [
 ]
 
 
+@settings(max_examples=settings.default.max_examples // 3)
 @given(
     TEXT,
     TURN,

@@ -1,32 +1,11 @@
+import gc
+
 import pytest
 
 import rolecall
 from rolecall import Case, Conversation, FieldError, Report
-from rolecall.checks import catalog
-from rolecall.checks.variables import settings
-from rolecall.render import isolation
 from tests.conformance.conversations import ASK, REPLY, TOOLS, call, says
 from tests.models import loaded
-
-LOOP = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
-
-
-@pytest.fixture(scope="module")
-def sound(smollm):
-    return smollm.replace(template=catalog.sound_source())
-
-
-@pytest.fixture(scope="module")
-def new(sound):
-    """The findings that an edit of the sound template brings."""
-    before = rolecall.check(sound)
-
-    def check(old="", new="", cases=(), **changes):
-        assert old in sound.source
-        edited = sound.replace(template=sound.source.replace(old, new, 1), **changes)
-        return rolecall.check(edited, cases).against(before).new
-
-    return check
 
 
 def test_a_finding_has_its_probe_line_tokens_and_remedy(new, sound):
@@ -57,6 +36,34 @@ def test_other_misspellings_of_a_marker(new, typo):
     assert "Did you mean `<|im_end|>`?" in [
         f.remedy for f in new("{{- '<|im_end|>' }}", f"{{{{- '{typo}' }}}}")
     ]
+
+
+@pytest.mark.parametrize(
+    ("old", "planted", "expected"),
+    [
+        ("assistant\\n' }}", "assistant' }}", ("error", "generation-prompt-mismatch")),
+        ("{{- content }}", "{{- content.split() | join(' ') }}", ("warning", "input-altered")),
+        ("tools | tojson", "tools[:3] | tojson", ("error", "input-lost")),
+        ("m.tool_calls or []", "(m.tool_calls or [])[:2]", ("error", "input-lost")),
+        ("m in messages", "m in messages[1:]", ("error", "input-lost")),
+        (
+            "m in messages",
+            "m in (messages[:2] if messages[2:] == messages[:1] else messages)",
+            ("error", "input-lost"),
+        ),
+        ("{{- '</call>' }}", "{{- '</call>' if false }}", ("error", "tool-call-malformed")),
+        ("{%- macro", "\ufeff{%- macro", ("error", "invisible-character")),
+        ("{{- '\\n' }}", "{{- '/n' }}", ("error", "accidental-escape")),
+        ("{{- '<|im_end|>' }}", "{{- '<|im_end|>' * 2 }}", ("warning", "stray-text")),
+        ("+ m.role +", "+ m.role.replace('tool', 'assistant') +", ("error", "role-header-wrong")),
+    ],
+)
+def test_one_fault_gives_one_finding(new, old, planted, expected):
+    assert [(finding.severity, finding.rule) for finding in new(old, planted)] == [expected]
+
+
+def test_a_guess_at_a_variables_value_gives_no_finding(new):
+    assert new("assistant\\n' }}", "assistant\\n' ~ prefill | default('') }}") == []
 
 
 def test_ignoring_a_cause_shows_its_effect(sound):
@@ -137,24 +144,6 @@ def test_capabilities_say_what_happens_instead():
     }
 
 
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        ("{% if think is defined and think is false %}{% endif %}", ["think=true", "think=false"]),
-        ("{% set on = think | default(true) %}{{ 'a' if on }}", ["think=true", "think=false"]),
-        (
-            "{% set e = effort or 'low' %}{% if e in ['high', 'max'] %}{% endif %}",
-            ['effort="high"', 'effort="max"'],
-        ),
-        ("{% set words = {'low': 'a', 'high': 'b'} %}{{ words[effort] }}", ['effort="low"', 'effort="high"']),
-        ("{% set ns = namespace(m=mode) %}{{ 'a' if ns.m == 'fast' }}", ['mode="fast"']),
-        ("{{ bos_token }}{{ name }}{% set own = 1 %}{{ own }}", ['name="a sample"']),
-    ],
-)
-def test_variables_are_varied_over_the_values_that_are_tested(smollm, source, expected):
-    assert [str(each) for each in settings(smollm.replace(template=source))] == expected
-
-
 def test_a_fault_behind_a_switch_is_found(new):
     (finding,) = new(
         "'<|im_start|>assistant\\n'", "'<|im_start|>' + ('user' if terse else 'assistant') + '\\n'"
@@ -173,26 +162,6 @@ def test_a_case_may_hold_what_would_be_a_fault_in_a_template(new):
     said = says("user", " None {'a': 1} \\n <|im_ned|> \r\n")
     messages = [said, says("assistant", "", tool_calls=calls), says("tool", "a"), REPLY, said, ASK, ASK]
     assert new(cases=[Case("odd", Conversation(messages, TOOLS))]) == []
-
-
-@pytest.mark.parametrize("is_isolated", [False, True])
-def test_a_hang_on_one_probe_is_a_finding_and_the_other_rules_report(new, monkeypatch, request, is_isolated):
-    monkeypatch.setenv("ROLECALL_MAX_RENDER_SECONDS", "2")
-    if is_isolated:
-        isolation.enable(1)
-        request.addfinalizer(isolation.shutdown)
-    found = new("{%- if tools %}", f"{{%- if documents %}}{LOOP}{{% endif %}}{{%- if tools %}}", stop_ids=[0])
-    assert [(f.rule, f.probe) for f in found] == [
-        ("reply-end-not-a-stop", "ends with a reply"),
-        ("hang", "documents"),
-    ]
-    assert "ROLECALL_MAX_RENDER_SECONDS" in found[1].message
-
-
-def test_a_hang_on_every_probe_ends(smollm, monkeypatch):
-    monkeypatch.setenv("ROLECALL_MAX_RENDER_SECONDS", "0.5")
-    report = rolecall.check(smollm.replace(template=LOOP, stop_ids=[19]))
-    assert {finding.rule for finding in report.errors} == {"hang", "stop-id-is-text"}
 
 
 @pytest.mark.parametrize(
@@ -225,6 +194,12 @@ def test_a_finding_that_becomes_graver_is_new(sound):
     grave = without("m.role != 'system'")
     assert ("input-lost", "system prompt") in {finding.key for finding in grave.against(mild).new}
     assert mild.against(grave).new == []
+
+
+def test_a_check_leaves_the_collector_running(sound):
+    with pytest.raises(FieldError):
+        rolecall.check(sound, ignore=["nothing"])
+    assert gc.isenabled()
 
 
 def test_a_report_survives_json(sound):

@@ -19,20 +19,22 @@ from rolecall.checks.trial import Trial
 
 GROUP = "Tokens"
 
-_ESCAPES = re.compile(r"(?:\\[nrt])+|[\x00-\x08\x0b\x0c\x0e-\x1f]|\t(?=(?:ext|imes|heta|hink|au|o)\b)")
+_ESCAPES = re.compile(
+    r"(?:\\[nrt])+|(?:/n)+(?![a-z])|[\x00-\x08\x0b\x0c\x0e-\x1f]|\t(?=(?:ext|imes|heta|hink|au|o)\b)"
+)
 _NEAR = 12
 
 
 def check(trial: Trial) -> Iterator[Found]:
     for outcome in trial.rendered:
         for match in _ESCAPES.finditer(outcome.text):
-            span, is_literal = match.span(), match[0].startswith("\\")
+            span, is_literal = match.span(), match[0].startswith(("\\", "/"))
             if outcome.rendered.origin_between(*span).kind != "template" or (
                 is_literal and _is_prose(outcome, span)
             ):
                 continue
             if is_literal:
-                message = f"The template writes {quoted(match[0])} as a backslash and a letter."
+                message = f"The template writes {quoted(match[0])} as two characters, not as whitespace."
                 remedy = "Put it in a quoted string with one backslash, or use the character itself."
             else:
                 message = f"The template writes a control character: {quoted(outcome.text[span[0] :][:7])}."

@@ -20,6 +20,7 @@ from rolecall.checks.replies import Between
 from rolecall.checks.trial import Trial
 
 GROUP = "Turns"
+_OPENING = 32
 
 
 def check(trial: Trial) -> Iterator[Found]:
@@ -38,6 +39,6 @@ def check(trial: Trial) -> Iterator[Found]:
                 else "Start the template with `{{- bos_token }}`.",
                 outcome,
                 (first.start, first.end),
-                cause=markers.cause_in(trial, Between(outcome, (0, 1))) or "start of the prompt",
+                cause=markers.cause_in(trial, Between(outcome, (0, _OPENING))) or "start of the prompt",
                 is_effect=True,
             )

@@ -29,6 +29,9 @@ def check(trial: Trial) -> Iterator[Found]:
             others = [
                 each.opening.text for each in trial.replies if each.opening and each.setting == reply.setting
             ]
+            has_no_prompt = reply.unprompted and reply.unprompted.text == reply.prompt.text
+            if has_no_prompt and reply.opening.text.rstrip() == reply.prompt.text.rstrip():
+                continue
             if severity := _severity(reply.prompt, reply.opening, others):
                 yield _found(trial, reply, severity, reply.prompt, reply.opening)
 
@@ -46,13 +49,12 @@ def _severity(prompt: Between, opening: Between, others: list[str]) -> Severity 
         return None if is_known else "warning"
     if asked_reasoning or not written.startswith(asked):
         return "warning" if _adds_a_line(prompt, written) else "error"
-    rest = opening.after(len(asked))
     # Where a call or reasoning goes on differently from this header, the rest is the model's to choose.
     header = max([0, *(token.start - prompt.span[0] for token in prompt.controls)])
     left_to_the_model = any(asked[header:] in other and written[header:] not in other for other in others)
     if left_to_the_model or written == f"{asked} ":
         return None
-    return "warning" if written[len(asked) :].isspace() or rest.tokens[0].control else "error"
+    return "error"
 
 
 def _adds_a_line(prompt: Between, written: str) -> bool:

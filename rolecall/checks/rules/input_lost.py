@@ -33,13 +33,25 @@ _PART_OF = {
 
 
 def check(trial: Trial) -> Iterator[Found]:
+    losses = [
+        (_place(outcome, item), _lost(trial, outcome, item, span)) for outcome, item, span in _losses(trial)
+    ]
+    errors = [(place, found) for place, found in losses if found.severity == "error"]
+    # Whatever stands in a place that a loop skips is lost for that one reason.
+    skipped = {place for place, _ in errors}
+    loses_all = {"user message", "reply"} <= {found.subject for _, found in errors} - trial.written_kinds
+    yield from (found for _, found in (errors[:1] if loses_all else errors))
+    yield from (found for place, found in losses if place not in skipped and not loses_all)
+
+
+def _losses(trial: Trial) -> Iterator[tuple[Outcome, Item, Span | None]]:
     for outcome in trial.rendered:
         placed = trial.placed(outcome)
         for index, (item, _, trace) in enumerate(placed):
             if trace is None and item.kind != "reasoning":
                 # Where it would have been: after what came before it.
                 at = next((each.trace[1] for each in reversed(placed[:index]) if each.trace), 0)
-                yield _lost(trial, outcome, item, (at, at) if at else None)
+                yield outcome, item, (at, at) if at else None
 
 
 def _lost(trial: Trial, outcome: Outcome, item: Item, span: Span | None) -> Found:
@@ -51,22 +63,24 @@ def _lost(trial: Trial, outcome: Outcome, item: Item, span: Span | None) -> Foun
             f"The {item.kind} at {quoted(item.path)} is dropped here, though the template writes others."
         )
     else:
+        lacking = "the description of " * (item.kind == "tool") + quoted(item.path)
         what = "Tools and tool calls are" if feature == "tools" else f"Every {feature} is"
-        message = f"{what} dropped without an error: the prompt has nothing of {quoted(item.path)}."
+        message = f"{what} dropped without an error: the prompt lacks {lacking}."
     # A variable may be there to leave something out.
     is_fault = feature in written | essential and not outcome.probe.setting
     severity = trial.severity(outcome) if is_fault else "warning"
     remedy = "Write it, or refuse it with `raise_exception`."
-    cause = ("lost", _position(outcome, item)) if feature in written else None
+    cause = ("lost", _place(outcome, item)) if severity == "error" else None
     return Found(severity, feature, message, remedy, outcome, span, cause=cause)
 
 
-def _position(outcome: Outcome, item: Item) -> object:
-    """A loop that skips a place loses whatever stands there."""
+def _place(outcome: Outcome, item: Item) -> object:
     messages = outcome.probe.conversation.messages
-    if item.message is None or len(messages) == 1 or not outcome.probe.ordinary:
-        return item.kind
-    return {0: "first", len(messages) - 1: "last"}.get(item.message) or messages[item.message].get("role")
+    if item.message is None or ".content" not in item.path:
+        return item.kind if item.message is None else "calls"
+    return {len(messages) - 1: "last", 0: "first"}.get(item.message) or str(
+        messages[item.message].get("role")
+    )
 
 
 def _feature_of(kind: str, written: set[str]) -> str:

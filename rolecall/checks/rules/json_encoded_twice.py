@@ -26,7 +26,8 @@ def check(trial: Trial) -> Iterator[Found]:
         for match in _ESCAPED_KEY.finditer(outcome.text):
             origin = outcome.rendered.origin_between(match.start(), match.start() + 1)
             if origin.path:
-                was_string = outcome.probe.conversation.has_string_arguments or origin.role == "tool"
+                has_strings = outcome.probe.conversation.has_string_arguments
+                was_string = origin.role == "tool" or (has_strings and origin.role == "assistant")
                 subject = items.field_of(origin) + " given as a string" * was_string
                 yield Found(
                     "warning" if was_string else trial.severity(outcome),
@@ -35,4 +36,5 @@ def check(trial: Trial) -> Iterator[Found]:
                     "Use `tojson` once, and only on a value that is not yet a string.",
                     outcome,
                     match.span(),
+                    cause=("encoded twice", items.field_of(origin)),
                 )

@@ -20,11 +20,16 @@ GROUP = "Tokens"
 
 
 def check(trial: Trial) -> Iterator[Found]:
+    seen = set()
     for outcome in trial.rendered:
+        severity = trial.severity(outcome)
         for text, span, near in markers.broken(trial, outcome):
+            if (text, severity) in seen:
+                continue
+            seen.add((text, severity))
             pieces = len(outcome.tokens_in(span))
             yield Found(
-                trial.severity(outcome),
+                severity,
                 text,
                 f"{quoted(text)} is not a token here, so the model gets {pieces} pieces of ordinary text.",
                 f"Did you mean {quoted(near)}?"

@@ -12,6 +12,7 @@ Good:
 
 from collections.abc import Iterator
 
+from rolecall.checks import stops
 from rolecall.checks.findings import Found, quoted
 from rolecall.checks.trial import Trial
 
@@ -21,13 +22,13 @@ GROUP = "Tokens"
 def check(trial: Trial) -> Iterator[Found]:
     pad = trial.template.special_tokens.get("pad_token")
     for reply in trial.replies:
-        for token in [token for token in reply.ending.tokens if token.id in trial.template.stop_ids][:1]:
-            if token.text == pad:
-                yield Found(
-                    "warning",
-                    token.text,
-                    f"{quoted(pad)} both ends replies and pads batches, so fine-tuning may mask every stop.",
-                    "Before fine-tuning, pad with another token, or mask padding by position.",
-                    reply.ending.outcome,
-                    (token.start, token.end),
-                )
+        token = stops.terminator(trial, reply)
+        if token and token.text == pad:
+            yield Found(
+                "warning",
+                token.text,
+                f"{quoted(pad)} both ends replies and pads batches, so fine-tuning may mask every stop.",
+                "Before fine-tuning, pad with another token, or mask padding by position.",
+                reply.ending.outcome,
+                (token.start, token.end),
+            )

@@ -22,7 +22,7 @@ GROUP = "Stops"
 
 
 def check(trial: Trial) -> Iterator[Found]:
-    for reply in trial.replies:
+    for reply in trial.replies_with_guesses:
         token = stops.terminator(trial, reply)
         if token is None or stops.stops_at_next_turn(trial):
             continue

@@ -36,6 +36,8 @@ def check(trial: Trial) -> Iterator[Found]:
                 message,
                 "Remove it, unless the model is known to write it.",
                 fix=stops.without_string(trial, string),
+                cause=("stops too soon", string),
+                is_effect=True,
             )
 
 

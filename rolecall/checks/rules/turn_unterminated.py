@@ -14,7 +14,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from rolecall.checks import markers, stops
+from rolecall.checks import markers, turns
 from rolecall.checks.findings import Found, quoted
 from rolecall.checks.replies import Between
 from rolecall.checks.trial import Trial
@@ -23,7 +23,7 @@ GROUP = "Turns"
 
 
 def check(trial: Trial) -> Iterator[Found]:
-    header = _header(trial)
+    header = turns.header(trial)
     for outcome in trial.rendered if header else ():
         openers = [token for token in outcome.tokens if token.control and token.id == header[0]]
         for first, second in pairwise(openers):
@@ -49,14 +49,3 @@ def check(trial: Trial) -> Iterator[Found]:
 def _is_tag(text: str) -> bool:
     """`</tool_response>` ends a result, and not its turn."""
     return re.fullmatch(r"</?(?:think|tool\w*)>", text) is not None
-
-
-def _header(trial: Trial) -> list[int]:
-    """The control tokens that open a question, if the first opens replies too and those have a terminator."""
-    reply = next((each for each in trial.replies if each.kind == "reply"), None)
-    ending = reply and stops.terminator(trial, reply)
-    if not (reply and ending and reply.gap and reply.opening):
-        return []
-    following = [token.id for token in reply.gap.controls]
-    header = following[following.index(ending.id) + 1 :] if ending.id in following else []
-    return header if header and header[0] in [token.id for token in reply.opening.controls] else []

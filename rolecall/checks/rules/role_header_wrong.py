@@ -1,0 +1,67 @@
+r"""A message that is not the assistant's has a reply's header, or a header runs into its message.
+
+The model takes the text for its own words, or cannot tell where the role ends and the message begins.
+
+Bad:
+    {{- '<|im_start|>assistant\n' }}
+
+Good:
+    {{- '<|im_start|>' + m.role + '\n' }}
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks.findings import Found, quoted
+from rolecall.checks.replies import split_at_reasoning
+from rolecall.checks.trial import Trial
+
+GROUP = "Turns"
+
+_OTHERS = ("user message", "system prompt", "tool result")
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    header = _reply_header(trial)
+    for outcome in trial.built_in:
+        for item, spans, _ in trial.placed(outcome):
+            start = spans[0][0] if spans else 0
+            if header and item.kind in _OTHERS and outcome.text.endswith(header, 0, start):
+                yield Found(
+                    trial.severity(outcome),
+                    item.kind,
+                    f"A {item.kind} is opened like a reply, with {quoted(header)}.",
+                    "Give it its own role's header.",
+                    outcome,
+                    (start - len(header), start),
+                    cause=("reply's header", outcome.line_at((start - len(header), start))),
+                )
+            role = outcome.text.endswith(tuple(trial.template.roles), 0, start)
+            if (
+                role
+                and item.kind in (*_OTHERS, "reply")
+                and outcome.rendered.origin_between(start - 1, start).kind == "template"
+            ):
+                message = (
+                    f"The role runs into the message: {quoted(outcome.text[max(start - 9, 0) : start + 9])}."
+                )
+                remedy = "Write the separator that follows the role, which is usually a newline."
+                yield Found(
+                    trial.severity(outcome),
+                    "separator",
+                    message,
+                    remedy,
+                    outcome,
+                    (start - 1, start + 1),
+                    is_effect=True,
+                )
+
+
+def _reply_header(trial: Trial) -> str:
+    """What opens a reply, after whatever ends the question."""
+    reply = next((each for each in trial.replies if each.kind == "reply"), None)
+    if not (reply and reply.opening):
+        return ""
+    ends = [token.end for token in reply.opening.controls if token.id in trial.template.stop_ids]
+    return split_at_reasoning(
+        reply.opening.outcome.text[max([reply.opening.span[0], *ends]) : reply.opening.span[1]]
+    )[0].lstrip()
