@@ -1,5 +1,6 @@
 """The `rolecall` command. Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage."""
 
+import io
 import json
 import sys
 from importlib.metadata import version
@@ -42,6 +43,10 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Tokens can be any text, whatever the locale can spell.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     isolation.enable(processes=1)
     try:
         app()

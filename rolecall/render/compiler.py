@@ -19,6 +19,7 @@ class TracingGenerator(CodeGenerator):
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
         self._constants: dict[str, str] = {}
+        self._source_lines: list[str] = getattr(node, "source_lines", [])
         self._loop_bodies = {id(loop.body) for loop in node.find_all(nodes.For)}
         self._need_line = {id(read) for read in _trusted_reads(node)}
         super().visit_Template(node, frame)
@@ -48,9 +49,21 @@ class TracingGenerator(CodeGenerator):
 
     def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
         if isinstance(node.value, str):
-            self.write(self._constant(f"literal({node.value!r}, {node.lineno})"))
+            function = "data" if self._runs_over_lines(node) else "literal"
+            self.write(self._constant(f"{function}({node.value!r}, {node.lineno})"))
         else:
             super().visit_Const(node, frame)
+
+    def _runs_over_lines(self, node: nodes.Const) -> bool:
+        """Whether the newlines in a string are the source's own, as in templates that were kept in JSON."""
+        parts = node.value.split("\n")
+        lines = self._source_lines[node.lineno - 1 :][: len(parts)] if len(parts) > 1 else []
+        return (
+            len(lines) == len(parts)
+            and lines[0].endswith(parts[0][-1:] or ("'", '"'))
+            and lines[-1].startswith(parts[-1][:1] or ("'", '"'))
+            and all(line[:1] == part[:1] for line, part in zip(lines[1:-1], parts[1:-1], strict=True))
+        )
 
     def visit_TemplateData(self, node: nodes.TemplateData, frame: Frame) -> None:
         constant = self._constant(f"data({node.data!r}, {node.lineno})")

@@ -40,7 +40,7 @@ def literal(text: str, line: int) -> str:
 
 
 def data(text: str, line: int) -> str:
-    """Text outside any tag, which may cover several lines."""
+    """Text that may cover several lines of the source."""
     lines = [part + "\n" for part in text.split("\n")]
     lines[-1] = lines[-1][:-1]
     return joined([literal(part, number) for number, part in enumerate(lines, line)])

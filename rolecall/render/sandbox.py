@@ -1,10 +1,12 @@
 """Jinja's sandbox, set up as transformers sets it up, with origins and a budget added."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from types import BuiltinMethodType, MethodType
 from typing import Any, NoReturn
 
+from jinja2 import nodes
 from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter
@@ -83,6 +85,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
             raise_exception=_raise_exception,
             strftime_now=_strftime_now,
         )
+
+    def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
+        tree = super()._parse(source, name, filename)
+        vars(tree)["source_lines"] = re.split(r"\r\n?|\n", source)
+        return tree
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # `message.role` and `loop.last` are most of a render, and the general path is slow for them.

@@ -26,6 +26,10 @@ def test_an_error_exits_with_1_and_shows_its_tokens(rolecall, smollm_bundle, fau
     assert rolecall("check", smollm_bundle, *faulty, "--ignore", "generation-prompt-mismatch").returncode == 0
 
 
+def test_tokens_are_printed_whatever_the_locale(rolecall, smollm_bundle, faulty):
+    assert "⟦·⟧" in rolecall("check", smollm_bundle, *faulty, PYTHONIOENCODING="ascii").stdout
+
+
 def test_a_baseline_fails_only_new_errors(rolecall, smollm_bundle, faulty):
     result = rolecall("check", smollm_bundle, *faulty, "--baseline", smollm_bundle, "--json")
     assert (result.returncode, json.loads(result.stdout)["new"]) == (

@@ -110,6 +110,14 @@ def test_tokens_name_their_line_or_path(smollm):
     ]
 
 
+@pytest.mark.parametrize(
+    ("source", "lines"), [("{{ 'a\nb\n' }}", [1, 1, 2, 2]), ("{{ 'a\\nb\\n' }}\n\n", [1] * 4)]
+)
+def test_a_string_that_runs_over_lines_names_each(smollm, source, lines):
+    tokens = smollm.replace(template=source).encode([{"content": ""}]).tokens
+    assert [token.origin.line for token in tokens[:4]] == lines
+
+
 def test_input_wins_in_a_mixed_token(smollm):
     (token,) = smollm.replace(template="Hel{{ messages[0].content }}").encode([{"content": "lo"}]).tokens
     assert (token.text, token.origin.path) == ("Hello", "messages[0].content")
