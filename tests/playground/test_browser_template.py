@@ -102,6 +102,7 @@ def test_stops_are_searched_for_and_shown_with_their_text(screen, template):
     screen("#add-stop summary").click()
     screen.field("Stop token").fill("endoftext")
     screen.page.keyboard.press("Enter")
+    expect(screen("#stop-chips")).to_contain_text("<|endoftext|>")
     screen("#add-stop-string summary").click()
     screen.field("Stop string").fill("\\nUser: ")
     screen.page.keyboard.press("Enter")
