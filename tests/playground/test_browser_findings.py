@@ -51,8 +51,13 @@ def test_show_loads_the_probe_undistorted_and_marks_its_tokens_and_line(screen):
     expect(screen("#visiting")).to_contain_text("This is the probe")
     expect(screen("#output [data-fault]").last).to_have_text("·")
     expect(screen("#unprotected")).not_to_be_checked()
-    line = screen(".ace_line_group").nth(1).bounding_box()
-    assert screen(".fault-line").first.bounding_box()["y"] == pytest.approx(line["y"], abs=2)
+    expect(screen(".fault-line").first).to_be_visible()
+    # In one step, since the editor replaces its lines whenever it draws.
+    line, fault = screen.page.evaluate(
+        "[['.ace_line_group', 1], ['.fault-line', 0]]"
+        ".map(([selector, index]) => document.querySelectorAll(selector)[index].getBoundingClientRect().y)"
+    )
+    assert fault == pytest.approx(line, abs=2)
     screen.finding(MISMATCH).get_by_role("button", name="Show").click()
     screen.reload().button("Back to your conversation").click()
     expect(screen.message(1)).to_have_value("My own")

@@ -1,6 +1,7 @@
 """The token view, in Chromium."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -105,8 +106,7 @@ def test_a_keystroke_in_a_long_prompt_redraws_only_its_own_part(screen):
 def test_dark_mode_reaches_the_editor_and_the_tokens(open_screen):
     screen = open_screen(color_scheme="dark")
     for selector in ("#editor .ace_line", "#output .user i"):
-        red = screen(selector).first.evaluate("node => getComputedStyle(node).color.match(/\\d+/)[0]")
-        assert int(red) > 200
+        expect(screen(selector).first).to_have_css("color", re.compile(r"^rgb\(2\d\d,"))
 
 
 @pytest.mark.parametrize("tab", ["Jinja", "Roles and separators", "Settings", "JSON", "Text"])
