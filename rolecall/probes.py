@@ -29,6 +29,12 @@ def _parts(*texts: str) -> list[dict[str, str]]:
     return [{"type": "text", "text": text} for text in texts]
 
 
+def in_parts(message: Mapping[str, Any]) -> _Message:
+    """The message with its string, if it has one, as a list of one part."""
+    content = message["content"]
+    return {**message, "content": _parts(content) if isinstance(content, str) else content}
+
+
 def _tool(name: str, description: str, **properties: dict[str, Any]) -> dict[str, Any]:
     parameters = {"type": "object", "properties": properties, "required": [next(iter(properties))]}
     function = {"name": name, "description": description, "parameters": parameters}
@@ -167,9 +173,7 @@ _UNUSUAL = {
         tools=_TOOLS,
     ),
     "call with no arguments": _probe(_QUESTION, _calls(("check_stock", {})), tools=_TOOLS),
-    "parts in every role": _probe(
-        *(m | {"content": _parts(m["content"])} for m in (_SYSTEM, _QUESTION, REPLY))
-    ),
+    "parts in every role": _probe(*map(in_parts, (_SYSTEM, _QUESTION, REPLY))),
     "image": _probe(_says("user", [{"type": "image"}, *_parts("Which valve is this?")])),
     "video and audio": _probe(
         _says("user", [{"type": "video"}, {"type": "audio"}, *_parts("What is that noise?")])

@@ -131,6 +131,14 @@ class Prober:
         return known or encoding
 
 
+def syntax_error_of(template: Template) -> RolecallError | None:
+    try:
+        template.compile()
+    except RolecallError as error:
+        return error
+    return None
+
+
 def _out_of_time() -> LimitError:
     limit = limits.RENDER_TIME
     return LimitError(

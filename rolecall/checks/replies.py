@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rolecall.checks.probing import Outcome, Span
 from rolecall.conversation import functions_called
-from rolecall.probes import FOLLOW_UP, RESULTS
+from rolecall.probes import FOLLOW_UP, RESULTS, in_parts
 from rolecall.tokens.encoding import Token
 
 if TYPE_CHECKING:
@@ -133,7 +133,7 @@ def _next_messages(messages: Sequence[Any]) -> list[dict[str, Any]]:
     question = FOLLOW_UP if len(messages) == 2 else {"role": "user", "content": _NEXT_QUESTION}
     following = RESULTS[: len(functions_called(messages[-1]))] or [question]
     as_parts = isinstance(messages[0]["content"], list)
-    return [m | {"content": [{"type": "text", "text": m["content"]}]} if as_parts else m for m in following]
+    return [in_parts(m) if as_parts else m for m in following]
 
 
 def _after(trial: "Trial", outcome: Outcome, index: int) -> Between | None:

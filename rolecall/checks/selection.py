@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from rolecall.checks import items
 from rolecall.checks.probing import Case, Outcome, Probe, Prober
 from rolecall.checks.variables import settings
-from rolecall.probes import NOW, ORDINARY, PROBES
+from rolecall.probes import NOW, ORDINARY, PROBES, in_parts
 
 # These are run again with each value of each variable.
 _VARIED = (
@@ -45,12 +45,7 @@ def _is_whole(outcome: Outcome) -> bool:
 
 
 def _as_parts(probe: Probe) -> Probe:
-    messages = [
-        {**message, "content": [{"type": "text", "text": message["content"]}]}
-        if isinstance(message["content"], str)
-        else message
-        for message in probe.conversation.messages
-    ]
+    messages = [in_parts(message) for message in probe.conversation.messages]
     if messages == probe.conversation.messages:
         return probe
     return dataclasses.replace(

@@ -32,7 +32,7 @@ def terminator(trial: Trial, reply: Reply) -> Token | None:
 
 def stops_at_next_turn(trial: Trial) -> bool:
     """Some formats have no terminator. The model writes what opens the next turn, and that is the stop."""
-    reply = next((each for each in trial.replies if each.kind == "reply"), None)
+    reply = trial.plain_reply
     if not (reply and reply.gap and reply.opening) or reply.ending.controls or not stops_in(trial, reply.gap):
         return False
     written = [token for token in reply.gap.tokens if token.text.strip()]

@@ -6,23 +6,23 @@ from typing import Literal
 
 from rolecall.checks import items, selection
 from rolecall.checks.items import Placed
-from rolecall.checks.probing import Case, Outcome, Prober
+from rolecall.checks.probing import Case, Outcome, Prober, syntax_error_of
 from rolecall.checks.replies import Reply, replies_of
 from rolecall.conversation import functions_called
-from rolecall.errors import RolecallError
 from rolecall.render.budget import Options
 from rolecall.template import Template
+from rolecall.tokens.encoding import Encoding
 
 
 class Trial:
     def __init__(self, template: Template, cases: Iterable[Case] = ()) -> None:
         self.template, self.vocabulary = template, template.vocabulary
         self.prober = Prober(template)
-        self.syntax_error = _syntax_error(template)
+        self.syntax_error = syntax_error_of(template)
         can_run = template.sources and not self.syntax_error
         probes = selection.probes_for(self.prober, cases) if can_run else []
         self.outcomes = [self.prober.run(probe) for probe in probes]
-        self._placed: dict[int, list[Placed]] = {}
+        self._placed: dict[Encoding, list[Placed]] = {}
 
     @cached_property
     def rendered(self) -> list[Outcome]:
@@ -54,11 +54,9 @@ class Trial:
     def placed(self, outcome: Outcome) -> list[Placed]:
         if outcome.encoding is None:
             return []
-        # The prober keeps every encoding alive, so no ID is used twice.
-        key = id(outcome.encoding)
-        if key not in self._placed:
-            self._placed[key] = items.place(outcome)
-        return self._placed[key]
+        if outcome.encoding not in self._placed:
+            self._placed[outcome.encoding] = items.place(outcome)
+        return self._placed[outcome.encoding]
 
     @cached_property
     def written_kinds(self) -> set[str]:
@@ -84,6 +82,11 @@ class Trial:
     def replies(self) -> list[Reply]:
         return [reply for reply in self.replies_with_guesses if not reply.body.outcome.probe.is_guess]
 
+    @property
+    def plain_reply(self) -> Reply | None:
+        """The first reply that is only text, which shows the format's shape."""
+        return next((each for each in self.replies if each.kind == "reply"), None)
+
     @cached_property
     def replies_with_guesses(self) -> list[Reply]:
         """A guessed value may be nonsense to a template, and still reaches the token that ends a reply."""
@@ -105,11 +108,3 @@ def _needs(outcome: Outcome) -> Iterator[str]:
             yield "tool call"
         if isinstance(message.get("content"), list) and not outcome.probe.as_parts:
             yield "content part"
-
-
-def _syntax_error(template: Template) -> RolecallError | None:
-    try:
-        template.compile()
-    except RolecallError as error:
-        return error
-    return None

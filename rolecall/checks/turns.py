@@ -5,14 +5,14 @@ from rolecall.checks.trial import Trial
 
 
 def terminator(trial: Trial) -> int | None:
-    reply = next((each for each in trial.replies if each.kind == "reply"), None)
+    reply = trial.plain_reply
     token = reply and stops.terminator(trial, reply)
     return token.id if token else None
 
 
 def header(trial: Trial) -> list[int]:
     """The control tokens that open a question, if the first opens replies too. Empty in other formats."""
-    reply, ending = next((each for each in trial.replies if each.kind == "reply"), None), terminator(trial)
+    reply, ending = trial.plain_reply, terminator(trial)
     if not (reply and reply.gap and reply.opening):
         return []
     following = [token.id for token in reply.gap.controls]

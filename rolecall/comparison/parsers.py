@@ -10,7 +10,7 @@ from rolecall.checks.replies import REASONING_TAG
 from rolecall.comparison.alignment import trimmed
 from rolecall.comparison.hunks import WORD, field_of, runs
 from rolecall.comparison.pair import Pair
-from rolecall.probes import REPLY
+from rolecall.probes import REPLY, in_parts
 
 _CALLS = ("tool call", "nested arguments", "unicode arguments", "parallel calls")
 _QUESTIONS = ("single turn", "system prompt", "multi-turn", "tools", "tool result")
@@ -45,8 +45,7 @@ def _call_syntax(prober: Prober, outcome: Outcome) -> list[str]:
     if not any(origin.path and field_of(origin) == "tool_calls" for origin in outcome.rendered.origins):
         return []
     history = outcome.probe.conversation.messages[:-1]
-    text = REPLY["content"]
-    reply = REPLY | {"content": [{"type": "text", "text": text}] if outcome.probe.as_parts else text}
+    reply = in_parts(REPLY) if outcome.probe.as_parts else REPLY
     plain = prober.run(outcome.probe.changed(messages=[*history, reply]))
     words = WORD.findall(outcome.text)
     own = trimmed(WORD.findall(plain.text), words).new

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from rolecall.checks.probing import Case, Outcome, Probe, Prober
+from rolecall.checks.probing import Case, Outcome, Probe, Prober, syntax_error_of
 from rolecall.checks.selection import probes_for
 from rolecall.errors import RolecallError, TemplateError
 from rolecall.render.budget import USUAL, Options
@@ -35,8 +35,4 @@ def probes_of_both(before: Side, after: Side, cases: Iterable[Case]) -> list[Pro
 
 
 def _fault(template: Template) -> RolecallError | None:
-    try:
-        template.compile()
-    except RolecallError as error:
-        return error
-    return None if template.sources else TemplateError("It has no Jinja source.")
+    return syntax_error_of(template) if template.sources else TemplateError("It has no Jinja source.")

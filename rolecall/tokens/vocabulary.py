@@ -37,11 +37,6 @@ class Vocabulary:
             tokenizer.get_vocab_size(with_added_tokens=False), max(self.added, default=0) + 1
         )
 
-    @property
-    def adds_bos(self) -> bool:
-        """Whether encoding with the tokenizer's defaults puts a token in front."""
-        return bool(self.leading_ids)
-
     def __contains__(self, token_id: int) -> bool:
         return 0 <= token_id <= _MAX_ID and self.tokenizer.id_to_token(token_id) is not None
 

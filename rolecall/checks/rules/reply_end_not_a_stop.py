@@ -22,9 +22,11 @@ GROUP = "Stops"
 
 
 def check(trial: Trial) -> Iterator[Found]:
+    if stops.stops_at_next_turn(trial):
+        return
     for reply in trial.replies_with_guesses:
         token = stops.terminator(trial, reply)
-        if token is None or stops.stops_at_next_turn(trial):
+        if token is None:
             continue
         if not stops.stops_in(trial, reply.ending) or (
             _is_in(token, reply.gap) and not stops.stops_in(trial, reply.gap)

@@ -58,7 +58,7 @@ def check(trial: Trial) -> Iterator[Found]:
 
 def _reply_header(trial: Trial) -> str:
     """What opens a reply, after whatever ends the question."""
-    reply = next((each for each in trial.replies if each.kind == "reply"), None)
+    reply = trial.plain_reply
     if not (reply and reply.opening):
         return ""
     ends = [token.end for token in reply.opening.controls if token.id in trial.template.stop_ids]
