@@ -1,6 +1,7 @@
 """Examples as Parquet or JSONL. Each shard makes a part, and the parts are joined in order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import BinaryIO
 
 import numpy as np
@@ -8,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from rolecall.runs.datasets import parquet_join
 from rolecall.runs.datasets.settings import Format
 from rolecall.runs.training import Examples
 
 # What PyTorch's cross entropy leaves out.
 IGNORED = -100
-_GROUP_TOKENS = 500_000
 
 _IDS, _MASK = pa.list_(pa.int32()), pa.list_(pa.int8())
 _PART = pa.schema({"input_ids": _IDS, "assistant_masks": _MASK, "row": pa.int64()})
@@ -29,43 +30,30 @@ def batch_of(examples: Examples, dropped: Sequence[int]) -> pa.RecordBatch:
 
 
 def part_of(batches: Iterable[pa.RecordBatch], format: Format) -> bytes:  # noqa: A002
-    """Parquet files cannot be joined without decoding them, so their parts are Arrow streams."""
+    """A whole file of that format, or nothing where there are no examples."""
+    labelled = [_labelled(batch) for batch in batches if len(batch)]
     if format == "jsonl":
-        return b"".join([_lines(_labelled(batch)) for batch in batches if len(batch)])
-    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with pa.ipc.new_stream(sink, _PART, options=options) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
-    return bytes(sink.getvalue())
+        return b"".join(map(_lines, labelled))
+    return _parquet(labelled) if labelled else b""
 
 
 def join_outputs(parts: Iterable[bytes], out: BinaryIO, format: Format) -> None:  # noqa: A002
-    """Write the whole file. Its bytes do not depend on where the shards were cut."""
+    """Write the whole file. One process does this for all the others, so it only copies."""
     if format == "jsonl":
         for part in parts:
             out.write(part)
-        return
-    batches = (batch for part in parts if part for batch in pa.ipc.open_stream(part))
-    # One process does this for all the others, and Snappy takes half of zstd's time for a tenth more bytes.
-    with pq.ParquetWriter(out, _SCHEMA, compression="snappy", write_statistics=["row"]) as writer:
-        for group in _row_groups(batches):
-            writer.write_batch(_labelled(pa.Table.from_batches(group).combine_chunks().to_batches()[0]))
+    else:
+        parquet_join.join(chain([_parquet([])], filter(None, parts)), out)
 
 
-def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
-    """Each ends with the example that fills it."""
-    group, room = [], _GROUP_TOKENS
-    for batch in batches:
-        while len(batch):
-            ends = np.cumsum(batch["input_ids"].value_lengths().to_numpy())
-            count = min(int(np.searchsorted(ends, room)) + 1, len(batch))
-            group.append(batch[:count])
-            batch, room = batch[count:], room - int(ends[count - 1])
-            if room <= 0:
-                yield group
-                group, room = [], _GROUP_TOKENS
-    if group:
-        yield group
+def _parquet(batches: Sequence[pa.RecordBatch]) -> bytes:
+    """One row group, whose bytes do not depend on where the batches were cut."""
+    sink = pa.BufferOutputStream()
+    # Snappy takes half of zstd's time for a tenth more bytes.
+    with pq.ParquetWriter(sink, _SCHEMA, compression="snappy", write_statistics=["row"]) as writer:
+        if batches:
+            writer.write_table(pa.Table.from_batches(batches).combine_chunks())
+    return bytes(sink.getvalue())
 
 
 def _labelled(batch: pa.RecordBatch) -> pa.RecordBatch:

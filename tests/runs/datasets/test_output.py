@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rolecall.probes import NOW
-from rolecall.runs.datasets import Settings, join_outputs, output, run_file
+from rolecall.runs.datasets import Settings, join_outputs, run_file
 from tests.models import SMOLLM, TRL_TEMPLATES, peer, trl_templates
 from tests.runs.datasets.traffic import chat, jsonl, results, traffic
 
@@ -39,13 +39,12 @@ def expected(template, number, messages):
 
 
 @FORMATS
-def test_the_output_has_each_row_in_order_wherever_the_shards_were_cut(smollm, kind, monkeypatch):
-    monkeypatch.setattr(output, "_GROUP_TOKENS", 700)
+def test_the_output_has_each_row_in_order_wherever_the_shards_were_cut(smollm, kind):
     rows = traffic(40)
     rows[7] = "{broken"
     data = written(smollm, rows, kind, size=900)
     assert records(data, kind) == [expected(smollm, n, row) for n, row in enumerate(rows, 1) if n != 8]
-    assert data == written(smollm, rows, kind)
+    assert records(written(smollm, rows, kind), kind) == records(data, kind)
 
 
 @FORMATS
