@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -6,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.template.loader import render_to_string
 from django.urls import resolve
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
@@ -41,12 +43,28 @@ def health_for_any_host(get_response: View) -> View:
     return answer
 
 
+def page_for_a_forms_address(get_response: View) -> View:
+    """A refused form leaves its address in the browser, and Django answers a visit there with a blank."""
+
+    def answer(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        is_visit = request.method == "GET" and response.status_code == HTTPStatus.METHOD_NOT_ALLOWED
+        if is_visit and not response.content:
+            response.content = render_to_string("405.html", request=request)
+        return response
+
+    return answer
+
+
 class SignInRequiredMiddleware(LoginRequiredMiddleware):
     """Every view needs sign-in unless it says otherwise."""
 
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
         htmx = HtmxDetails(request)
         if not htmx:
+            # After the sign-in, go back to the form's page, since its own address may only take a POST.
+            if request.method == "POST" and (page := request.headers.get("Referer")):
+                return redirect_to_login(_local_part(page))
             return super().handle_no_permission(request, view_func)
         # A plain redirect would put the sign-in page inside the fragment that htmx swaps.
         return HttpResponseClientRedirect(redirect_to_login(_local_part(htmx.current_url or "/")).url)

@@ -22,7 +22,7 @@ class SeatingMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, seats.NoSeatError):
             return None
-        context = {"title": "Too much at once", "reason": str(error)}
+        context = {"title": "Too much at once", "reason": str(error), "is_visit": request.method == "GET"}
         return _passing(render(request, "503.html", context, status=HTTPStatus.TOO_MANY_REQUESTS))
 
 

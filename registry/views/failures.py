@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django calls it while it handles the error, whether a view or a middleware raised it."""
     error = sys.exception()
-    if error is None or (response := answer(request.path, error)) is None:
+    if error is None or (response := answer(request.path, error, request.method == "GET")) is None:
         return defaults.server_error(request)
     errors.drop_uploads(request)
     # In place of the traceback that Django would log for every request of an outage.
@@ -25,13 +25,13 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return response
 
 
-def answer(path: str, error: BaseException) -> HttpResponse | None:
-    """None for a fault of ours."""
+def answer(path: str, error: BaseException, is_visit: bool = False) -> HttpResponse | None:
+    """None for a fault of ours. A visit, unlike a form, is offered another try."""
     if (refusal := errors.unavailable(error)) is None:
         return None
     if path.startswith("/api/"):
         return refusal.response()
     is_full = refusal.status == HTTPStatus.INSUFFICIENT_STORAGE
     context = {"title": "The disk is full" if is_full else "Rolecall is unavailable", "reason": str(refusal)}
-    page = render_to_string("503.html", context)
+    page = render_to_string("503.html", context | {"is_visit": is_visit})
     return HttpResponse(page, status=refusal.status, headers=refusal.headers)
