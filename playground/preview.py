@@ -127,7 +127,8 @@ def _show(
         )
     else:
         mask = preview.loss_mask.mask if preview.loss_mask else ()
-        preview.view = show_tokens(encoding.tokens[:MOST_TOKENS], forged, display.view == "ids", mask)
+        pieces = template.vocabulary.pieces
+        preview.view = show_tokens(encoding, MOST_TOKENS, pieces, forged, display.view == "ids", mask)
         if state.mark:
             marked = covering(encoding.tokens, *state.mark)
             preview.facts["marked"] = [marked.start, marked.stop]

@@ -35,7 +35,7 @@ class Chat(FailsFast):
 
 class Input(FailsFast):
     tab: Literal["messages", "json", "raw", "ids"] = "messages"
-    chat: Chat = Chat()
+    chat: Chat = Field(default_factory=Chat)
     body: str = ""
     behind: Literal["messages", "json"] | None = "json"  # the tab that lacks the other's latest edits
     raw: str = ""
@@ -107,15 +107,15 @@ class Generation(FailsFast):
 
 
 class State(FailsFast):
-    input: Input = Input()
-    edits: Edits = Edits()
-    display: Display = Display()
+    input: Input = Field(default_factory=Input)
+    edits: Edits = Field(default_factory=Edits)
+    display: Display = Field(default_factory=Display)
     message: str = ""  # what to save the edits with
     on_screen: list[str] = Field([], exclude=True)  # the keys of the chunks that the token view holds
     mark: tuple[int, int] | None = Field(None, exclude=True)  # the characters whose tokens to mark
-    case: ChosenCase = Field(ChosenCase(), exclude=True)
-    proposal: Proposal = Field(Proposal(), exclude=True)
-    generation: Generation = Field(Generation(), exclude=True)
+    case: ChosenCase = Field(default_factory=ChosenCase, exclude=True)
+    proposal: Proposal = Field(default_factory=Proposal, exclude=True)
+    generation: Generation = Field(default_factory=Generation, exclude=True)
     carry_over: bool = Field(False, exclude=True)  # merge the edits into a change that has moved on
 
     @classmethod

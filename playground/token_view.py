@@ -5,19 +5,20 @@ Spans are grouped into chunks, which a browser lays out only when they are on sc
 from one reply to the next when their key is the same.
 """
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
 from html import escape
-from itertools import chain, groupby, repeat
-from operator import attrgetter
+from itertools import chain, compress, count, pairwise, repeat
+from operator import ne
 
 from django.utils.safestring import SafeString
 
 from playground.spelling import spell_piece
 from rolecall.origin import Origin
-from rolecall.tokens.encoding import Token
+from rolecall.tokens.encoding import Encoding, TokenSpan
 
 CHUNK_TOKENS = 300
 CHUNK_CHARACTERS = 4000
@@ -33,8 +34,6 @@ LEGEND = {
     "neutralized": "neutralized",
     "forged": "forged",
 }
-_run_of = attrgetter("origin", "control", "neutralized")
-_id_of, _piece_of = attrgetter("id"), attrgetter("piece")
 
 
 @dataclass(frozen=True)
@@ -49,18 +48,27 @@ class TokenView:
 
 
 def show_tokens(
-    tokens: Sequence[Token], forged: frozenset[int], as_ids: bool = False, mask: Sequence[int] = ()
+    encoding: Encoding,
+    most: int,
+    pieces: Mapping[int, bytes],
+    forged: frozenset[int],
+    as_ids: bool = False,
+    mask: Sequence[int] = (),
 ) -> TokenView:
-    """`forged` holds the start of each control token that the input wrote without being allowed to."""
+    """The first `most` tokens. `forged` has the start of each control token that input had no right to."""
+    ids, spans = encoding.ids[:most], encoding.spans
+    firsts = [span.first for span in spans]
+    cuts = sorted({*firsts, *compress(count(1), map(ne, mask, mask[1:]))})
     kinds: set[str] = set()
-    chunks, flags = [], iter(mask)
-    for chunk in _chunks(tokens):
-        spans = []
-        for trained, stretch in groupby(chunk, lambda _: next(flags)) if mask else [(0, chunk)]:
-            for run in (run for _, group in groupby(stretch, _run_of) for run in _runs(list(group))):
-                kinds.add(kind := _kind(run[0], forged))
-                spans.append(_span(run, kind, as_ids, trained))
-        chunks.append("".join(spans))
+    chunks = []
+    for start, end in _chunks(ids, pieces):
+        html = []
+        for first, last in pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]):
+            span = spans[bisect_right(firsts, first) - 1]
+            kinds.add(kind := _kind(span, encoding.offsets[first][0] in forged))
+            attributes = _attributes(span.origin) + " data-trained" * (mask[first] if mask else 0)
+            html.append(_span(tuple(ids[first:last]), pieces, kind, attributes, as_ids))
+        chunks.append("".join(html))
     return TokenView(chunks, {k: name for k, name in LEGEND.items() if k in kinds})
 
 
@@ -75,27 +83,22 @@ def show_text(text: str) -> TokenView:
     return TokenView(chunks, {})
 
 
-def _chunks(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
+def _chunks(ids: Sequence[int], pieces: Mapping[int, bytes]) -> Iterator[tuple[int, int]]:
     """Stretches that end at a line's end where one is near, so that their seams do not show."""
     start = 0
-    while start < len(tokens):
-        latest = min(start + 3 * CHUNK_TOKENS, len(tokens))
-        ends = (n + 1 for n in range(start + CHUNK_TOKENS, latest) if tokens[n].piece.endswith(b"\n"))
+    while start < len(ids):
+        latest = min(start + 3 * CHUNK_TOKENS, len(ids))
+        ends = (n + 1 for n in range(start + CHUNK_TOKENS, latest) if pieces[ids[n]].endswith(b"\n"))
         end = next(ends, latest)
-        yield tokens[start:end]
+        yield start, end
         start = end
 
 
-def _runs(tokens: list[Token]) -> list[list[Token]]:
-    """Control tokens stand alone, since one may be forged and its neighbour allowed."""
-    return [[token] for token in tokens] if tokens[0].control else [tokens]
-
-
-def _kind(token: Token, forged: frozenset[int]) -> str:
-    origin = token.origin
-    if token.control:
-        return "forged" if origin.kind == "input" and token.start in forged else "control"
-    if token.neutralized:
+def _kind(span: TokenSpan, is_forged: bool) -> str:
+    origin = span.origin
+    if span.control:
+        return "forged" if origin.kind == "input" and is_forged else "control"
+    if span.neutralized:
         return "neutralized"
     if origin.kind != "input":
         return origin.kind
@@ -104,11 +107,10 @@ def _kind(token: Token, forged: frozenset[int]) -> str:
     return origin.role if origin.role in ROLES else "other-role"
 
 
-def _span(run: list[Token], kind: str, as_ids: bool, trained: int) -> str:
-    ids, pieces = tuple(map(_id_of, run)), map(_piece_of, run)
-    body = "".join(map(_as_id, ids, pieces) if as_ids else map(_as_text, pieces))
+def _span(ids: tuple[int, ...], pieces: Mapping[int, bytes], kind: str, attributes: str, as_ids: bool) -> str:
+    own = map(pieces.__getitem__, ids)
+    body = "".join(map(_as_id, ids, own) if as_ids else map(_as_text, own))
     listed = (" %d" * len(ids) % ids)[1:]
-    attributes = _attributes(run[0].origin) + " data-trained" * trained
     return f'<span class="{kind}" data-ids="{listed}"{attributes}>{body}</span>'
 
 

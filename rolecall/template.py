@@ -194,12 +194,12 @@ class Template:
             *((token.id, token.start, token.end) for token in encoding.tokens),
             *((token_id, len(text), len(text)) for token_id in self.vocabulary.trailing_ids),
         ]
-        return self._encoder.encoding(rendered, [token[0] for token in placed], lambda: placed)
+        return self._encoder.encoding_of(rendered, placed)
 
     def inspect_ids(self, ids: Iterable[SupportsIndex]) -> Encoding:
         """IDs that a server logged, as tokens."""
         text, placed = decoding.place(self.vocabulary, ids)
-        return self._encoder.encoding(Rendered.unknown(text), [token[0] for token in placed], lambda: placed)
+        return self._encoder.encoding_of(Rendered.unknown(text), placed)
 
     def decode(self, ids: Iterable[SupportsIndex], control: ControlMode = "show") -> str:
         """All of these IDs as text. `control` shows control tokens, hides them, or hides only BOS and EOS."""

@@ -1,7 +1,7 @@
 """Text to IDs, such that input never becomes a control token."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -48,18 +48,26 @@ class Encoder:
                 (tokenized,) = self._tokenize([part], True)
                 found[index] = mended[index] = self._protected(rendered, part, tokenized, neutralized)
 
-        def placed() -> Iterator[tuple[int, int, int]]:
-            for index, tokenized in enumerate(found if offsets else self._tokenize(parts, True)):
-                yield from _placed(mended.get(index, tokenized), parts[index].start)
+        def placed() -> list[tuple[int, int]]:
+            whole = found if offsets else self._tokenize(parts, True)
+            return [
+                (start + shift, end + shift)
+                for index, (shift, _, _) in enumerate(parts)
+                for start, end in mended.get(index, whole[index]).offsets or ()
+            ]
 
         ids = list(chain.from_iterable([tokenized.ids for tokenized in found]))
-        return self.encoding(rendered, ids, placed, neutralized)
+        return self._encoding(rendered, ids, placed, neutralized)
 
-    def encoding(
+    def encoding_of(self, rendered: Rendered, placed: Sequence[tuple[int, int, int]]) -> Encoding:
+        """For tokens that are given, each as its ID, start and end."""
+        return self._encoding(rendered, [each[0] for each in placed], lambda: [each[1:] for each in placed])
+
+    def _encoding(
         self,
         rendered: Rendered,
         ids: list[int],
-        placed: Callable[[], Iterable[tuple[int, int, int]]],
+        offsets: Callable[[], list[tuple[int, int]]],
         neutralized: Sequence[Neutralized] = (),
     ) -> Encoding:
         return Encoding(
@@ -70,7 +78,7 @@ class Encoder:
             self._vocabulary,
             self._control.ids,
             self._control.is_control,
-            placed,
+            offsets,
             self._bos_id,
         )
 

@@ -1,14 +1,17 @@
 """An encoded prompt: its text, its IDs, and who wrote each token."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress, count
 from operator import itemgetter
 from typing import NamedTuple
 
 from rolecall.origin import UNKNOWN, Origin, Rendered
 from rolecall.tokens.vocabulary import Vocabulary
+
+_START, _END = itemgetter(0), itemgetter(1)
 
 
 class Token(NamedTuple):
@@ -37,6 +40,16 @@ class Neutralized(NamedTuple):
     end: int
 
 
+class TokenSpan(NamedTuple):
+    """The tokens from `first` up to `last`, which have all else in common. A control token stands alone."""
+
+    first: int
+    last: int
+    control: bool
+    origin: Origin
+    neutralized: bool
+
+
 @dataclass(eq=False)
 class Encoding:
     """What the model will see: `text`, `ids`, and each of the `tokens` with its origin."""
@@ -48,7 +61,7 @@ class Encoding:
     _vocabulary: Vocabulary = field(repr=False)
     _control_ids: frozenset[int] = field(repr=False)
     _is_control: Callable[[int, str, int, int], bool] = field(repr=False)
-    _placed: Callable[[], Iterable[tuple[int, int, int]]] = field(repr=False)
+    _offsets: Callable[[], list[tuple[int, int]]] = field(repr=False)
     _bos_id: int | None = field(repr=False)
     trained: Callable[[], list[tuple[int, int]]] = field(default=list, repr=False)
     """Gives the characters that `assistant_mask` covers."""
@@ -61,10 +74,10 @@ class Encoding:
             mask[start:end] = [1] * (end - start)
         return mask
 
-    @property
+    @cached_property
     def offsets(self) -> list[tuple[int, int]]:
         """The characters of each token."""
-        return [(start, end) for _, start, end in self._placed()]
+        return self._offsets()
 
     @property
     def doubled_bos(self) -> bool:
@@ -72,24 +85,52 @@ class Encoding:
 
     @cached_property
     def tokens(self) -> list[Token]:
-        rendered, pieces, is_control = self.rendered, self._vocabulary.pieces, self._is_control
-        forged_ends = [found.end for found in self.neutralized]
-        texts = {token_id: self._vocabulary.text(token_id) or "" for token_id in set(self.ids)}
-        control_ids = self._control_ids
-        tokens, origin, origin_end = [], UNKNOWN, 0
-        for token_id, start, end in self._placed():
-            control = token_id in control_ids and is_control(token_id, self.text, start, end)
-            if control:
-                # Whitespace that a control token swallows does not make it the input's.
-                origin, origin_end = rendered.origin_between(*unpadded(self.text, start, end)), 0
-            elif end > origin_end:
-                origin = rendered.origin_between(start, end)
-                origin_end = rendered.span_end(start)
-            index = bisect_right(forged_ends, start) if forged_ends else 0
-            forged = index < len(forged_ends) and self.neutralized[index].start < end and not control
-            fields = (token_id, texts[token_id], pieces[token_id], control, origin, forged, start, end)
-            tokens.append(tuple.__new__(Token, fields))  # Token(*fields) takes a fifth longer in all.
-        return tokens
+        pieces, ids, offsets = self._vocabulary.pieces, self.ids, self.offsets
+        texts = {token_id: self._vocabulary.text(token_id) or "" for token_id in set(ids)}
+        return [
+            # Token(*fields) takes a fifth longer in all.
+            tuple.__new__(Token, (each, texts[each], pieces[each], control, origin, neutralized, start, end))
+            for first, last, control, origin, neutralized in self.spans
+            for each, (start, end) in zip(ids[first:last], offsets[first:last], strict=True)
+        ]
+
+    @cached_property
+    def spans(self) -> list[TokenSpan]:
+        """What `tokens` says, at a cost that follows the number of origins and not that of tokens."""
+        spans: list[TokenSpan] = []
+        for span in self._cut():
+            if spans and not span.control and span[2:] == spans[-1][2:]:
+                spans[-1] = spans[-1]._replace(last=span.last)
+            else:
+                spans.append(span)
+        return spans
+
+    def _cut(self) -> Iterator[TokenSpan]:
+        rendered, ids, offsets, forged = self.rendered, self.ids, self.offsets, self.neutralized
+        cuts = {len(ids), *compress(count(), map(self._control_ids.__contains__, ids))}
+        for found in forged:
+            cuts |= {
+                bisect_right(offsets, found.start, key=_END),
+                bisect_left(offsets, found.end, key=_START),
+            }
+        forged_ends = [found.end for found in forged]
+        first, origin, origin_end = 0, UNKNOWN, 0
+        for cut in sorted(cuts):
+            while first < cut:
+                start, end = offsets[first]
+                control = ids[first] in self._control_ids and self._is_control(
+                    ids[first], self.text, start, end
+                )
+                if control:
+                    # Whitespace that a control token swallows does not make it the input's.
+                    origin, origin_end = rendered.origin_between(*unpadded(self.text, start, end)), 0
+                elif end > origin_end:
+                    origin, origin_end = rendered.origin_between(start, end), rendered.span_end(start)
+                index = bisect_right(forged_ends, start)
+                neutralized = index < len(forged) and forged[index].start < end and not control
+                last = first + 1 if control else bisect_right(offsets, origin_end, first + 1, cut, key=_END)
+                yield TokenSpan(first, last, control, origin, neutralized)
+                first = last
 
 
 def unpadded(text: str, start: int, end: int) -> tuple[int, int]:
@@ -104,11 +145,10 @@ def token_ranges(
     offsets: Sequence[tuple[int, int]], spans: Iterable[tuple[int, int]]
 ) -> list[tuple[int, int]]:
     """The tokens that touch each span, as a start and an end. `offsets` gives each token's characters."""
-    first, last = itemgetter(0), itemgetter(1)
     return [
         (
-            min(bisect_right(offsets, start, key=last), bisect_left(offsets, start, key=first)),
-            bisect_left(offsets, end, key=first),
+            min(bisect_right(offsets, start, key=_END), bisect_left(offsets, start, key=_START)),
+            bisect_left(offsets, end, key=_START),
         )
         for start, end in spans
     ]
