@@ -3,23 +3,18 @@
 import atexit
 import contextlib
 import gc
-import multiprocessing
-import multiprocessing.connection
 import os
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextvars import ContextVar
-from multiprocessing import resource_tracker
 from typing import Any, TypeVar
-
-import pebble
 
 from rolecall import limits
 from rolecall.errors import LimitError
 from rolecall.render import engine, seats
+from rolecall.render.processes import CrashError, Pool
 
 _Result = TypeVar("_Result")
 
@@ -31,7 +26,7 @@ _lock = threading.Lock()
 _processes = 0
 _reserve = 0
 # The common pool is under False, and the reserved one under True.
-_pools: dict[bool, pebble.ProcessPool] = {}
+_pools: dict[bool, Pool] = {}
 _privileged = ContextVar("privileged", default=False)
 
 
@@ -66,8 +61,7 @@ def shutdown() -> None:
         pools, _processes = list(_pools.values()), 0
         _pools.clear()
     for pool in pools:
-        pool.stop()  # type: ignore[no-untyped-call]
-        pool.join()
+        pool.stop()
 
 
 def run(function: Callable[..., _Result], *args: Any, seconds: float | None = None) -> _Result:
@@ -75,28 +69,27 @@ def run(function: Callable[..., _Result], *args: Any, seconds: float | None = No
         return function(*args)
     seats.take()
     timeout = (seconds or limits.RENDER_TIME.value) + _GRACE_SECONDS
-    given = [_at_low_priority, function, *args] if seats.is_suspect() else [function, *args]
+    given = (_at_low_priority, function, *args) if seats.is_suspect() else (function, *args)
     try:
-        result: _Result = _result_of(_running_pool().schedule(_leaving_nothing, given, timeout=timeout))
+        result: _Result = _result_of(given, timeout)
     except LimitError:
         seats.suspect()
         raise
     return result
 
 
-def _result_of(future: "futures.Future[Any]") -> Any:
-    was_running = False  # Waiting for a process is not the template's doing.
-    while not futures.wait([future], seats.SLOW_SECONDS).done:
-        if was_running:
-            seats.suspect()
-        was_running = future.running()
+def _result_of(given: tuple[Any, ...], timeout: float) -> Any:
     try:
-        return future.result()
-    except TimeoutError:
-        raise limits.RENDER_TIME.error() from None
+        with _running_pool().call(_leaving_nothing, given) as call:
+            patience = min(timeout, 2 * seats.SLOW_SECONDS)
+            if not call.ends_within(patience):
+                seats.suspect()
+                if not call.ends_within(timeout - patience):
+                    raise limits.RENDER_TIME.error()
+            return call.result()
     except MemoryError:
         raise limits.RENDER_MEMORY.error() from None
-    except pebble.ProcessExpired:
+    except CrashError:
         memory = limits.RENDER_MEMORY
         raise LimitError(
             f"The template crashed its process, which may use {memory} ({memory.setting})."
@@ -121,39 +114,16 @@ def _at_low_priority(function: Callable[..., _Result], *args: Any) -> _Result:
         return thread.submit(function, *args).result()
 
 
-@contextlib.contextmanager
-def deaf_to_interrupts() -> Iterator[None]:
-    """Children and threads started in here never get Ctrl-C, even while they are still importing."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # Starting it would unblock the signal.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _running_pool() -> pebble.ProcessPool:
+def _running_pool() -> Pool:
     privileged = bool(_reserve) and _privileged.get()
     with _lock:
-        if privileged not in _pools or not _pools[privileged].active:
-            # A forked child would inherit the tokenizers' memory, which counts against its limit.
-            context: Any = multiprocessing.get_context("spawn")
-            size = _reserve if privileged else _processes
-            with deaf_to_interrupts():
-                _pools[privileged] = pebble.ProcessPool(size, initializer=_confine, context=context)
-                _ = _pools[privileged].active  # This starts the children, and the thread that replaces them.
+        if privileged not in _pools:
+            _pools[privileged] = Pool(_reserve if privileged else _processes, _confine)
             atexit.register(shutdown)
         return _pools[privileged]
 
 
 def _confine() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Pebble's handler must wait for the GIL, and no child gets a task until the one that is ended has gone.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     if sys.platform != "win32":
         import resource
 
@@ -161,9 +131,3 @@ def _confine() -> None:
         # macOS refuses this limit. The deadline and the output cap still hold there.
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (size, size))
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        multiprocessing.connection.wait([parent.sentinel])
-        os._exit(0)

@@ -88,9 +88,7 @@ def test_these_tests_and_the_benchmark_need_none_of_the_sites_dependencies():
     modules = [f"tests.gpu.{path.stem}" for path in Path(__file__).parent.glob("*.py")]
     loaded = set(run(f"import sys, benchmarks.gpu, {', '.join(modules)}; print(*sys.modules)").stdout.split())
     assert "tokenizers" in loaded
-    assert loaded.isdisjoint(
-        {"cachetools", "django", "hypothesis", "minijinja", "pebble", "pyarrow", "pydantic"}
-    )
+    assert loaded.isdisjoint({"cachetools", "django", "hypothesis", "minijinja", "pyarrow", "pydantic"})
 
 
 @pytest.mark.full

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from rolecall.errors import RolecallError
 from rolecall.render import isolation
+from rolecall.render.processes import deaf_to_interrupts
 from rolecall.runs.datasets.runner import ShardResult, ShardRunner
 from rolecall.runs.datasets.settings import Settings
 from rolecall.template import Template
@@ -89,7 +90,7 @@ def _started() -> Iterator[Any]:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(theirs,))
-    with theirs, isolation.deaf_to_interrupts():
+    with theirs, deaf_to_interrupts():
         process.start()
     try:
         yield ours

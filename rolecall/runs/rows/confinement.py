@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 
 from rolecall import limits
 from rolecall.errors import LimitError, RolecallError
-from rolecall.render.isolation import deaf_to_interrupts
+from rolecall.render.processes import deaf_to_interrupts
 
 _Item = TypeVar("_Item")
 _MOST_AT_ONCE = 4_000_000
