@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils.text import Truncator
 
 from registry.models import AuditEntry, Comment, Notification, Review
+from rolecall.wording import counted
 
 Kind = Notification.Kind
 
@@ -68,7 +69,7 @@ def _subject(notification: Notification) -> str:
     if entry.change is None:
         return f"{entry.template}: {entry.details['label']} was rolled back"
     others = len(notification.changes) - 1
-    more = f" and {others} more change{'s' if others > 1 else ''}" if others > 0 else ""
+    more = f" and {counted(others, 'more change')}" if others > 0 else ""
     return f"{entry.template}: {entry.change.title} ({entry.change}){more}"
 
 

@@ -64,6 +64,21 @@ def keep_samples(items, one_in):
         if not item.get_closest_marker("full"):
             files[item.path].append(item)
     for tests in files.values():
-        tests.sort(key=lambda item: hashlib.sha256(item.nodeid.encode()).digest())
+        tests.sort(key=lambda item: _place(item.nodeid))
         for item in tests[math.ceil(len(tests) / one_in) :]:
             item.add_marker(pytest.mark.full)
+
+
+def sampled(values, count):
+    """For `parametrize`: a seeded few are in the default run, and the others are `full`."""
+    return full_but(values, sorted(values, key=lambda value: _place(str(value)))[:count])
+
+
+def full_but(values, quick):
+    return [
+        pytest.param(each, id=str(each), marks=[pytest.mark.full] * (each not in quick)) for each in values
+    ]
+
+
+def _place(name):
+    return hashlib.sha256(name.encode()).digest()

@@ -9,7 +9,7 @@ from typing import cast
 import httpx
 
 import rolecall
-from registry import addresses, dataset_rows
+from registry import dataset_rows, outbound
 from registry.errors import OperationError
 from registry.models import Dataset, Run, Server, Version
 from registry.operations import cases, generations, model_runs
@@ -72,7 +72,7 @@ def _served(server_id: int) -> Iterator[models.Generator]:
     if server is None:
         raise OperationError("The server that stood in for the weights was removed.")
     guards = {"seconds": ANSWER_SECONDS, "max_bytes": _ANSWER_BYTES}
-    with addresses.client(allow_private=server.allow_private, **guards) as http:
+    with outbound.client(allow_private=server.allow_private, **guards) as http:
         try:
             yield models.server_generator(
                 server.url, server.model or None, server.api_key or None, http, ANSWER_SECONDS

@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from registry import addresses
+from registry import addresses, outbound
 from registry.models import Server, Verification, Version
 from registry.operations import verifications
 from registry.operations.runs import Lease
@@ -39,7 +39,7 @@ def verify_server(lease: Lease) -> None:
         return
     lease.report(f"Sending the test vectors of {verification.version}", 0.1)
     allow_private = verification.server.allow_private
-    with addresses.client(
+    with outbound.client(
         allow_private=allow_private, seconds=ANSWER_SECONDS, max_bytes=_ANSWER_BYTES
     ) as http:
         found = _find(lease, verification, _Visit(verification.server, http))

@@ -8,7 +8,7 @@ import standardwebhooks
 from django.db import transaction
 from django.utils import timezone
 
-from registry import addresses, outages
+from registry import addresses, outages, outbound
 from registry.models import Delivery, Webhook
 from registry.models.webhooks import Attempt
 from registry.operations import audit, locks, outbox, webhooks, wording
@@ -40,7 +40,7 @@ def _attempt(delivery: Delivery) -> Attempt:
 def _post(delivery: Delivery) -> tuple[int, str]:
     webhook = delivery.webhook
     with (
-        addresses.client(
+        outbound.client(
             allow_private=webhook.allow_private, seconds=SECONDS, max_bytes=EXCERPT_BYTES
         ) as client,
         client.stream("POST", webhook.url, content=delivery.body, headers=_headers(delivery)) as response,

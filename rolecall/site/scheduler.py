@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import NoReturn
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from django.utils.module_loading import import_string
 
 from rolecall import site
@@ -36,12 +36,13 @@ def _repeat(job: str, seconds: float, stop: threading.Event) -> None:
         try:
             import_string(job)()
             was_cut_off = False
-        except (OperationalError, InterfaceError) as error:
-            if not was_cut_off:  # One line for a whole outage.
+        except Exception as error:
+            is_cut_off = import_string("registry.outages.is_outage")(error)
+            if not is_cut_off:
+                logger.exception("%s failed, and will run again in %s seconds", job, seconds)
+            elif not was_cut_off:  # One line for a whole outage.
                 logger.warning("%s cannot use the database, and will keep trying: %s", job, error)
-            was_cut_off = True
-        except Exception:
-            logger.exception("%s failed, and will run again in %s seconds", job, seconds)
+            was_cut_off = is_cut_off
         finally:
             connection.close()
         stop.wait(seconds)

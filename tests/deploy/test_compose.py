@@ -154,6 +154,16 @@ def test_the_services_serve_a_bundle_and_pass_their_health_checks(stack):
 
 
 @pytest.mark.full
+def test_a_token_that_one_web_process_revokes_is_refused_by_the_other_at_once(stack):
+    token = stack.author.post("/api/v1/tokens", json={"name": "brief", "scope": "read"}).json()
+    bearer = {"Authorization": f"Bearer {token['secret']}"}
+    with Visitor(stack.other.port) as server:
+        assert server.get(BUNDLE, headers=bearer).status_code == 200
+        stack.author.delete(f"/api/v1/tokens/{token['id']}").raise_for_status()
+        assert server.get(BUNDLE, headers=bearer).status_code == 401
+
+
+@pytest.mark.full
 def test_without_redis_bundles_are_served_and_sign_in_limits_hold_across_processes(stack):
     stack.redis.stop()
     try:

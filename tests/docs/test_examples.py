@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from rolecall.cli.main import app
 from tests.docs.manual import PAGES, blocks, commands
 from tests.models import corpus, write_model
+from tests.sampling import full_but
 
 # Their Python needs a site or a server, which these tests start.
 RUN_ELSEWHERE = {
@@ -28,11 +29,6 @@ FASTCHAT = {
 }
 
 
-def sampled(names, quick):
-    """CI runs the pages that are `quick`."""
-    return [pytest.param(name, marks=() if quick(name) else pytest.mark.full) for name in names]
-
-
 def on_files(name):
     return [words for words in commands(name) if words[0] in ON_FILES and "cuda" not in words]
 
@@ -50,12 +46,12 @@ def folder(tmp_path, monkeypatch, smollm, smollm_files, tiny_gguf):
     monkeypatch.chdir(folder)
 
 
-@pytest.mark.parametrize("name", sampled(WITH_PYTHON, lambda name: name != "model-runs.md"))
+@pytest.mark.parametrize("name", full_but(WITH_PYTHON, {*WITH_PYTHON} - {"model-runs.md"}))
 def test_the_python_runs(name, folder):
     exec("\n".join(blocks(name, "python")), {})
 
 
-@pytest.mark.parametrize("name", sampled(filter(on_files, PAGES), lambda name: name == "README.md"))
+@pytest.mark.parametrize("name", full_but(filter(on_files, PAGES), ["README.md"]))
 def test_the_commands_that_need_only_files_run(name, folder):
     for words in on_files(name):
         result = CliRunner().invoke(app, words, catch_exceptions=False)

@@ -109,6 +109,6 @@ def test_no_request_to_a_sample_of_operations_makes_the_site_fail(api, subtests)
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("part", range(3))
-def test_no_request_to_three_operations_in_four_does_whether_valid_or_not(api, subtests, part):
+@pytest.mark.parametrize("part", range(4))
+def test_no_request_to_any_operation_does_whether_valid_or_not(api, subtests, part):
     assert_sound(api, subtests, api.operations[part::4], list(GenerationMode), 8)

@@ -76,17 +76,20 @@ def render_memory(size, folder):
     assert render(inputs.hoarding(size)) == "Hi"
 
 
+@tries(limits.TOKENIZER, full=True)
 @tries(limits.TOKENIZER, lowered=MB)
 def model_folder(size, folder):
     assert "Hi" in rolecall.load(write_model(folder, inputs.model_files(size))).encode(HI).text
 
 
+@tries(limits.TOKENIZER, full=True)
 @tries(limits.TOKENIZER, lowered=MB)
 def gguf_header(size, folder):
     (folder / "m.gguf").write_bytes(inputs.gguf_header(size))
     assert "Hi" in rolecall.load(folder / "m.gguf").render(HI)
 
 
+@tries(limits.BUNDLE, full=True)
 @tries(limits.BUNDLE, lowered=MB)
 def bundle_file(size, folder):
     (folder / "b.json").write_bytes(bundle.build(small_model.template()).to_json().encode().ljust(size))

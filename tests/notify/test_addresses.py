@@ -6,15 +6,16 @@ from ipaddress import ip_address
 import httpx
 import pytest
 
-from registry import addresses
-from registry.addresses import AddressError, ResponseTooLargeError
+from registry import addresses, outbound
+from registry.addresses import AddressError
+from registry.outbound import ResponseTooLargeError
 from tests.notify.servers import Receiver, drip, self_signed
 
 PUBLIC = "93.184.0.1"  # Only ever classified.
 
 
 def post(url, allow_private=True, seconds=20, max_bytes=1000):
-    with addresses.client(allow_private=allow_private, seconds=seconds, max_bytes=max_bytes) as client:
+    with outbound.client(allow_private=allow_private, seconds=seconds, max_bytes=max_bytes) as client:
         return client.post(url, content=b"hello")
 
 

@@ -6,11 +6,11 @@ from playwright.sync_api import expect
 
 from registry.models import Run
 from registry.operations import dataset_runs, runs
-from tests.pages.tour import sampled
 from tests.registry.routes import api, pages
 from tests.registry.routes.conftest import rolled_back
 from tests.registry.routes.rows import ANYONE
 from tests.registry.routes.world import World
+from tests.sampling import sampled
 
 ROWS = [row for row in pages.ROWS if row.method == "GET"] + [x for x in api.ROWS if x.path.endswith("/docs")]
 # The same routes, where they have something else to show.

@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 from registry import lookup
 from registry.models import Run
 from registry.operations import accounts, imports, runs
-from tests.pages.tour import sampled
 from tests.playground.samples import INJECTION
 from tests.playground.screen import Screen
 from tests.registry.model_runs.fixtures import stand_in, worker  # noqa: F401
+from tests.sampling import sampled
 from workers.model_lanes import run_waiting
 
 EMPTY = [

@@ -1,17 +1,14 @@
 """Looking at a page in light, dark and narrow. ROLECALL_SCREENSHOTS names a folder for the pictures."""
 
 import os
-import random
 import re
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser import WINDOW, sign_in
 from tests.pages.serving import AXE
 
-SEED = 57
 PHONE = {"width": 390, "height": 800}
 # Each look's window, its colours, and the rules of axe-core that the first look leaves open.
 LOOKS = {
@@ -39,12 +36,6 @@ AUDIT = """async ([part, rules]) => {
 }"""
 # A part that is swapped while axe-core reads it has no colours.
 HOLD_STILL = "document.addEventListener('htmx:confirm', (event) => window.still && event.preventDefault())"
-
-
-def sampled(values, count):
-    """For `parametrize`: a seeded few are in the default run, and the others are `full`."""
-    chosen = sorted(values, key=lambda value: random.Random(f"{SEED} {value}").random())[:count]
-    return [pytest.param(x, id=str(x), marks=[] if x in chosen else [pytest.mark.full]) for x in values]
 
 
 class Tour:
