@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rolecall import bundle, limits
+from rolecall.cli.exported import is_gguf
 from rolecall.cli.findings import print_excerpt, print_prose
 from rolecall.cli.options import (
     AsJson,
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
     from rolecall.servers import Difference, Verification
 
 _MOST_NAMED = 3
+_FROM_A_GGUF = (
+    "The template came from a GGUF. If the server runs that file, a fault in it is on both sides and "
+    "cannot show. Verify against the model that it was converted from."
+)
 
 
 def verify(
@@ -57,6 +62,8 @@ def verify(
     found = servers.verify(
         template, server, model=model, api_key=api_key, request=requests, vectors=vectors, seconds=timeout
     )
+    if found.matches and is_gguf(source) and not template_file:
+        found = found.model_copy(update={"warnings": (_FROM_A_GGUF, *found.warnings)})
     if as_json:
         print_json(found.model_dump(mode="json"))
     else:
@@ -91,7 +98,7 @@ def _print_difference(difference: "Difference") -> None:
     names, more = difference.conversations[:_MOST_NAMED], len(difference.conversations) - _MOST_NAMED
     where = ", ".join(f"“{name}”" for name in names) + f" and {more} more" * (more > 0)
     heading = f"{'Differs' if difference.fails else 'Note'}: {difference.title}"
-    _print_list(heading, [difference.detail, f"In {where}."])
+    _print_list(heading, [difference.detail, *[f"In {where}."] * bool(names)])
     if difference.expected and difference.found:
         print_prose(f"First at token {difference.position} of “{names[0]}”:", 2)
         print_excerpt(difference.expected, "template")

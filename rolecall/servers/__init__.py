@@ -7,7 +7,7 @@ import httpx
 
 from rolecall.bundle import Vector
 from rolecall.conversation import Conversation
-from rolecall.servers import explaining, replayed
+from rolecall.servers import causes, explaining, replayed
 from rolecall.servers.connection import Connection
 from rolecall.servers.detection import identify
 from rolecall.servers.model import Difference, Stops, Verification
@@ -22,6 +22,8 @@ _PARSES_USER_TEXT = (
     "A control token that a user types reaches the model as that token, as on nearly all servers. "
     "To prevent that, encode with Rolecall and send the IDs."
 )
+_USER_TEXT = "Whether user text becomes control tokens."
+_UNREADABLE = "Its template and stops: this tokenizer cannot read its IDs."
 
 
 def verify(
@@ -52,10 +54,13 @@ def _verify(
     replay = Replay(server, conversations)
     differences = [*replay.differences(), *filter(None, [server.tokenizer_difference()])]
     differences.sort(key=lambda each: not each.fails)
-    parses, stops = parses_user_text(server), server.stops()
-    unknown = [server.no_stops] * (stops is None) + ["Whether user text becomes control tokens."] * (
-        parses is None
-    )
+    if any(each.fails for each in differences) and causes.has_other_vocabulary(server):
+        # Read with this tokenizer, its tokens and stops would be nonsense.
+        differences = [explaining.difference(server, "other-model", ())]
+        parses, stops, unknown = None, None, [_UNREADABLE]
+    else:
+        parses, stops = parses_user_text(server), server.stops()
+        unknown = [server.no_stops] * (stops is None) + [_USER_TEXT] * (parses is None)
     return Verification(
         matches=not any(each.fails for each in differences) and not (stops and stops.missing),
         summary=explaining.summary(server, replay.compared, differences, stops),

@@ -10,11 +10,13 @@ from rolecall.conversation import Conversation
 from rolecall.errors import RolecallError
 from rolecall.servers import evidence
 from rolecall.servers.candidates import Candidate, candidates
+from rolecall.servers.connection import AbsentError, RefusedError
 from rolecall.servers.model import Cause
 from rolecall.servers.server import Server, UnaskableError, as_normalized
 from rolecall.tokens.encoding import Encoding
 
 _Tried = tuple[Candidate, Encoding]
+_PLAIN_WORDS = "the little shop opens every morning"
 
 
 class Fault(NamedTuple):
@@ -33,6 +35,20 @@ def faults(server: Server, conversation: Conversation, found: list[int]) -> list
     if not tried:
         raise UnaskableError("the template does not take it")
     return _unmatched(server, tried, found)
+
+
+def has_other_vocabulary(server: Server) -> bool:
+    """With the same vocabulary, its IDs for plain words spell those words, however it splits them."""
+    try:
+        theirs = server.own_ids(_PLAIN_WORDS)
+    except (AbsentError, RefusedError):
+        return False
+    ours = server.template.encode_text(_PLAIN_WORDS).ids
+    return bool(theirs) and _letters(server, ours) not in _letters(server, theirs)
+
+
+def _letters(server: Server, ids: list[int]) -> str:
+    return "".join(filter(str.isalpha, "".join(map(server.name_of, ids))))
 
 
 def _unmatched(server: Server, tried: list[_Tried], found: list[int]) -> list[Fault]:

@@ -15,6 +15,7 @@ from rolecall.errors import ServerError
 MOST_BYTES = 16_000_000
 ANSWER_SECONDS = 15
 _REFUSALS = (400, 422, 500)
+_IS_IT_UP = " Check that the server is running, and the URL's host and port."
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 
@@ -37,12 +38,14 @@ class Connection:
     def __init__(self, url: str, api_key: str | None, http: httpx.Client, seconds: float) -> None:
         self.root, self._key, self._http = _root_of(url), (api_key or "").strip(), http
         self._seconds, self._end = seconds, time.monotonic() + seconds
+        self._has_answered = False
         if not (self._key.isascii() and self._key.isprintable()):
             raise ServerError("The API key holds a character that a header cannot carry.")
 
     def ask(self, path: str, shape: type[Shape], body: Any = None, slow: bool = False) -> Shape:
         """GET, or POST with a body. A `slow` request may load a model, so only the total deadline holds."""
         status, data = self._within_time(path, body, slow)
+        self._has_answered = True
         if status != 200:
             raise self._failure(path, status, data)
         try:
@@ -83,12 +86,24 @@ class Connection:
         threading.Thread(target=settle, daemon=True).start()
         if not wait([outcome], end - time.monotonic()).done:
             self.check_time()
-            raise ServerError(f"The server did not answer {path} within {ANSWER_SECONDS} seconds.")
+            silence = f"There was no answer from {self.root}{path} within {ANSWER_SECONDS} seconds."
+            raise ServerError(silence + self._scheme_advice())
         try:
             return outcome.result()
         except httpx.HTTPError as error:
-            reason = self.quote(str(error) or type(error).__name__).rstrip(".")
-            raise ServerError(f"There was no answer from {self.root}{path}: {reason}.") from None
+            raise ServerError(self._no_answer(path, error)) from None
+
+    def _no_answer(self, path: str, error: httpx.HTTPError) -> str:
+        reason = re.sub(r"^\[Errno -?\d+\] ", "", self.quote(str(error) or type(error).__name__)).rstrip(".")
+        if not isinstance(error, httpx.ConnectError):
+            return f"There was no answer from {self.root}{path}: {reason}."
+        advice = self._scheme_advice() if "SSL" in reason else _IS_IT_UP
+        return f"There was no answer from {self.root}: {reason}.{advice}"
+
+    def _scheme_advice(self) -> str:
+        """A plain server meets a TLS greeting with silence or with nonsense."""
+        is_in_doubt = self.root.startswith("https:") and not self._has_answered
+        return " If the server has no TLS, start its URL with http://." * is_in_doubt
 
     def _exchange(self, path: str, body: Any, end: float) -> tuple[int, bytes]:
         headers = {"accept-encoding": "identity"}

@@ -34,6 +34,12 @@ _WORDS: dict[Cause, tuple[str, str, str]] = {
         "Check that it has this model's tokenizer. For a GGUF, `rolecall diff SOURCE MODEL.gguf` shows what "
         "the conversion lost. If it reads tokenizer.json in another way, try the other `--loader`.",
     ),
+    "other-model": (
+        "Another model",
+        "The server's IDs for plain words mean other words here, so its model has another vocabulary.",
+        "Check the URL, the model's name and the weights that it loaded, or verify it against that model's "
+        "own template. No export can mend this.",
+    ),
     "own-encoder": (
         "The server's own encoder",
         "The server uses its own {encoder} for this model, and no exported template.",

@@ -14,6 +14,7 @@ Cause = Literal[
     "variables",
     "engine",
     "tokenizer",
+    "other-model",
     "own-encoder",
     "refused",
     "date",

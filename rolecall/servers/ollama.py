@@ -115,6 +115,11 @@ class Ollama(Server):
     def tokenize(self, text: str) -> list[int]:
         return self.template.encode_text(text).ids
 
+    def own_ids(self, text: str) -> list[int]:
+        """`context` is the prompt and the reply."""
+        body = {"model": self.model, "prompt": text, "template": "{{ .Prompt }}", **_ONE_TOKEN}
+        return self.connection.ask("/api/generate", _Generated, body, slow=True).context
+
     def tokenizer_difference(self) -> Difference | None:
         """Short lines hold the most variety."""
         sample = "".join(sorted(self._lines, key=len))[:SAMPLE_CHARACTERS]
@@ -143,9 +148,8 @@ class Ollama(Server):
         )
 
     def _tokenized_otherwise(self, sample: str) -> evidence.Evidence | None:
-        """`context` is the prompt and the reply, tokenized together, so a last word keeps the two apart."""
-        body = {"model": self.model, "prompt": f"{sample} The end", "template": "{{ .Prompt }}", **_ONE_TOKEN}
-        found = self.connection.ask("/api/generate", _Generated, body, slow=True).context
+        """The reply is tokenized with the prompt, so a last word keeps the two apart."""
+        found = self.own_ids(f"{sample} The end")
         if not found:
             self.unchecked.append("The tokenizer: this Ollama gave no IDs for the sample, only a count.")
             return None

@@ -60,6 +60,10 @@ class Server(ABC):
     def tokenize(self, text: str) -> list[int]:
         """With control tokens parsed, and none added."""
 
+    def own_ids(self, text: str) -> list[int]:
+        """From the server's own tokenizer. Other IDs may stand around the text's."""
+        return self.tokenize(text)
+
     def stops(self) -> Stops | None:
         return None
 

@@ -1,5 +1,6 @@
 """Servers that misbehave."""
 
+import socket
 import threading
 
 import pytest
@@ -8,7 +9,7 @@ from typer.testing import CliRunner
 from rolecall import Conversation, bundle
 from rolecall.cli.main import app
 from rolecall.errors import ServerError
-from rolecall.servers import verify
+from rolecall.servers import connection, verify
 from tests.servers.mocks import Vllm
 
 KEY = "sk-secret-key"
@@ -100,3 +101,32 @@ def test_the_command_verifies_a_template_file_and_not_the_bundles_own(raw, token
     words = ["verify", str(tmp_path / "b.json"), "--server", serve(Vllm(tokenizer, source))]
     done = CliRunner().invoke(app, [*words, "--template", str(tmp_path / "new.jinja")])
     assert (done.exit_code, done.stdout[:12]) == (0, "vLLM matches")
+
+
+def test_a_server_that_is_down_is_named_with_what_to_check(raw):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(
+            ServerError, match=f"from {url}: Connection refused. Check that the server is run"
+        ):
+            verify(raw, url, request=QUESTION)
+
+
+def test_https_to_a_plain_server_suggests_http(raw, serve, monkeypatch):
+    monkeypatch.setattr(connection, "ANSWER_SECONDS", 0.2)
+    with pytest.raises(ServerError, match=r"from https://127.*start its URL with http://"):
+        verify(raw, serve(hangs).replace("http:", "https:"), request=QUESTION)
+    with pytest.raises(ServerError, match=r"within 0\.2 seconds\.$"):
+        verify(raw, serve(hangs), request=QUESTION)
+
+
+def test_the_command_warns_that_a_gguf_can_match_its_own_faults(raw, tokenizer, serve, tmp_path, monkeypatch):
+    monkeypatch.setattr("rolecall.cli.verify.open_template", lambda *_: raw)
+    (tmp_path / "m.gguf").touch()
+    options = ["--server", serve(Vllm(tokenizer, raw.source)), "--request", "-"]
+    for source, warns in ((tmp_path / "m.gguf", True), (tmp_path, False)):
+        done = CliRunner().invoke(
+            app, ["verify", str(source), *options], '[{"role": "user", "content": "Hi"}]'
+        )
+        assert (done.exit_code, "came from a GGUF" in done.stdout) == (0, warns)

@@ -84,3 +84,11 @@ def test_only_the_given_vectors_are_replayed_and_they_must_be_the_templates(raw,
     assert verify(raw, url, vectors=vectors).compared == 2
     with pytest.raises(LoadError, match="single turn"):
         verify(raw, url, vectors=[vectors[0].model_copy(update={"ids": [1]})])
+
+
+@both
+def test_another_model_is_named_and_its_ids_are_not_read(mock, raw, gpt2, tokenizer, serve):
+    found = verify(gpt2.replace(template=raw.source), serve(mock(tokenizer, raw.source)), request=QUESTION)
+    [only] = found.differences
+    assert (found.matches, only.cause, only.found, found.stops) == (False, "other-model", None, None)
+    assert "differs: another model" in found.summary

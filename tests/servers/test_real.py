@@ -109,7 +109,7 @@ def test_llama_servers_engine_and_date_are_told_apart(raw, tiny_gguf, llama_serv
     assert "single turn" in next(each for each in found.differences if each.cause == "date").conversations
 
 
-def test_ollama_passes_with_the_export_and_fails_other_versions(raw, tiny_gguf, ollama, tmp_path):
+def test_ollama_passes_with_the_export_and_fails_other_versions(raw, gpt2, tiny_gguf, ollama, tmp_path):
     ollama.run(written(ollama_format.export(raw, Target("shop", str(tiny_gguf))), tmp_path), tmp_path)
     found = verify(raw, ollama.url, model="shop")
     assert (found.matches, found.server, found.parses_user_text) == (True, "Ollama", True)
@@ -123,6 +123,8 @@ def test_ollama_passes_with_the_export_and_fails_other_versions(raw, tiny_gguf, 
     assert failures(differing(template=raw.source.replace("SmolLM", "Spoke"))) == ["template"]
     assert failures(differing(loader="transformers")) == ["tokenizer"]
     assert differing(stop_strings=["\nUser:"]).stops.missing == ("\nUser:",)
+    other = verify(gpt2.replace(template=raw.source), ollama.url, model="shop", request=QUESTION)
+    assert failures(other) == ["other-model"]
 
 
 def test_ollama_doubling_bos_is_named(raw, adds_bos, ollama, tmp_path):
