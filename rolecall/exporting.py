@@ -27,7 +27,7 @@ _MODULES = {"hf": "hf_export", "sglang": "sglang_export", "llama-cpp": "llama_cp
 
 
 def build(template: Template, format: str, target: Target | None = None, gguf: Path | None = None) -> Export:  # noqa: A002
-    """Only `gguf` is ever read from disk: Ollama's export fits itself to that file's header."""
+    """Only `gguf` is ever read from disk: llama.cpp's and Ollama's exports look at its header."""
     target = target or Target()
     check_format(format)
     _check_target(target)
@@ -39,7 +39,8 @@ def build(template: Template, format: str, target: Target | None = None, gguf: P
         raise ExportError("This model has no chat template yet. Write one, or start from a layout preset.")
     template.compile()
     module = import_module(f"rolecall.formats.{_MODULES.get(format, format)}")
-    export: Export = module.export(template, target, **({"gguf": gguf} if format == "ollama" else {}))
+    more = {"gguf": gguf} if format in ("llama-cpp", "ollama") else {}
+    export: Export = module.export(template, target, **more)
     record = export_folder.record(export, format, template.digest)
     return dataclasses.replace(export, files={**export.files, RECORD: record})
 

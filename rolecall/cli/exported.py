@@ -85,7 +85,8 @@ def _lines(told: Mapping[str, Any]) -> Iterator[str]:
     yield f"Wrote {told['path']} for {title}: {told['proved']} probes match, digest {told['digest']}"
     yield from (f"  {name}" for name in told["files"])
     if told["command"]:
-        yield f"\nRun this from {told.get('folder', told['path'])}:\n  {told['command']}"
+        folder = told.get("folder", told["path"])
+        yield f"\nRun this {'here' if folder == '.' else f'in the folder {folder}'}:\n  {told['command']}"
     for heading, key in (("Mended", "changes"), ("Losses", "losses"), ("Notes", "notes")):
         yield from _section(heading, told.get(key, ()))
 

@@ -65,13 +65,21 @@ def right_types(template: Template, tokens: Tokens) -> dict[int, int]:
     return right
 
 
+def lost_types(original: Template, tokens: Tokens) -> str:
+    if split := [i for i in right_types(original, tokens) if i not in tokens.whole]:
+        return (
+            f"Token types: {tokens_named(original, split)} became ordinary text, which llama.cpp splits up."
+        )
+    return ""
+
+
 def losses(original: Template, tokens: Tokens, converted: Template) -> Iterator[str]:
     """All but the template, which a comparison shows better."""
     if fault := other_vocabulary(original, tokens):
         yield f"Vocabulary: {fault}."
         return
-    if split := [i for i in right_types(original, tokens) if i not in tokens.whole]:
-        yield f"Token types: {tokens_named(original, split)} became ordinary text, which llama.cpp splits up."
+    if fault := lost_types(original, tokens):
+        yield fault
     yield from _lost_stops(original, tokens)
     if fault := other_splitting(original, tokens, converted):
         yield f"Pre-tokenizer: {fault}"

@@ -3,11 +3,13 @@ import sys
 
 import pytest
 
+import rolecall
 from rolecall import exporting
 from rolecall.cli import main
 from rolecall.errors import ExportError, LossyExportError, RolecallError
 from rolecall.formats import export_folder
 from rolecall.formats.export import Export, Target
+from tests.formats.gguf.files import small
 from tests.models import write_model
 
 OLD = Export(files={"a": b"1", "more/b": b"2"})
@@ -125,10 +127,31 @@ def test_weights_are_found_from_the_exports_folder_or_said_to_be_absent(export, 
     assert f"-m {tmp_path / 'home/m.gguf'} " in found["command"]
     absent = json.loads(export("--format llama-cpp --out o --weights typo.gguf --json")[1])
     assert absent["notes"][0].startswith("There is no `typo.gguf` here.")
-    assert absent["notes"][1:] == found["notes"]
+    assert found["notes"][0].startswith("The weights were not checked. m.gguf")
+    assert absent["notes"][1:] == found["notes"][1:]
 
 
 def test_a_gguf_source_is_its_own_weights(export, tmp_path):
     write_model(tmp_path, {"m.gguf": "x"})
     told = json.loads(export("--format llama-cpp --out o --json", source="m.gguf")[1])
     assert f"-m {tmp_path / 'm.gguf'} " in told["command"]
+
+
+def test_the_weights_of_another_model_are_refused(export, tmp_path):
+    small(tmp_path / "other.gguf")
+    status, _, error = export("--format llama-cpp --out o --weights other.gguf")
+    assert (status, "another vocabulary: token 0" in error, (tmp_path / "o").exists()) == (2, True, False)
+
+
+def test_a_token_type_that_no_flag_mends_is_a_loss(tmp_path):
+    added = ("<s>", "<end>", "<turn>")
+    sound = small(tmp_path / "sound.gguf", added)
+    faulty = small(tmp_path / "faulty.gguf", added, types=[1] * 257 + [3, 3, 1])
+    template = rolecall.load(sound, template="{% for m in messages %}<turn>{{ m.content }}<end>{% endfor %}")
+    assert exporting.build(template, "llama-cpp", gguf=sound).losses == ()
+    [loss] = exporting.build(template, "llama-cpp", gguf=faulty).losses
+    assert ("`<turn>` (259) became ordinary text" in loss, "--gguf" in loss) == (True, True)
+
+
+def test_the_command_says_where_to_start_the_server(export):
+    assert "Run this here:" in export("--format llama-cpp --out .")[1]
