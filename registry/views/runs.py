@@ -1,9 +1,11 @@
 from django.contrib import messages
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from registry import server_states
 from registry.models import Run
 from registry.operations import runs
 from registry.views.changes.context import change_or_404, number
@@ -28,6 +30,8 @@ def run_list(request: HttpRequest) -> HttpResponse:
     kinds = [kind, Run.Kind.PREPARE] if kind == Run.Kind.DATASET else [kind]
     change = change_or_404(number(request.GET["change"])) if "change" in request.GET else None
     rows = change.runs.all() if change else Run.objects.filter(kind__in=kinds)
+    if kind == Run.Kind.VERIFY:
+        rows = rows.prefetch_related(Prefetch("verification", server_states.verifications()))
     page = page_of(request, rows.select_related("author").order_by("-pk"), 50)
     busy = any(not run.finished for run in page)
     context = {"page": page, "tabs": _TABS, "kind": kind, "change": change, "busy": busy}

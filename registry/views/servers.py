@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from registry import server_states
+from registry import presence, server_states
 from registry.addresses import PrivateAddressError
 from registry.display import verification as display
 from registry.errors import OperationError
@@ -25,7 +25,7 @@ def server_list(request: HttpRequest) -> HttpResponse:
     name, rows = wording.storable(request.GET.get("template", "")), server_states.rows()
     page = page_of(request, rows.filter(template__name=name) if name else rows, 50)
     standings = server_states.standings(page)
-    context = {"page": page, "standings": standings, "only": name, "poll": _poll(standings)}
+    context = {"page": page, "standings": standings, "only": name, **_waiting(standings)}
     return render(request, "registry/servers.html", context)
 
 
@@ -47,7 +47,7 @@ def server_page(request: HttpRequest, server_id: int, run_id: int | None = None)
         "report": report,
         "format": report and display.FORMATS[report.server],
         "page": page_of(request, history, 10),
-        "poll": _poll([standing]),
+        **_waiting([standing]),
     }
     return render(request, "registry/server.html", context)
 
@@ -93,6 +93,13 @@ def remove(request: HttpRequest, server_id: int) -> HttpResponse:
     except OperationError as error:
         messages.error(request, str(error))
     return redirect("registry:servers")
+
+
+def _waiting(standings: list[server_states.Standing]) -> dict[str, str]:
+    """All verifications share a queue, so what holds up one holds up all."""
+    runs = (each.newest.run for each in standings if each.newest and each.state == "checking")
+    queued = next((run for run in runs if not run.lease), None)
+    return {"poll": _poll(standings), "no_worker": presence.why_waiting(queued) if queued else ""}
 
 
 def _poll(standings: list[server_states.Standing]) -> str:

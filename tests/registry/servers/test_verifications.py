@@ -125,6 +125,24 @@ def test_a_failed_run_is_shown_and_is_not_retried_with_its_old_version(server, a
         runs.retry(lease.run, author)
 
 
+def test_a_run_that_no_worker_can_take_says_so(server, signed_in):
+    def warned():
+        return [
+            "No worker is up" in signed_in.get(url).text for url in ("/servers/", server.get_absolute_url())
+        ]
+
+    assert warned() == [True, True]
+    runs.claim(server.verifications.get().run_id)
+    assert warned() == [False, False]
+
+
+def test_a_run_shows_its_outcome_and_not_that_it_succeeded(server, conclude, signed_in):
+    conclude(server, "unreachable")
+    for path in ("/runs/?kind=verify", server.verifications.get().run.get_absolute_url()):
+        page = signed_in.get(path).text
+        assert (">unreachable<" in page, ">succeeded<" in page) == (True, False)
+
+
 def test_what_a_server_says_stays_text(server, registration, admin, conclude, signed_in):
     script = "<script>alert(1)</script>"
     servers.update(server, registration(model=script), admin)
@@ -138,7 +156,12 @@ def test_what_a_server_says_stays_text(server, registration, admin, conclude, si
 
 def test_more_servers_and_runs_cost_no_more_queries(server, registration, admin, conclude, signed_in):
     def costs():
-        for path in ("/servers/", server.get_absolute_url(), server.template.get_absolute_url()):
+        for path in (
+            "/servers/",
+            server.get_absolute_url(),
+            server.template.get_absolute_url(),
+            "/runs/?kind=verify",
+        ):
             with CaptureQueriesContext(connection) as queries:
                 signed_in.get(path)
             yield len(queries)
