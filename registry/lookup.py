@@ -18,6 +18,11 @@ def template_or_404(name: str) -> Template:
     return template
 
 
+def no_label(template: Template, label: str) -> Http404:
+    known = ", ".join(template.labels.order_by("name").values_list("name", flat=True)[:10]) or "none"
+    return Http404(f"{template} has no label {label!r:.60}. It has {known}.")
+
+
 def version_or_404(template: Template, number: int | str) -> Version:
     """The version that `3` or `v3` names."""
     digits = re.fullmatch(r"[vV]?([0-9]{1,9})", str(number).strip())

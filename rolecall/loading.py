@@ -1,6 +1,7 @@
 """`load`: a template from wherever it is kept."""
 
 import os
+import re
 from pathlib import Path
 from typing import Unpack
 
@@ -65,9 +66,22 @@ def _read(source: str | os.PathLike[str], loader: Loader | None) -> Template:
         or name.lower().endswith((".json", ".gguf"))
     ):
         raise LoadError(f"There is no file or folder {name!r}.")
+    return reading.read(_download(name), loader)
+
+
+def _download(name: str) -> ModelFiles:
     from rolecall.formats import hub
 
-    return reading.read(hub.download(name), loader)
+    try:
+        return hub.download(name)
+    except LoadError as error:
+        if not re.fullmatch(r"[\w-]{1,100}", name):
+            raise
+        # Few hub names lack an owner, so this was more likely meant as a folder or a registry's template.
+        raise type(error)(
+            f"There is no file or folder {name!r}. {error} "
+            f"For a template in a registry, run `rolecall pull {name}` first."
+        ) from error
 
 
 def _read_folder(path: Path, loader: Loader | None) -> Template:
@@ -77,6 +91,11 @@ def _read_folder(path: Path, loader: Loader | None) -> Template:
     if not any(entry.name.lower() == SETTINGS for entry in path.glob("*")):
         files = ModelFiles.from_folder(path)
         if files.files.keys().isdisjoint((*VOCABULARIES, GGUF, "tokenizer_config.json")):
+            if (path / RECORD).is_file():
+                raise LoadError(
+                    f"{path} is an export for a server, without a tokenizer. Give what it was exported from: "
+                    "the model, or the folder that `rolecall pull` writes without --format."
+                )
             for file in filter(_is_template_file, sorted(path.glob("*"))):
                 raise _needs_a_tokenizer(file)
         return reading.read(files, loader)

@@ -55,10 +55,11 @@ class Remote:
         self, url: str | None = None, token: str | None = None, timeout: httpx.Timeout = TIMEOUT
     ) -> None:
         self.url = _address(url or os.environ.get(URL_SETTING, ""))
-        headers = {"Authorization": f"Bearer {_token(token or os.environ.get(TOKEN_SETTING, ''))}"}
+        self._token_name = "the token that was given" if token else f"the token in {TOKEN_SETTING}"
+        bearer = _token(token or os.environ.get(TOKEN_SETTING, ""), self._token_name)
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1",
-            headers=headers,
+            headers={"Authorization": f"Bearer {bearer}"},
             timeout=timeout,
             # A proxy could read the token of a plain request. An encrypted one it only tunnels.
             trust_env=self.url.startswith("https:"),
@@ -127,9 +128,7 @@ class Remote:
     def _refusal(self, response: httpx.Response, body: bytes) -> RegistryError:
         if response.status_code == httpx.codes.UNAUTHORIZED:
             reason = "It may be mistyped, expired or revoked."
-            return _error(
-                "unauthorized", f"{self.url} does not accept the token in {TOKEN_SETTING}. {reason}"
-            )
+            return _error("unauthorized", f"{self.url} does not accept {self._token_name}. {reason}")
         if response.has_redirect_location:
             return self._nonsense(
                 f"it redirects to {response.headers['location']:.200}, where no token is sent"
@@ -184,7 +183,9 @@ def _address(text: str) -> str:
     return str(url).rstrip("/").removesuffix("/api/v1")
 
 
-def _token(text: str) -> str:
-    if not re.fullmatch(r"[!-~]+", text.strip()):
+def _token(text: str, name: str) -> str:
+    if not text.strip():
         raise RegistryError(f"Set {TOKEN_SETTING} to an API token. Create one in the site, under API tokens.")
+    if not re.fullmatch(r"[!-~]+", text.strip()):
+        raise RegistryError(f"There is a space or an odd character in {name}. Give it alone, without Bearer.")
     return text.strip()

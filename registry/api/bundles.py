@@ -70,7 +70,7 @@ def _find(name: str, label: str, number: str | None) -> tuple[int, str]:
     labelled = bundles.filter(version__labels__template__name=name, version__labels__name=label)
     if is_slug(name) and is_slug(label) and (found := labelled.first()):
         return found
-    raise Http404(f"{lookup.template_or_404(name)} has no label {label!r}.")
+    raise lookup.no_label(lookup.template_or_404(name), label)
 
 
 def _inline(version_id: int) -> str:

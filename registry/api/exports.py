@@ -2,13 +2,13 @@
 
 from typing import Annotated, Any
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from ninja import Query
 from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic_core import core_schema
 
-from registry import exports, models
+from registry import exports, lookup, models
 from registry.api import find
 from registry.api.errors import bad_request
 from registry.api.routing import Subject, refusals
@@ -45,7 +45,7 @@ class ExportChoice(BaseModel):
         template, label = find.template(name), models.PRODUCTION if self.label is None else self.label.lower()
         if found := wording.is_slug(label) and labels.version_of(template, label):
             return found
-        raise Http404(f"{template} has no label {label!r:.60}.")
+        raise lookup.no_label(template, label)
 
 
 class ExportDownload(ExportChoice):

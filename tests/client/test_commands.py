@@ -103,7 +103,7 @@ def test_import_sends_a_ggufs_header_and_the_client_gets_its_template(site, comm
     assert client.get("mine") is client.get("mine")
     assert client.get("mine", version=1) == rolecall.load(small_gguf)
     small_gguf.unlink()
-    with pytest.raises(rolecall.RegistryError, match="has no label 'staging'"):
+    with pytest.raises(rolecall.RegistryError, match=r"has no label 'staging'\. It has production\."):
         client.get("mine", label="staging")
 
 

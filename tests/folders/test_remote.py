@@ -51,7 +51,7 @@ def remote(server):
         (200, b'{"labels": 3}', "nonsense", "no fitting labels"),
         (302, b"", "nonsense", "redirects to /elsewhere"),
         (404, b"Not found", "nonsense", "HTTP 404"),
-        (401, b"", "unauthorized", "ROLECALL_TOKEN"),
+        (401, b"", "unauthorized", "the token that was given"),
         (502, b"Bad gateway", "unreachable", "is down"),
         (409, b'{"error": {"code": "stale", "message": "It moved."}}', "stale", "It moved."),
     ],
@@ -82,13 +82,21 @@ def test_a_registry_that_is_down_or_silent_is_named(listens, message):
         ("https://me:secret@registry.invalid", TOKEN, "no password"),
         ("https://registry.invalid:port", TOKEN, "must start with"),
         ("https://registry.invalid", "", "Set ROLECALL_TOKEN"),
-        ("https://registry.invalid", "secret\nX: é", "Set ROLECALL_TOKEN"),
+        ("https://registry.invalid", "secret\nX: é", "odd character in the token that was given"),
+        ("https://registry.invalid", "Bearer secret", "without Bearer"),
     ],
 )
 def test_a_bad_address_or_token_is_refused_without_being_repeated(url, token, message):
     with pytest.raises(RegistryError, match=message) as raised:
         Remote(url, token)
     assert "secret" not in str(raised.value)
+
+
+def test_a_refused_token_is_named_by_where_it_came_from(server, monkeypatch):
+    monkeypatch.setenv("ROLECALL_TOKEN", TOKEN)
+    server.answers = [(401, b"")]
+    with Remote(server.url) as remote, pytest.raises(RegistryError, match="the token in ROLECALL_TOKEN"):
+        answers.labels(remote, "a")
 
 
 def test_a_list_is_read_page_by_page(server, remote):
