@@ -1,4 +1,4 @@
-"""What holds up each open change of a list, in a constant number of queries."""
+"""What holds up each open change of a list, or warns of it, in a constant number of queries."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from registry.display.cases import PIN_RULE
 from registry.models import Change, Label, Waiver
 from registry.operations import checks
+from rolecall.checks.findings import Severity
 
 Key = tuple[str, str]
 
@@ -14,7 +15,7 @@ class Blockers:
     def __init__(self, changes: Sequence[Change]) -> None:
         labels = Label.objects.filter(template__in={change.template_id for change in changes})
         self._current = {(t, name): v for t, name, v in labels.values_list("template", "name", "version")}
-        self._errors = _errors(
+        self._findings = _findings(
             {pk for each in changes if each.is_open for pk in (each.base_id, each.head_id)}
         )
         self._waived: dict[int, set[Key]] = defaultdict(set)
@@ -30,19 +31,25 @@ class Blockers:
         return change.is_open and self.current(change) not in (None, change.base_id, change.head_id)
 
     def new_errors(self, change: Change) -> int:
-        """Those that are not waived, once both checks are done."""
-        before, after = self._errors.get(change.base_id), self._errors.get(change.head_id)
+        """Those that are not waived."""
+        return sum(key not in self._waived[change.pk] for key in self._new(change, "error"))
+
+    def new_warnings(self, change: Change) -> int:
+        return len(self._new(change, "warning"))
+
+    def _new(self, change: Change, severity: Severity) -> list[Key]:
+        """What the base lacks, or has less gravely, once both checks are done."""
+        before, after = self._findings.get(change.base_id), self._findings.get(change.head_id)
         if not change.is_open or before is None or after is None:
-            return 0
-        excused = {*before, *self._waived[change.pk]}
-        return sum(key not in excused for key in after)
+            return []
+        known = {key for key, had in before if had in ("error", severity)}
+        return [key for key, has in after if has == severity and key not in known]
 
 
-def _errors(versions: set[int]) -> dict[int, list[Key]]:
-    """Only reports that have errors are read, and as plain JSON, since building a report is slow."""
-    done = checks.all_current().filter(version__in=versions)
-    found: dict[int, list[Key]] = {pk: [] for pk in done.filter(errors=0).values_list("version", flat=True)}
-    for pk, report in done.filter(errors__gt=0).values_list("version", "result"):
-        errors = (each for each in report["findings"] if each["severity"] == "error")
-        found[pk] = [(each["rule"], each["subject"]) for each in errors if each["rule"] != PIN_RULE]
-    return found
+def _findings(versions: set[int]) -> dict[int, list[tuple[Key, Severity]]]:
+    """Reports are read as plain JSON, since building one is slow."""
+    done = checks.all_current().filter(version__in=versions, errors__isnull=False)
+    return {
+        pk: [((f["rule"], f["subject"]), f["severity"]) for f in report["findings"] if f["rule"] != PIN_RULE]
+        for pk, report in done.values_list("version", "result")
+    }

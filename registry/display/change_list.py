@@ -16,6 +16,7 @@ class Row(NamedTuple):
     changes_requested: bool
     comments: int
     new_errors: int
+    new_warnings: int
     is_behind: bool
     is_rolled_back: bool
 
@@ -61,6 +62,7 @@ def _row(change: Change, reviews: Iterable[Review], comments: int, blockers: Blo
         Review.Verdict.REQUEST_CHANGES in verdicts,
         comments,
         blockers.new_errors(change),
+        blockers.new_warnings(change),
         blockers.is_behind(change),
         undone and blockers.current(change) != change.head_id,
     )

@@ -7,9 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from registry import lookup, search, siblings
+from registry import change_search, lookup, search, siblings
 from registry.models import PRODUCTION, Label, Run, Template
 from registry.operations import checks
+from registry.views.context import user_of
 
 
 class _Place(NamedTuple):
@@ -38,6 +39,7 @@ def template_list(request: HttpRequest) -> HttpResponse:
         "page": page,
         "rows": rows,
         "is_empty": is_empty,
+        "waiting": change_search.changes(change_search.Filters(waiting_for=user_of(request))).count(),
         "last_import": Run.objects.filter(kind=Run.Kind.IMPORT).order_by("pk").last() if is_empty else None,
     }
     return render(request, "registry/templates.html", context | _states(rows, list(page)))

@@ -49,3 +49,27 @@ def test_the_list_shows_what_the_gate_does(change, propose, bad_source, run_chec
 
 def test_a_reviewer_who_wrote_a_version_is_named(propose, reviewer, read):
     assert "reviewer has the role, but" in words(read(propose(by=reviewer)))
+
+
+def test_a_new_warning_is_told_in_the_list_and_beside_the_release(
+    change, propose, smollm, run_checks, author, browse, read
+):
+    client = browse(author)
+    assert "new warning" not in words(client.get("/changes/")) + words(read(change))
+    spaced = propose(template=smollm.source.replace("'<|im_end|>'", "' <|im_end|>'"))
+    assert "new warning" not in words(client.get("/changes/")) + words(read(spaced))
+    run_checks()
+    assert words(client.get("/changes/")).count("1 new warning") == 1
+    assert "No new errors 1 new warning to read first" in words(read(spaced))
+
+
+def test_the_first_page_counts_what_waits_for_each_person(change, author, reviewer, browse):
+    assert "1 change waits for you" in words(browse(reviewer).get("/", follow=True))
+    assert "for you" not in words(browse(author).get("/", follow=True))
+
+
+def test_a_reviewer_is_told_that_an_approval_would_be_voided(change, propose, release, reviewer, read):
+    other = propose()
+    assert "voids an approval given now" not in words(read(other, reviewer))
+    release(change)
+    assert "voids an approval given now" in words(read(other, reviewer))
