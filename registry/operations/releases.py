@@ -34,8 +34,12 @@ def roll_back(version: Version, label: str, reason: str, user: User, seen: Versi
     held = template.label_moves.filter(name=label, after=version).order_by("pk").last()
     if held is None:
         raise OperationError(f"{label} has never pointed at {version}. Propose a change instead.")
-    if current == version or seen not in (None, current):
-        raise StaleError(f"{label} points at {current or 'nothing'} now.")
+    if current == version:
+        raise StaleError(f"{label} already points at {version}, so nothing was changed.")
+    if seen not in (None, current):
+        raise StaleError(
+            f"Nothing was rolled back: {label} has moved, and points at {current or 'nothing'} now."
+        )
     labels.move(template, label, version, user, kind=LabelMove.Kind.ROLLBACK, reason=reason)
     details = {
         "label": label,
@@ -47,7 +51,8 @@ def roll_back(version: Version, label: str, reason: str, user: User, seen: Versi
         user, "label.rolled_back", f"rolled {label} back to {version}: {reason}", template, **details
     )
     for undone in _released_since(held).order_by("pk"):
-        audit.record(user, "change.rolled_back", f"rolled {label} back to {version}: {reason}", undone)
+        summary = f"undid the release of {undone.head}, so {label} is back at {version}: {reason}"
+        audit.record(user, "change.rolled_back", summary, undone)
     repins.undo_since(held, user)
     checks.current(version)
 

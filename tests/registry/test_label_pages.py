@@ -42,12 +42,14 @@ def test_a_templates_page_shows_production_and_marks_any_other_version(signed_in
     text = words(signed_in.get(f"{PAGE}versions/2/"))
     assert "not in production, which is v1" in text
     assert f"See change {change}" in text
+    assert "Propose v2" not in text
 
 
 def test_a_protected_label_has_no_control_that_moves_it(signed_in, version, edit, author):
     labels.set_label(version, "staging", author)
     text = words(signed_in.get(edit(stop_strings=["x"]).get_absolute_url()))
     assert "production v1 protected" in text
+    assert "Propose v2 for production" in text
     assert [f"{verb} staging" in text for verb in ("Move", "Remove")] == [True, True]
     assert [f"{verb} production" in text for verb in ("Move", "Remove")] == [False, False]
 
@@ -84,7 +86,12 @@ def test_promoting_proposes_the_version_that_was_seen(signed_in, edit, author):
 
 @pytest.mark.parametrize(
     ("form", "message"),
-    [({"reason": " "}, "Say why"), ({"seen": 1}, "points at v2 now"), ({"to": 3}, "never pointed at v3")],
+    [
+        ({"reason": " "}, "Say why"),
+        ({"seen": 1}, "Nothing was rolled back: production has moved, and points at v2 now"),
+        ({"to": 2}, "already points at v2, so nothing was changed"),
+        ({"to": 3}, "never pointed at v3"),
+    ],
 )
 def test_a_refused_rollback_moves_nothing(signed_in, released, edit, form, message):
     edit(stop_strings=["x"])

@@ -47,7 +47,8 @@ def test_a_rollback_is_one_step_with_a_reason(change, release, version, author):
     releases.roll_back(version, "production", "Replies got worse", author, seen=change.head)
     move = change.template.label_moves.latest("pk")
     assert (served(change.template), move.kind, move.reason) == (1, "rollback", "Replies got worse")
-    assert change.entries.get(action="change.rolled_back").summary.endswith("v1: Replies got worse")
+    undone = change.entries.get(action="change.rolled_back").summary
+    assert undone == "undid the release of v2, so production is back at v1: Replies got worse"
     releases.roll_back(change.head, "production", "It was the server", author)
     assert served(change.template) == 2
 
