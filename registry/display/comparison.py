@@ -1,6 +1,7 @@
 """What differs between two versions."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +9,12 @@ from registry.anchors import Placed
 from registry.display import source_rows
 from registry.display.facts import Facts, Piece, Value
 from registry.models import Version
+
+_FITS = {
+    "authored": "authored: the source is compiled from roles and separators",
+    "exact": "exact: roles and separators describe the whole source",
+    "approximate": "approximate: the source does more than roles and separators say",
+}
 
 
 class Difference(NamedTuple):
@@ -44,7 +51,7 @@ def compare(
             sides = before.sources.get(name, ""), after.sources.get(name, "")
             sources[name] = source_rows.shown(*sides, own, whole)
     fields = {
-        "layout": _differences(_layout(before, old), _layout(after, new)),
+        "layout": _layout_differences(before, after, old, new),
         "stops": _differences(old.stops(), new.stops()),
         "control tokens": _control_difference(old.control_tokens(), new.control_tokens()),
         "roles": _differences(old.roles(), new.roles()),
@@ -56,11 +63,28 @@ def compare(
     return Comparison(sources, fields)
 
 
-def _layout(version: Version, facts: Facts) -> dict[str, Value]:
-    rows: dict[str, Value] = {"Layout": (Piece("words", version.layout_kind),)} if version.layout_kind else {}
-    for role, (prefix, suffix) in facts.turns().items():
-        rows |= {f"Prefix of {role}": prefix, f"Suffix of {role}": suffix}
-    return rows | facts.layout()
+def _layout_differences(before: Version, after: Version, old: Facts, new: Facts) -> list[Difference]:
+    return [
+        *_differences(_fit(before), _fit(after)),
+        *_turn_differences(old, new),
+        *_differences(old.layout(), new.layout()),
+    ]
+
+
+def _fit(version: Version) -> dict[str, Value]:
+    words = _FITS.get(version.layout_kind)
+    return {"Layout": (Piece("words", words),)} if words else {}
+
+
+def _turn_differences(old: Facts, new: Facts) -> Iterator[Difference]:
+    """Roles that change alike share a row."""
+    for index, part in enumerate(("Prefix", "Suffix")):
+        sides = ({role: turn[index] for role, turn in facts.turns().items()} for facts in (old, new))
+        roles = defaultdict(list)
+        for role, before, after in _differences(*sides):
+            roles[before, after].append(role)
+        for (before, after), names in roles.items():
+            yield Difference(f"{part} of {', '.join(names)}", before, after)
 
 
 def _differences(old: Mapping[str, Value], new: Mapping[str, Value]) -> list[Difference]:

@@ -123,6 +123,13 @@ def test_a_comparison_covers_control_tokens_the_tokenizer_and_variables(signed_i
     assert [token.id for token in changed[0].before] == [0]
 
 
+def test_roles_that_change_alike_share_a_row_of_a_comparison(signed_in, edit, smollm):
+    edit(template=smollm.source.replace("'<|im_end|>'", "' <|im_end|>'"))
+    fit, suffix = signed_in.get(f"{PAGE}compare/").context["comparison"].changed
+    assert suffix.title == "Suffix of system, user, assistant, developer, tool"
+    assert fit.after[0].text.startswith("approximate: ")
+
+
 def test_a_fork_is_compared_with_its_origin(signed_in, version, author):
     fork(version, "support", author)
     for query in ("", "?from=smollm2-135m-instruct@v1&to=1"):
