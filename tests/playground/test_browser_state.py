@@ -65,6 +65,17 @@ def test_a_lost_connection_is_said_and_mends_itself(screen, console):
     expect(screen("[data-trouble=offline]")).to_be_hidden()
 
 
+@pytest.mark.full
+def test_a_busy_site_is_said_until_it_answers(screen, console):
+    console.allow("429")
+    screen.page.route("**/preview/", lambda route: route.fulfill(status=429))
+    screen.message(1).fill("Patience")
+    expect(screen("[data-trouble=busy]")).to_be_visible()
+    screen.page.unroute_all()
+    expect(screen.output).to_contain_text("Patience")
+    expect(screen("[data-trouble=busy]")).to_be_hidden()
+
+
 def test_an_expired_sign_in_is_said_and_loses_nothing(screen):
     Session.objects.all().delete()
     screen.write_source("unsaved")

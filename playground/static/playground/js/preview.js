@@ -1,14 +1,13 @@
 // Keeps the token view in step with the state, over htmx.
 
 import { $, element } from "./dom.js";
-import { TIMEOUT_MS, headers, showTrouble, xhrStatus } from "./server.js";
+import { BUSY, TIMEOUT_MS, headers, showTrouble, xhrStatus } from "./server.js";
 import { listen, page, sendable, state, tell } from "./state.js";
 
 const TYPING_PAUSE_MS = 40;
 const PATIENCE_MS = 1000;
 const MOST_OUT = 2; // a template that hangs holds one of the server's few processes for each request
 const RETRY_MS = 3000;
-const BUSY = 429; // this person's earlier requests are still rendering
 const CHARACTERS_PER_LINE = 80;
 
 const requests = $("#requests");
@@ -66,7 +65,7 @@ function schedule(delay) {
   timer = setTimeout(send, delay);
 }
 
-export function refresh() {
+function refresh() {
   revision += 1;
   panel.ariaBusy = "true";
   schedule(TYPING_PAUSE_MS);
@@ -83,7 +82,10 @@ function finish(xhr) {
   const latest = flight.revision === revision;
   const status = xhrStatus(xhr);
   flight = null;
-  if (status === BUSY) return schedule(PATIENCE_MS);
+  if (status === BUSY) {
+    showTrouble(status);
+    return schedule(PATIENCE_MS);
+  }
   if (status === 200) {
     showTrouble();
     facts = JSON.parse($("#facts").textContent);

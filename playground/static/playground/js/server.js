@@ -4,6 +4,7 @@ import { $ } from "./dom.js";
 import { page, sendable } from "./state.js";
 
 export const TIMEOUT_MS = 60_000;
+export const BUSY = 429; // this person's earlier requests are still rendering
 
 // Signing in again changes the token, so the cookie is fresher than the page.
 function csrfToken() {
@@ -14,7 +15,7 @@ function csrfToken() {
 export const headers = () => ({ "Content-Type": "application/json", "X-CSRFToken": csrfToken(), "HX-Request": "true" });
 
 // The site answers a signed-out htmx request with a redirect, which would take the page away.
-export const statusOf = (status, redirect) => (redirect ? 401 : status);
+const statusOf = (status, redirect) => (redirect ? 401 : status);
 export const xhrStatus = (xhr) => statusOf(xhr.status, xhr.getResponseHeader("HX-Redirect"));
 
 const TROUBLE = {
@@ -24,6 +25,7 @@ const TROUBLE = {
 };
 
 function troubleOf(status) {
+  if (status === BUSY) return "busy";
   if (status === 401 || status === 403) return "signed-out";
   return [0, 502, 503, 504].includes(status) ? "offline" : "failed";
 }
@@ -54,7 +56,7 @@ export async function ask(action, body, { quiet = false } = {}) {
   }).catch(() => null);
   const answer = await response?.json().catch(() => null);
   if (response?.ok && answer) return answer;
-  if (response?.status === 429) throw Object.assign(new Error(answer?.error ?? TROUBLE.failed), { passing: true });
+  if (response?.status === BUSY) throw Object.assign(new Error(answer?.error ?? TROUBLE.failed), { passing: true });
   if (answer?.error) throw Object.assign(new Error(answer.error), { refused: true, stale: answer.stale });
   const status = response ? statusOf(response.status, response.headers.get("HX-Redirect")) : 0;
   const trouble = quiet ? troubleOf(status) : showTrouble(status);
