@@ -10,7 +10,7 @@ from rolecall.runs.rows import columns
 from rolecall.runs.rows.formats import reader_of
 from rolecall.runs.rows.piece import Reader
 from rolecall.runs.rows.row import Row
-from rolecall.runs.rows.shapes import SHAPES, Shape, body_of, shape_of, unread
+from rolecall.runs.rows.shapes import SHAPES, Shape, body_of, read_as, shape_of, unread
 from rolecall.runs.rows.shards import Shard, read_shard, records_of, row_of, shards_of
 from rolecall.runs.rows.source import Source
 
@@ -99,7 +99,7 @@ def _ignored(reader: Reader, records: list[Any], shape: Shape) -> list[str]:
     names = dict.fromkeys(name for name in unread(reader.columns, shape) if not columns.is_known(name))
     for record in records:
         with contextlib.suppress(RolecallError):
-            names |= dict.fromkeys(unread(columns.request_of(record), shape))
+            names |= dict.fromkeys(unread(columns.request_of(record), read_as(record, shape)))
     return [repr(name[:60])[1:-1] for name in names if name.strip()][:_MOST_IGNORED]
 
 

@@ -28,6 +28,7 @@ _NEEDED: Mapping[Shape, tuple[str, ...]] = {
 }
 _SHARED = ("system", "tools", "functions", "chat_template_kwargs")
 _OWN = {"messages": ("documents", "reasoning_effort"), "alpaca": ("input", "history")}
+_CHATS = {"messages", "sharegpt"}
 _QUOTED_MESSAGES = re.compile(r"""\s*\[\s*\{\s*["'].*?\brole["']\s*:""", re.DOTALL)
 
 
@@ -40,6 +41,12 @@ def shape_of(record: Any) -> Shape | None:
         return "messages" if key == "role" else "sharegpt"
     flat: tuple[Shape, ...] = ("alpaca", "prompt_completion")
     return next((shape for shape in flat if all(key in fields for key in _NEEDED[shape])), None)
+
+
+def read_as(record: Any, shape: Shape) -> Shape:
+    """A chat's own keys say how it is written, so a file may mix OpenAI's with ShareGPT's."""
+    own = shape_of(record)
+    return own if own and {own, shape} == _CHATS else shape
 
 
 def _first_speaker_key(value: Any) -> str | None:
@@ -68,6 +75,8 @@ def body_of(record: Any, shape: Shape, in_cells: bool) -> dict[str, Any]:
             _with_lists(fields) if in_cells and shape == "prompt_completion" else fields
         )
     except ConversationError:
+        if (own := read_as(record, shape)) != shape:
+            return body_of(record, own, in_cells)
         if (other := shape_of(record)) in (None, shape):
             raise
         raise ConversationError(f"The row's shape is {SHAPES[other]}, not {SHAPES[shape]}.") from None

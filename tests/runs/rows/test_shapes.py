@@ -110,6 +110,15 @@ def test_a_file_of_no_shape_is_refused_with_its_columns(write):
         opened(data)
 
 
+@pytest.mark.parametrize("shape", [None, "messages", "sharegpt"])
+def test_a_file_may_mix_openais_chats_with_sharegpts(shape):
+    shared = {"conversations": turns(("human", ASK["content"]), ("gpt", REPLY["content"]))}
+    plain, cited = {"messages": [ASK, REPLY]}, {"messages": [ASK, REPLY], "documents": [{"text": "A"}]}
+    data = jsonl([shared, cited, shared])
+    assert bodies(data, shape) == [plain, cited, plain]
+    assert opened(data, shape).ignored == []
+
+
 def test_a_shape_can_be_chosen():
     data = jsonl([chat("A") | pair("B")])
     assert bodies(data, "prompt_completion") == [chat("B")]
@@ -122,7 +131,7 @@ def test_a_shape_can_be_chosen():
     ("row", "words"),
     [
         (pair("A"), "shape is Prompt and completion, not OpenAI messages"),
-        ({"messages": turns(("human", "A"))}, "shape is ShareGPT"),
+        ({"messages": turns(("bob", "A"))}, "The speaker 'bob' is not known"),
         ({"text": "A"}, "no value for messages. Its columns: 'text'"),
         ({"messages": []}, "messages is empty"),
         ({"messages": [ASK, {"role": "bob", "content": "A"}]}, "messages[1]: The speaker 'bob' is not known"),
