@@ -43,7 +43,7 @@ def _obstacle(run: Run, workers: Sequence[Worker]) -> str:
     if not able:
         return (
             "No worker on the queue models can load weights. Install Rolecall with the `gpu` extra on one, "
-            "or let a registered server stand in for the weights."
+            "which also runs on a CPU. Or make a registered server the template's weights, for later runs."
         )
     if "alias" in weights and not any(weights["alias"] in worker.aliases for worker in able):
         return (

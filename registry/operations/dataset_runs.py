@@ -29,6 +29,13 @@ def start(
     datasets.require_usable(dataset)
     if against == version:
         raise OperationError("Choose another version to compare with.")
+    if not version.sources:
+        raise OperationError(
+            f"{version.template} {version} has no chat template. "
+            "Choose another version, or write one in the playground."
+        )
+    if settings.lacks_limit:
+        raise OperationError("This model names no context limit. To leave out the rows over it, give one.")
     subject = f"{dataset} with {version.template.name} {version}"
     arguments = {"settings": settings.model_dump(mode="json"), "shape": dataset.shape}
     wanted = Run(kind=Run.Kind.DATASET, arguments=arguments)

@@ -87,7 +87,13 @@ def _versions(given: Given) -> tuple[Version | None, Version | None]:
         lookup.version_or_404(template, numbers[field]) if numbers.get(field) else None
         for field in ("version", "against")
     )
-    return version or labels.version_of(template, PRODUCTION) or template.latest_version(), against
+    return version or _usual(template), against
+
+
+def _usual(template: Template) -> Version | None:
+    """A base model's production has no chat template until one is released."""
+    production = labels.version_of(template, PRODUCTION)
+    return production if production and production.sources else template.latest_version()
 
 
 def _start(given: Given, user: User, version: Version, against: Version | None, change: Change | None) -> Run:

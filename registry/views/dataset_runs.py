@@ -12,7 +12,7 @@ from registry.dataset_reports import ListedRow, ListedRows
 from registry.display import glimpse
 from registry.display.dataset_report import ShownReport
 from registry.models import Run
-from registry.operations import dataset_runs, expiry
+from registry.operations import checks, dataset_runs, expiry
 from registry.views.context import page_of
 from registry.views.dataset_run_form import REPLIES
 from rolecall.errors import RolecallError
@@ -32,6 +32,7 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
         "variables": json.dumps(settings.variables, ensure_ascii=False) if settings.variables else "",
         "shown": ShownReport(run) if succeeded else None,
         "expires_at": expiry.output_expires_at(run.dataset_result) if succeeded else None,
+        "check": checks.all_current().filter(version=run.version).first(),
         "file_name": dataset_reports.file_name(run),
         "imported": vocabulary_notes.imported(run.version) if settings.output else None,
     }

@@ -11,12 +11,14 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from rolecall.cli.findings import errors_in, warn_before_training
 from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile, open_template, print_json
 from rolecall.conversation import Conversation
 from rolecall.errors import FieldError
 from rolecall.model_config import context_limit_of
 
 _DROPPED = ("too-long", "neutralized", "lost", "untrained", "serving")
+_DATASET_ENDINGS = (".jsonl", ".csv", ".tsv", ".parquet", ".gz")
 
 
 def dataset(
@@ -71,6 +73,8 @@ def dataset(
     from rolecall.cli import dataset_report
     from rolecall.runs.datasets import Settings, run_file
 
+    if source.lower().endswith(_DATASET_ENDINGS) and not file.is_file():
+        raise FieldError(f"Give the model first, and then the dataset: rolecall dataset {file} {source}")
     given = Conversation([], variables=dict(map(_variable, variable or ())), now=now)  # type: ignore[arg-type]
     dropped = _dropped(drop or [])
     after = open_template(source, template, loader)
@@ -88,10 +92,14 @@ def dataset(
         options: dict[str, Any] = {"flagged": flagged, "against": before, "shape": shape, "jobs": jobs}
         report = run_file(after, file, settings, out, isolated=True, progress=progress, **options)
     run = dataset_report.Finished(report, settings, out, flagged, perf_counter() - start)
+    errors = errors_in(after)
     if as_json:
-        print_json(dataset_report.as_json(run))
+        print_json(
+            dataset_report.as_json(run) | {"errors": [each.model_dump(mode="json") for each in errors]}
+        )
     else:
         dataset_report.print_report(run)
+        warn_before_training(errors)
     has_errors = report.counts["unreadable"] or report.counts["failed"]
     raise typer.Exit(int(bool(has_errors or (report.changes and report.changes.rows))))
 

@@ -101,7 +101,12 @@ def _print_flags(report: Report, settings: Settings) -> None:
         rows = f" [{flag}]: {_rows([each.row for each in first], count)}" if count else ""
         print_prose(f"{count:>{digits},}  {label}{rows}")
         if count:
-            print_prose(f"Row {first[0].row}: {' '.join(first[0].detail.split())}", digits + 4)
+            # Rows are unreadable or fail for unrelated reasons, so the first does not speak for the others.
+            causes: dict[str, int] = {}
+            for each in first if flag in ("unreadable", "failed") else first[:1]:
+                causes.setdefault(" ".join(each.detail.split()), each.row)
+            for cause, row in causes.items():
+                print_prose(f"Row {row}: {cause}", digits + 4)
             print_prose(
                 "They are left out of the output." if flag in settings.drop else REMEDIES[flag], digits + 4
             )
@@ -135,6 +140,8 @@ def _closing(run: Finished) -> Iterator[str]:
     report = run.report
     if run.out and report.written:
         yield f"Wrote {counted(report.written, 'example')} to {run.out}."
+        if dropped := report.examples - report.written:
+            yield f"--drop left out {counted(dropped, 'example')}, which the totals above include."
     elif run.out:
         yield f"There are no examples, so {run.out} was not written."
     if run.flagged:

@@ -7,11 +7,14 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from rolecall.checks import check
 from rolecall.checks.findings import Finding
 from rolecall.cli.terminal import has_colour, printable, shade_of
 from rolecall.comparison import Group
 from rolecall.excerpt import Excerpt
+from rolecall.template import Template
 from rolecall.text import visible
+from rolecall.wording import counted
 
 _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold blue"}
 _PIPE_WIDTH = 110
@@ -29,6 +32,19 @@ def print_findings(findings: Iterable[Finding]) -> None:
             print_excerpt(finding.evidence)
         print_prose(finding.remedy, 2)
         _console().print()
+
+
+def errors_in(template: Template) -> list[Finding]:
+    """Comparing the loaders is left to `check`, since importing transformers takes seconds."""
+    return [each for each in check(template, ignore=["loader-drift"]).findings if each.severity == "error"]
+
+
+def warn_before_training(errors: list[Finding]) -> None:
+    if errors:
+        print_prose(f"\nThe template has {counted(len(errors), 'error')} to mend before you train:\n")
+        print_findings(errors)
+    if any(error.rule == "reply-end-not-a-stop" for error in errors):
+        print_prose("`rolecall vocabulary --eos TOKEN` makes a token EOS, and a stop.")
 
 
 def _place(finding: Finding) -> str:

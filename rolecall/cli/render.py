@@ -1,6 +1,8 @@
 """`rolecall render`."""
 
 import dataclasses
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,6 +45,9 @@ def render(
             help="Prepare the input as servers do: parse tool-call arguments, join text parts, open a reply.",
         ),
     ] = False,
+    mask: Annotated[
+        bool, typer.Option("--mask", help="Put ⟦ and ⟧ around the tokens that a fine-tune trains on.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show the tokens that a model gets for a conversation.
@@ -59,17 +64,33 @@ def render(
         given, not unprotected, offsets=True
     )
     if as_json:
-        print_json(_as_json(encoding))
+        print_json(_as_json(encoding) | ({"assistant_mask": encoding.assistant_mask} if mask else {}))
         return
-    if terminal.has_colour():
+    if mask:
+        terminal.print_text(_masked(encoding))
+    elif terminal.has_colour():
         terminal.print_tokens(encoding.tokens)
     else:
         terminal.print_text(encoding.text)
-    typer.echo(f"{len(encoding.ids):,} tokens", err=True)
+    trained = f", {sum(encoding.assistant_mask):,} trained" if mask else ""
+    typer.echo(f"{len(encoding.ids):,} tokens{trained}", err=True)
     for path, token in dict.fromkeys((found.path, found.token) for found in encoding.neutralized):
         typer.echo(
             terminal.printable(f"{path} spells {token}, which was encoded as ordinary text."), err=True
         )
+
+
+def _masked(encoding: Encoding) -> str:
+    text, pieces, done = encoding.text, [], 0
+    for is_trained, run in groupby(
+        zip(encoding.assistant_mask, encoding.offsets, strict=True), itemgetter(0)
+    ):
+        if is_trained:
+            spans = [span for _, span in run]
+            start, end = max(spans[0][0], done), spans[-1][1]
+            pieces += [text[done:start], f"⟦{text[start:end]}⟧"]
+            done = end
+    return "".join([*pieces, text[done:]])
 
 
 def _as_json(encoding: Encoding) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """`rolecall vocabulary`."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -7,10 +8,21 @@ import typer
 
 from rolecall import model_config
 from rolecall.cli import exported
-from rolecall.cli.findings import print_prose
+from rolecall.cli.findings import errors_in, print_prose, warn_before_training
 from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile, open_template
 from rolecall.errors import FieldError
+from rolecall.layout import PRESETS
+from rolecall.template import Template
+from rolecall.tokens.snapshot import Loader
 from rolecall.vocabulary import edit, notes, replace_tokenizer
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+_PRESETS = {_plain(name): layout for name, layout in PRESETS.items()}
+_PRESET_NAMES = ", ".join(_PRESETS)
 
 
 def vocabulary(
@@ -34,14 +46,20 @@ def vocabulary(
     ] = None,
     lossy: exported.Lossy = False,
     template: TemplateFile = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help=f"Use this layout as the template. One of {_PRESET_NAMES}."),
+    ] = None,
     loader: LoaderName = None,
     as_json: AsJson = False,
 ) -> None:
     """Add or rename tokens, set EOS and pad, or replace the tokenizer, and say what the weights will need."""
-    if all(given is None for given in (add_control, add, rename, eos, pad, tokenizer)):
-        raise FieldError("Give one of --add-control, --add, --rename, --eos, --pad and --tokenizer.")
+    if all(given is None for given in (add_control, add, rename, eos, pad, tokenizer, preset)):
+        raise FieldError(
+            "Give one of --add-control, --add, --rename, --eos, --pad, --tokenizer and --preset."
+        )
     pairs = list(map(_pair, rename or ()))
-    before = after = open_template(source, template, loader)
+    before = after = _opened(source, template, preset, loader)
     if tokenizer is not None:
         after = replace_tokenizer(before, open_template(tokenizer, loader=loader))
     after = edit(after, add_control=add_control or (), add=add or (), rename=pairs, eos=eos, pad=pad)
@@ -50,11 +68,33 @@ def vocabulary(
     told = exported.write(
         after, kind, exported.target_of("model", "", exported.own_config(source)), out, lossy
     )
-    exported.show(told | {"tokens": after.vocabulary.size, "warnings": warnings}, as_json)
-    if warnings and not as_json:
+    errors, limit = errors_in(after), model_config.context_limit_of(source)
+    told |= {"tokens": after.vocabulary.size, "warnings": warnings}
+    exported.show(told | {"errors": [each.model_dump(mode="json") for each in errors]}, as_json)
+    if as_json:
+        return
+    if warnings:
         typer.echo("\nVocabulary:")
         for warning in warnings:
             print_prose(f"- {warning}")
+    if limit:
+        print_prose(f"\n{out} does not hold the context limit, so give `rolecall dataset` --limit {limit}.")
+    warn_before_training(errors)
+
+
+def _opened(source: str, template: Path | None, preset: str | None, loader: Loader | None) -> Template:
+    if preset is None:
+        opened = open_template(source, template, loader)
+        if not opened.sources:
+            raise FieldError(
+                f"This model has no chat template. Give --template, or --preset: {_PRESET_NAMES}."
+            )
+        return opened
+    if template:
+        raise FieldError("Give either --template or --preset.")
+    if (layout := _PRESETS.get(_plain(preset))) is None:
+        raise FieldError(f"--preset takes {_PRESET_NAMES}, not {preset!r:.60}.")
+    return open_template(source, loader=loader).replace(layout=layout)
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -34,7 +34,8 @@ def check(trial: Trial) -> Iterator[Found]:
                 f"{quoted(text)} is not a token here, so the model gets {pieces} pieces of ordinary text.",
                 f"Did you mean {quoted(near)}?"
                 if near
-                else "Use this model's own markers, or add this one to its tokenizer.",
+                else "Use this model's own markers. For a fine-tune, add this one as a control token, with "
+                "“Edit the vocabulary” on a saved version's page or with `rolecall vocabulary`.",
                 outcome,
                 span,
                 cause=("marker", text),

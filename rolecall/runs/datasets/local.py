@@ -77,11 +77,16 @@ def _check(work: Work, jobs: int | None) -> None:
     """A source that cannot run at all is one error, and not one for each row."""
     if jobs is not None and jobs < 1:
         raise FieldError(f"jobs must be 1 or more, not {jobs}.")
+    if work.settings.lacks_limit:
+        raise FieldError("To drop the rows that are too long, give the context limit with --limit (limit).")
     if work.isolated:
         isolation.enable(processes=1)
     for template in filter(None, (work.template, work.against)):
         if not template.sources:
-            raise FieldError("This model has no chat template. Give one with --template (template_file).")
+            raise FieldError(
+                "This model has no chat template. Give one with --template (template_file), "
+                "or start from a preset with `rolecall vocabulary --preset`."
+            )
         template.compile()
         _check_ends(template, work.settings)
 

@@ -31,7 +31,7 @@ REMEDIES: Mapping[Flag, str] = {
     "failed": "Mend these rows or the template. They are not in the output.",
     "too-long": "Shorten or drop them. A trainer that truncates cuts off the last reply and its stop token.",
     "neutralized": "They are encoded as ordinary text here, but most servers and trainers would parse them.",
-    "lost": "The model never sees that content. Move it to where the template writes it.",
+    "lost": "The model never sees that content. Make the template write it, or move it, or drop the rows.",
     "untrained": "Add a reply, or drop them. They teach nothing, or only to stop at once.",
     "serving": "The model would learn from prompts that it never gets. One example per reply often helps.",
 }

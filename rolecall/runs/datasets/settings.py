@@ -26,3 +26,8 @@ class Settings(BaseModel):
     output: Format | None = None
     backend: Choice = "auto"
     drop: tuple[Flag, ...] = ()
+
+    @property
+    def lacks_limit(self) -> bool:
+        """Long rows are to be dropped, and none can be found. Stored runs may be so, but no new one."""
+        return "too-long" in self.drop and self.limit is None

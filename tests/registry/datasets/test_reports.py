@@ -10,8 +10,11 @@ from django.test.utils import CaptureQueriesContext
 from playground.chat import read_conversation
 from playground.state import Input
 from registry.display.histogram import Chart
-from registry.operations import changes, runs
+from registry.models import Check
+from registry.operations import changes, checks, runs
 from registry.operations.tokens import create_token
+from registry.operations.versions import save_version
+from rolecall import vocabulary
 from rolecall.runs.datasets import Histogram
 from tests.registry.datasets.conftest import FAULTY, NOW, chat, jsonl
 from workers.datasets import run_waiting
@@ -53,6 +56,25 @@ def test_a_run_in_which_no_row_renders_has_a_page(signed_in, dataset, finish, ed
     page = signed_in.get(run.get_absolute_url()).text
     assert '<svg class="histogram"' not in page
     assert lines(signed_in.get(*links(page, "Fail to render")).text) == [1, 2, 4, 6, 7]
+    assert ("There are no examples" in page, links(page, "Download")) == (True, [])
+
+
+def test_the_page_warns_of_the_versions_errors(signed_in, run):
+    current = Check.objects.filter(pk=checks.current(run.version).pk)
+    current.update(errors=0)
+    assert "before you train" not in signed_in.get(run.get_absolute_url()).text
+    current.update(errors=2)
+    page = signed_in.get(run.get_absolute_url()).text
+    assert links(page, "2 errors") == [f"{run.version.get_absolute_url()}#checks"]
+
+
+def test_the_lines_to_train_load_an_edited_vocabulary(signed_in, run, finish, author):
+    assert "processing_class" not in signed_in.get(run.get_absolute_url()).text
+    content = vocabulary.edit(run.version.to_template(), eos="<|endoftext|>")
+    edited = save_version(run.version.template, run.version, content, author, "").version
+    page = signed_in.get(finish(run.dataset, edited).get_absolute_url()).text
+    assert ("resize_token_embeddings(len(" in page, "processing_class=tokenizer" in page) == (True, True)
+    assert links(page, "v2’s tokenizer")[0].endswith("?format=hf")
 
 
 def test_a_row_opens_with_the_runs_version_variables_and_clock(signed_in, dataset, finish, edit, smollm):

@@ -1,8 +1,11 @@
+import dataclasses
+
 import pytest
 
-from registry.models import Run
+from registry.models import Run, Version
 from registry.operations import dataset_runs, drafts, runs, templates
 from registry.operations.files import store_originals
+from registry.operations.versions import save_version
 from tests.registry import small_model
 
 NEW = "/runs/datasets/new/"
@@ -60,6 +63,21 @@ def test_a_bad_choice_is_named_and_the_others_are_kept(post, fields, reason):
     assert reason in str(response.context["error"])
     assert '"jsonl" selected' in response.text
     assert not Run.objects.filter(kind="dataset").exists()
+
+
+def test_dropping_long_rows_needs_a_limit(post, author):
+    templates.begin("small", drafts.prepare(small_model.template(), {}), author, "")
+    assert "names no context limit" in str(post(template="small", drop="too-long").context["error"])
+    assert post(template="small", drop="too-long", limit="9").status_code == 302
+
+
+def test_a_version_with_no_chat_template_is_neither_chosen_nor_run(post, signed_in, author):
+    bare = dataclasses.replace(small_model.template(), sources={})
+    templates.begin("base", drafts.prepare(bare, {}), author, "")
+    first = Version.objects.get(template__name="base")
+    written = save_version(first.template, first, small_model.template(), author, "").version
+    assert signed_in.get(f"{NEW}?template=base").context["version"] == written
+    assert "v1 has no chat template" in str(post(template="base", version=1).context["error"])
 
 
 def test_choosing_another_template_forgets_the_versions_of_the_first(post, signed_in, template):
