@@ -1,3 +1,5 @@
+from urllib.parse import urlencode
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -8,15 +10,19 @@ from registry.operations import labels
 from registry.views.context import user_of
 from rolecall.errors import RolecallError
 
+_MOST_KEPT = 50  # Characters of a refused name. Its box takes no more.
+
 
 @require_POST
 def set_label(request: HttpRequest, name: str, number: int) -> HttpResponse:
     version = lookup.version_or_404(lookup.template_or_404(name), number)
+    typed = request.POST.get("label", "")
     try:
-        label = labels.set_label(version, request.POST.get("label", ""), user_of(request))
-        messages.success(request, f"{label} now points at {version}.")
+        label = labels.set_label(version, typed, user_of(request))
     except RolecallError as error:
         messages.error(request, str(error))
+        return redirect(f"{version.get_absolute_url()}?{urlencode({'refused': typed[:_MOST_KEPT]})}")
+    messages.success(request, f"{label} now points at {version}.")
     return redirect(version)
 
 

@@ -58,6 +58,11 @@ def test_a_bad_label_is_refused_with_the_rule(signed_in, template, label):
     assert template.labels.count() == 1
 
 
+def test_a_refused_label_stays_in_its_box(signed_in, template):
+    response = signed_in.post(f"{PAGE}versions/1/label/", {"label": 'my "a&b" #1'}, follow=True)
+    assert 'name="label" value="my &quot;a&amp;b&quot; #1"' in response.text
+
+
 def test_a_label_cannot_look_like_a_version(signed_in, template):
     response = signed_in.post(f"{PAGE}versions/1/label/", {"label": "V2"}, follow=True)
     assert "would be taken for a version" in response.text
