@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from registry.models import Comment, Diff, Review
+from registry.models import Change, Comment, Diff, Review
 from registry.operations import cases, changes, policy, reviews, threads
 from tests.browser import sign_in
 
@@ -148,3 +148,12 @@ def test_a_refused_release_and_the_conditions_agree(page, visit, change, reviewe
     page.clock.resume()
     page.clock.fast_forward(6000)
     expect(page.locator("#release .form-refusal")).to_be_empty(timeout=15000)
+
+
+@pytest.mark.full
+def test_on_a_phone_the_description_comes_before_the_diff(page, visit, change):
+    Change.objects.filter(pk=change.pk).update(description="The model never stopped.")
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit(change.get_absolute_url())
+    tops = [page.locator(card).bounding_box()["y"] for card in ("#about", "#source", "#gate", "#timeline")]
+    assert tops == sorted(tops)
