@@ -2,18 +2,13 @@
 
 import { $, $$, element } from "./dom.js";
 import { markFault } from "./editor.js";
-import { askAgain, keepInStep } from "./reports.js";
+import { askAgain, failureNote, keepInStep } from "./reports.js";
 import { listen, page, setDisplay, state } from "./state.js";
 import { say } from "./undo.js";
 import { visitProbe } from "./visits.js";
 
 const panel = $("#comparison");
 let production; // the version that the last preview compared with
-
-function drawFailure({ message }) {
-  const retry = element("button", { className: "link", onclick: askAgain }, "Try again");
-  panel.replaceChildren(element("p", { className: "card-body muted" }, `Probes and cases were not compared. ${message} `, retry));
-}
 
 function showExample({ probe, input, line }) {
   visitProbe(probe, input);
@@ -31,7 +26,7 @@ function followLink() {
 }
 
 function draw({ error, html, examples }) {
-  if (error) return drawFailure(error);
+  if (error) return panel.replaceChildren(failureNote(`Probes and cases were not compared. ${error.message}`));
   panel.innerHTML = html;
   $$(".example-name", panel).forEach((name, index) => name.replaceWith(exampleButton(examples[index], name.title)));
 }

@@ -1,6 +1,6 @@
 // The template's cases: saving the conversation as one, and their list in the Examples menu.
 
-import { $, closeMenu, on } from "./dom.js";
+import { $, closeMenu, on, showFailure } from "./dom.js";
 import { ask } from "./server.js";
 import { isEdited, listen, page, query, state, tell } from "./state.js";
 import { say } from "./undo.js";
@@ -8,7 +8,6 @@ import { visit } from "./visits.js";
 
 const list = $("#cases");
 const saveMenu = $("#save-case");
-const failure = $(".field-error", saveMenu);
 let revision = page.cases_revision;
 
 function drawList(answer) {
@@ -52,7 +51,7 @@ async function save(form, event) {
     closeMenu(form);
     say(`Saved the case “${answer.name}”. It is under Examples.`);
   } catch (error) {
-    Object.assign(failure, { hidden: false, textContent: error.message });
+    showFailure(saveMenu, error);
   }
 }
 
@@ -74,7 +73,7 @@ export function startCases() {
     ACTIONS[button.dataset.do](id, name).catch(sayWhy);
   });
   on(saveMenu, "submit", "form", save);
-  saveMenu.addEventListener("toggle", () => (failure.hidden = true));
+  saveMenu.addEventListener("toggle", () => showFailure(saveMenu, null));
   $("#examples").addEventListener("toggle", ({ target }) => target.open && catchUp());
   listen("changed", draw);
   draw();

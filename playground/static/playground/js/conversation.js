@@ -19,9 +19,15 @@ function draw() {
   for (const box of $$("[data-input]", card)) fill(box, input[box.dataset.input]);
   $("#add-special-tokens").checked = input.add_special_tokens;
   $("#clock").hidden = !input.now || ["raw", "ids"].includes(input.tab);
-  $("#pin-clock").hidden = Boolean(input.now);
+  $("#fix-clock").hidden = Boolean(input.now);
   $("#now").value = input.now.slice(0, 19);
   unconverted.hidden = true;
+}
+
+function showUnconverted(reason, mayDrop) {
+  $("span", unconverted).textContent = reason;
+  $("button", unconverted).hidden = !mayDrop;
+  unconverted.hidden = false;
 }
 
 /** Brings the Messages or the JSON tab up to date with the other, even if that is typed in meanwhile. */
@@ -42,10 +48,7 @@ export async function openTab(tab) {
     if (state.input.behind === tab) await catchUp();
   } catch (error) {
     if (wanted !== tab) return;
-    $("span", unconverted).textContent = `${error.message} The other tab opens once this one can be read.`;
-    $("button", unconverted).hidden = !error.refused || tab !== "messages";
-    unconverted.hidden = false;
-    return;
+    return showUnconverted(`${error.message} The other tab opens once this one can be read.`, error.refused && tab === "messages");
   }
   if (wanted !== tab) return;
   state.input.tab = tab;
@@ -83,9 +86,7 @@ async function fillFromConversation({ dataset }) {
     const text = dataset.fill === "raw" ? prompt.text : prompt.ids.join(", ");
     undoable("input", "Filled from the conversation.", () => setInput({ [dataset.fill]: text }));
   } catch (error) {
-    $("span", unconverted).textContent = error.message;
-    $("button", unconverted).hidden = true;
-    unconverted.hidden = false;
+    showUnconverted(error.message, false);
   }
 }
 
@@ -101,11 +102,11 @@ export function startConversation() {
   on(card, "click", "#probes button", loadExample);
   on(card, "click", "[data-fill]", fillFromConversation);
   on(card, "change", "#add-special-tokens", (box) => setInput({ add_special_tokens: box.checked }));
-  on(card, "click", "#pin-clock", () => {
+  on(card, "click", "#fix-clock", () => {
     setInput({ now: (facts.now ?? new Date().toISOString()).slice(0, 19) });
     $("#now").focus();
   });
-  on(card, "click", "#unpin-clock", () => setInput({ now: "" }));
+  on(card, "click", "#free-clock", () => setInput({ now: "" }));
   on(card, "input", "#now", (box) => {
     state.input.now = box.value || state.input.now;
     changed("input");

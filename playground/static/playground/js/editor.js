@@ -1,7 +1,7 @@
 // The Jinja tab: Ace, the named sources, and errors at their line.
 
 import { $, element } from "./dom.js";
-import { changed, current, edit, listen, saved, state } from "./state.js";
+import { current, edit, listen, saved, setDisplay, state } from "./state.js";
 
 const picker = $("#source-name");
 let editor;
@@ -146,10 +146,7 @@ export function startEditor() {
       typed();
     });
   });
-  picker.addEventListener("change", () => {
-    state.display.source = picker.value || null;
-    changed("display");
-  });
+  picker.addEventListener("change", () => setDisplay({ source: picker.value || null }));
   listen("layout-edited", () => (compiled = null));
   listen("changed", (part) => part !== "input" && draw());
   listen("facts", (facts) => {

@@ -1,9 +1,9 @@
 // The Findings card: the template's findings, the way to their evidence, and their fixes.
 
-import { $, $$, element, on } from "./dom.js";
+import { $, $$, on } from "./dom.js";
 import { markFault } from "./editor.js";
 import { markSpan } from "./preview.js";
-import { askAgain, keepInStep } from "./reports.js";
+import { failureNote, keepInStep } from "./reports.js";
 import { edit, isEdited, listen, page, query, saved, setDisplay, state, tell } from "./state.js";
 import { openEditor } from "./template.js";
 import { say, undoable } from "./undo.js";
@@ -59,8 +59,7 @@ function followLink() {
 }
 
 function drawFailure({ message }) {
-  const retry = element("button", { className: "link", onclick: askAgain }, "Try again");
-  list.replaceChildren(element("p", { className: "card-body muted" }, `Not checked. ${message} `, retry));
+  list.replaceChildren(failureNote(`Not checked. ${message}`));
   $("#finding-counts").replaceChildren();
 }
 

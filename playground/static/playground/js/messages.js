@@ -125,7 +125,7 @@ export function boxAt(path) {
     const wanted = { ".role": "select", ".content": ".content" }[rest] ?? ".fields";
     return row && ($(`${wanted}:not([hidden])`, row) ?? $("textarea:not([hidden])", row));
   }
-  if (top === "now") return $("#clock").hidden ? $("#pin-clock") : $("#now");
+  if (top === "now") return $("#clock").hidden ? $("#fix-clock") : $("#now");
   const name = { tools: "tools", documents: "other" }[top] ?? (chat().variables ? "variables" : "other");
   return document.getElementById(name);
 }

@@ -1,5 +1,6 @@
 // Keeps the findings and the diff in step with the template. They are slow, so they have requests of their own.
 
+import { element } from "./dom.js";
 import { ask } from "./server.js";
 import { listen, state } from "./state.js";
 
@@ -48,6 +49,12 @@ export function askAgain() {
   epoch += 1;
   markStale();
   schedule(0);
+}
+
+/** What stands in for a report that failed. */
+export function failureNote(text) {
+  const retry = element("button", { className: "link", onclick: askAgain }, "Try again");
+  return element("p", { className: "card-body muted" }, `${text} `, retry);
 }
 
 export function startReports() {
