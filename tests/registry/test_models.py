@@ -80,4 +80,4 @@ def test_key_order_and_nul_survive_the_database(edit):
 
 
 def test_the_migrations_match_the_models(db):
-    call_command("makemigrations", "registry", check=True, dry_run=True, verbosity=0)
+    call_command("makemigrations", "registry", "playground", check=True, dry_run=True, verbosity=0)
