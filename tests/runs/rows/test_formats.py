@@ -138,7 +138,9 @@ def test_a_damaged_shard_is_refused():
 
 def test_two_readings_do_not_disturb_each_other():
     dataset = opened(gzip.compress(jsonl(pair(str(number) * 300) for number in range(2000)), 0))
-    assert all(one == other and one.body for one, other in zip(dataset.rows(), dataset.rows(), strict=True))
+    readings = list(zip(dataset.rows(), dataset.rows(), strict=True))
+    assert len(readings) == 2000
+    assert all(one == other and one.body for one, other in readings)
 
 
 @given(st.lists(st.text('"\\,;\t\n[]{}: aé🙂', max_size=12), min_size=1, max_size=5), st.integers(1, 9))
