@@ -151,7 +151,7 @@ def test_opening_one_marks_it_read_and_goes_to_the_comment(signed_in, change, vi
     assert "Hello" in signed_in.get("/notifications/").text
 
 
-def test_nobody_reads_anothers(reviewer, signed_in, change, author):
+def test_nobody_reads_anothers_notification(reviewer, signed_in, change, author):
     theirs = reviewer.notifications.get()
     assert signed_in.get(theirs.get_absolute_url()).status_code == 404
     assert "No notifications yet" in signed_in.get("/notifications/").text

@@ -36,6 +36,12 @@ def spaced(edit, smollm):
 
 
 @pytest.fixture
+def as_admin(client, admin):
+    client.force_login(admin)
+    return client
+
+
+@pytest.fixture
 def bearer(author):
     return {"Authorization": f"Bearer {create_token(author, 'server')}"}
 

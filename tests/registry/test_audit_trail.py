@@ -11,12 +11,6 @@ from registry.operations import audit, tokens
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1", "\N{FULLWIDTH EQUALS SIGN}1"]
 
 
-@pytest.fixture
-def as_admin(client, admin):
-    client.force_login(admin)
-    return client
-
-
 def actions(client, **query):
     return [entry.action for entry in client.get("/audit/", query).context["entries"]]
 

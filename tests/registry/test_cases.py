@@ -11,7 +11,8 @@ from registry.operations.labels import set_label
 from registry.operations.templates import fork
 from rolecall import Conversation
 from rolecall.probes import NOW
-from tests.registry.test_pages import PAGE, SECOND, words
+from tests.registry.changes.reading import words
+from tests.registry.test_pages import PAGE, SECOND
 
 HELLO = Conversation([{"role": "user", "content": "Hello"}])
 

@@ -14,7 +14,8 @@ from registry.operations.templates import create_template, fork
 from registry.templatetags.evidence import excerpt, prose, show_url
 from rolecall.checks import catalog
 from rolecall.excerpt import Excerpt, ShownToken
-from tests.registry.test_pages import PAGE, SECOND, words
+from tests.registry.changes.reading import words
+from tests.registry.test_pages import PAGE, SECOND
 
 MARKUP = "<img src=x>"
 

@@ -10,7 +10,7 @@ from registry.models import Change, LabelMove, Template
 from registry.operations import cases, labels, releases, reviews
 from registry.operations.templates import create_template
 from tests.registry import small_model
-from tests.registry.test_pages import words
+from tests.registry.changes.reading import words
 from tests.registry.test_siblings import queries
 
 PAGE = "/templates/small/"

@@ -1,6 +1,3 @@
-import html
-import re
-
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -8,14 +5,10 @@ from django.test.utils import CaptureQueriesContext
 from registry.operations import drafts, imports, runs
 from registry.operations.labels import set_label
 from registry.operations.templates import begin, create_template, fork
+from tests.registry.changes.reading import words
 
 PAGE = "/templates/smollm2-135m-instruct/"
 SECOND = f"{PAGE}versions/2/"
-
-
-def words(response):
-    """A page's text without its tags."""
-    return " ".join(html.unescape(re.sub("<[^>]+>", "", response.text)).split())
 
 
 @pytest.fixture

@@ -12,12 +12,6 @@ from registry.models import AuditEntry, Role, User
 from registry.operations import invitations, passwords, people, tokens
 
 
-@pytest.fixture
-def as_admin(client, admin):
-    client.force_login(admin)
-    return client
-
-
 def last_entry():
     return AuditEntry.objects.latest("pk")
 

@@ -13,8 +13,8 @@ from registry.operations.siblings import carry_again, outdated
 from registry.operations.siblings import propose as propose_to
 from registry.operations.templates import create_template, fork
 from tests.registry import small_model
+from tests.registry.changes.reading import words
 from tests.registry.small_model import SOURCE, TOKENS, stops
-from tests.registry.test_pages import words
 
 BRIEF = SOURCE.replace("helpful", "brief")
 

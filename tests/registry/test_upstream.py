@@ -12,8 +12,8 @@ from registry.gate import Gate
 from registry.models import Change, Run, Template
 from registry.operations import changes, imports, labels, merges, runs, templates, upstream, upstream_changes
 from tests.registry import small_model
+from tests.registry.changes.reading import words
 from tests.registry.small_model import SOURCE, TOKENS, stops
-from tests.registry.test_pages import words
 from tests.site.mock_hub import MockHub
 from workers import tasks
 

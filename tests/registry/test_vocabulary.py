@@ -18,8 +18,8 @@ from tests.browser import sign_in
 from tests.folders.conftest import cache  # noqa: F401
 from tests.models import write_model
 from tests.registry import small_model
+from tests.registry.changes.reading import words
 from tests.registry.small_model import SOURCE, TOKENS, stops
-from tests.registry.test_pages import words
 from tests.registry.test_upstream import check, hub  # noqa: F401
 from workers import tasks
 
