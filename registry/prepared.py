@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.db.models import Expression, Model, QuerySet
 
 _Row = TypeVar("_Row", bound=Model)
@@ -40,7 +40,20 @@ class Prepared(Generic[_Row]):
         return model.from_db(connection.alias, [], columns)
 
     def columns(self, **values: _Value) -> tuple[Any, ...] | None:
-        """For a `values_list`, as the database gives them."""
+        """For a `values_list`, as the database gives them.
+
+        Django tests a kept connection with a query of its own. This one serves as that test.
+        """
+        is_untested = connection.connection is not None and not connection.health_check_done
+        if is_untested and not connection.in_atomic_block:
+            connection.health_check_done = True
+            try:
+                return self._fetched(values)
+            except (OperationalError, InterfaceError):
+                connection.close()
+        return self._fetched(values)
+
+    def _fetched(self, values: dict[str, _Value]) -> tuple[Any, ...] | None:
         with connection.cursor() as cursor:
             cursor.execute(*self._filled(values))
             found: tuple[Any, ...] | None = cursor.fetchone()
