@@ -20,7 +20,7 @@ _Result = TypeVar("_Result")
 
 # The child's own deadline names the line, so it gets a moment to fire before the kill.
 _GRACE_SECONDS = 0.5
-_NICENESS = 10
+_NICENESS = 19
 
 _lock = threading.Lock()
 _processes = 0
