@@ -57,7 +57,7 @@ bench: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info $(SERVERS)/min
 	$(VENV)/bin/python -m benchmarks.growth
 	$(VENV)/bin/python -m benchmarks.bundles
 	$(VENV)/bin/python -m benchmarks.workers
-	$(VENV)/bin/python -m benchmarks.crowd
+	$(VENV)/bin/python -m benchmarks.crowd 20 2
 
 # For a GPU machine, with the Python that it has. docs/gpu.md says what that needs.
 gpu:

@@ -16,6 +16,7 @@ TRIES = 5
 ENOUGH_MS = 600
 
 Costs = dict[str, float]
+Timers = dict[str, Callable[[], float]]  # Each does its work once, and gives the milliseconds.
 Growth = Iterator[tuple[str, Costs, Costs]]  # What grew, with the costs before and after
 
 
@@ -23,12 +24,26 @@ def cost(work: Callable[[], object]) -> float:
     """The least milliseconds of CPU time. Slow work gets fewer tries."""
     tries: list[float] = []
     while len(tries) < TRIES and sum(tries) < ENOUGH_MS:
-        gc.disable()  # When a collection falls is chance.
-        start = time.process_time()
-        work()
-        tries.append((time.process_time() - start) * 1000)
-        gc.enable()
+        tries.append(timed(work))
     return min(tries)
+
+
+def timed(work: Callable[[], object]) -> float:
+    gc.disable()  # When a collection falls is chance.
+    start = time.process_time()
+    work()
+    milliseconds = (time.process_time() - start) * 1000
+    gc.enable()
+    return milliseconds
+
+
+def turn_about(usual: Timers, large: Timers) -> tuple[Costs, Costs]:
+    """Of each work, the pair of tries with the median ratio. A shared machine's speed drifts by half."""
+    before, after = {}, {}
+    for name in usual:
+        pairs = [(usual[name](), large[name]()) for _ in range(TRIES)]
+        before[name], after[name] = sorted(pairs, key=lambda pair: pair[1] / pair[0])[TRIES // 2]
+    return before, after
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """Twenty people typing in the playground on five tokenizers, alone and beside a hostile template.
 
-    python -m benchmarks.crowd [PEOPLE]
+    python -m benchmarks.crowd [PEOPLE [WEB_PROCESSES]]
 
 Each types without a break, in the template or in a chat's last message, and sends what the page would.
-Memory is that of the web process and its render processes together.
+People are dealt out among the web processes. Memory is that of all these and their render processes.
 The exit status is 1 when a 95th percentile misses the target, or memory grows past its bound.
 """
 
@@ -38,6 +38,8 @@ HOSTILE = {
     "15 MB of output": "{{ 'a b ' * 3750000 }}",
 }
 
+Servers = dict[int, psutil.Process]  # by their ports
+
 
 def typed(chance: random.Random, source: str | None) -> Callable[[int], State]:
     """Keys go to a comment at the end of `source` if there is one, and otherwise to the last message."""
@@ -60,14 +62,14 @@ def typist(port: int, session: str, model: str, source: str | None) -> Typist:
     return Typist(client, f"/playground/{name_of(model)}/versions/1/", typed(chance, source), chance)
 
 
-def crowd(port: int, sessions: Sequence[str], in_templates: bool) -> list[Typist]:
+def crowd(ports: Sequence[int], sessions: Sequence[str], in_templates: bool) -> list[Typist]:
     """Every tokenizer has the same share of them."""
     people = []
     for number, session in enumerate(sessions):
         model = MODELS[number % len(MODELS)]
         source = Path(stacks.corpus_model(model), "chat_template.jinja").read_text()
         edits_it = in_templates and number % len(MODELS) == number // len(MODELS) % len(MODELS)
-        people.append(typist(port, session, model, source if edits_it else None))
+        people.append(typist(ports[number % len(ports)], session, model, source if edits_it else None))
     return people
 
 
@@ -75,24 +77,24 @@ def name_of(model: str) -> str:
     return model.replace(".", "-")
 
 
-def memory(server: psutil.Process) -> int:
+def memory(servers: Servers) -> int:
     total = 0
-    for process in (server, *server.children(recursive=True)):
+    for process in (each for web in servers.values() for each in (web, *web.children(recursive=True))):
         with contextlib.suppress(psutil.Error):
             total += process.memory_info().rss
     return total
 
 
-async def scene(name: str, server: psutil.Process, people: list[Typist], hostile: list[Typist]) -> bool:
+async def scene(name: str, servers: Servers, people: list[Typist], hostile: list[Typist]) -> bool:
     """Prints one row, and tells whether its targets are met."""
     for person in (*people, *hostile):
         await person.open()
-    peak = before = memory(server)
+    peak = before = memory(servers)
     typing = asyncio.gather(*(person.type_for(SECONDS) for person in people))
     others = asyncio.gather(*(person.type_for(SECONDS) for person in hostile))
     while not typing.done():
         await asyncio.wait([typing], timeout=0.25)
-        peak = max(peak, memory(server))
+        peak = max(peak, memory(servers))
     await asyncio.gather(typing, others)
     if failures := [failure for person in people for failure in person.failures]:
         sys.exit(f"{len(failures)} token views failed: {failures[0]!r}")
@@ -104,31 +106,33 @@ async def scene(name: str, server: psutil.Process, people: list[Typist], hostile
     return p95 < TARGET_MS and peak - before < GROWTH_BYTES + 2 * limits.RENDER_MEMORY.value * bool(hostile)
 
 
-async def scenes(port: int, server: psutil.Process, sessions: list[str]) -> list[bool]:
+async def scenes(servers: Servers, sessions: list[str]) -> list[bool]:
     """Each hostile template has an author of its own, whom the site has no reason to suspect yet."""
+    ports = list(servers)
     authors, usual = sessions[: len(HOSTILE)], sessions[len(HOSTILE) :]
     print(
         f"| {len(usual)} people | Views a second | Checks | Median | p95 | Slowest | Target | Memory | Peak |"
     )
     print("|---|" + "---:|" * 8)
     met = [
-        await scene("All in messages", server, crowd(port, usual, False), []),
-        await scene("One in five in the template", server, crowd(port, usual, True), []),
+        await scene("All in messages", servers, crowd(ports, usual, False), []),
+        await scene("One in five in the template", servers, crowd(ports, usual, True), []),
     ]
     for author, (name, source) in zip(authors, HOSTILE.items(), strict=True):
-        tabs = [typist(port, author, MODELS[0], source) for _ in range(HOSTILE_TABS)]
-        met.append(await scene(f"In messages, beside {name}", server, crowd(port, usual, False), tabs))
+        tabs = [typist(ports[0], author, MODELS[0], source) for _ in range(HOSTILE_TABS)]
+        met.append(await scene(f"In messages, beside {name}", servers, crowd(ports, usual, False), tabs))
     return met
 
 
-def main(people: str = "20") -> int:
+def main(people: str = "20", web_processes: str = "1") -> int:
     sources = {name_of(model): stacks.corpus_model(model) for model in MODELS}
-    with stacks.site_on("default") as env, listening(env) as (port, server):
+    with stacks.site_on("default") as env, contextlib.ExitStack() as started:
+        servers = dict(started.enter_context(listening(env)) for _ in range(int(web_processes)))
         stacks.import_templates(env, sources)
         sessions = shell(
             env, f"from benchmarks import seed; print(seed.sessions({int(people) + len(HOSTILE)}))"
         )
-        return int(not all(asyncio.run(scenes(port, server, sessions.split(",")))))
+        return int(not all(asyncio.run(scenes(servers, sessions.split(",")))))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python -m benchmarks.growth [conversation|template|history ...]
 
-All runs in this one process, renders included, on SQLite. Each figure is the least CPU time of a few tries.
+All runs in this one process, renders included, on SQLite. Each figure is CPU time, from a few tries.
 The exit status is 1 when ten times the size costs more than `MOST` times as much.
 """
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import rolecall
 from benchmarks import seed, stacks
-from benchmarks.costs import TRIES, Admin, Costs, Growth, cost, undone
+from benchmarks.costs import Admin, Growth, Timers, timed, turn_about, undone
 from benchmarks.dataset_rows import PROSE
 from registry.operations.versions import save_version
 from rolecall import Case, Template
@@ -23,22 +23,20 @@ def conversation() -> Growth:
     with undone():
         admin = Admin()
         seed.template(MODEL, _loaded(), admin.user)
-        _of_conversation(admin, 2, CHARACTERS)  # This warms up.
         usual, long = (_of_conversation(admin, count, CHARACTERS) for count in (MESSAGES, 10 * MESSAGES))
-        yield "messages (10 to 100)", usual, long
-        yield "messages (100 to 1,000)", long, _of_conversation(admin, 100 * MESSAGES, CHARACTERS)
-        alike = [_check_alike(count) for count in (10 * MESSAGES, 100 * MESSAGES)]
-        yield "messages, all alike (100 to 1,000)", alike[0], alike[1]
-        yield "text of each message", usual, _of_conversation(admin, MESSAGES, 10 * CHARACTERS)
+        longest = _of_conversation(admin, 100 * MESSAGES, CHARACTERS)
+        yield "messages (10 to 100)", *turn_about(usual, long)
+        yield "messages (100 to 1,000)", *turn_about(long, longest)
+        alike = (_check_alike(count) for count in (10 * MESSAGES, 100 * MESSAGES))
+        yield "messages, all alike (100 to 1,000)", *turn_about(*alike)
+        yield "text of each message", *turn_about(usual, _of_conversation(admin, MESSAGES, 10 * CHARACTERS))
 
 
 def template() -> Growth:
     """Ten copies of a source are ten times the code, and write ten times the prompt."""
     with undone():
         admin = Admin()
-        admin.get("/templates/")  # These two warm up.
-        rolecall.check(_loaded())
-        yield "template", _of_template(admin, 1), _of_template(admin, 10)
+        yield "template", *turn_about(_of_template(admin, 1), _of_template(admin, 10))
 
 
 @cache
@@ -56,7 +54,7 @@ def _changed(source: str) -> str:
     return source.replace("<|im_end|>\\n", "<|im_end|>\\n\\n")
 
 
-def _of_conversation(admin: Admin, count: int, characters: int) -> Costs:
+def _of_conversation(admin: Admin, count: int, characters: int) -> Timers:
     saved = _loaded()
     edited = saved.replace(template=_changed(saved.source))
 
@@ -74,12 +72,12 @@ def _of_conversation(admin: Admin, count: int, characters: int) -> Costs:
     return {name: _with_new(work, lambda: _messages(count, characters)) for name, work in works.items()}
 
 
-def _check_alike(count: int) -> Costs:
+def _check_alike(count: int) -> Timers:
     case = Case("alike", Conversation([each | {"content": "Yes."} for each in _messages(count, 0)]))
-    return {"Check, as a case": cost(lambda: rolecall.check(_loaded(), [case]))}
+    return {"Check, as a case": partial(timed, lambda: rolecall.check(_loaded(), [case]))}
 
 
-def _of_template(admin: Admin, copies: int) -> Costs:
+def _of_template(admin: Admin, copies: int) -> Timers:
     name, saved = f"copies-{copies}", _loaded().replace(template=_loaded().source * copies)
     first, messages = seed.template(name, saved, admin.user), _messages(MESSAGES, CHARACTERS)
 
@@ -109,9 +107,8 @@ def _of_template(admin: Admin, copies: int) -> Costs:
         "Comparing two versions": f"/templates/{name}/compare/?from=1&to=2",
         "Its bundle": f"/api/v1/templates/{name}/bundle",
     }
-    return costs | {title: cost(partial(admin.get, path)) for title, path in pages.items()}
+    return costs | {title: partial(timed, partial(admin.get, path)) for title, path in pages.items()}
 
 
-def _with_new(work: Callable[[Any], object], make: Callable[[], object]) -> float:
-    given = [make() for _ in range(TRIES)]
-    return cost(lambda: work(given.pop()))
+def _with_new(work: Callable[[Any], object], make: Callable[[], object]) -> Callable[[], float]:
+    return lambda: timed(partial(work, make()))

@@ -1,4 +1,4 @@
-"""One dataset run to Parquet on one worker, and then on two. Each worker is pinned to a core of its own.
+"""One dataset run to Parquet on one worker and on two, turn about. Each is pinned to a core of its own.
 
     python -m benchmarks.workers [company|default] [ROWS]
 
@@ -9,11 +9,12 @@ It needs Linux. The exit status is 1 when two workers miss the target, or their 
 import hashlib
 import json
 import os
+import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import httpx
@@ -24,6 +25,7 @@ from benchmarks.site import MODEL, NAME, ROLECALL, Environment, listening, runni
 
 TARGET = 1.7
 ROWS = 30_000
+ROUNDS = 3
 WARM_UP_ROWS = 3000
 RUN = {"template": NAME, "version": 1, "output": "parquet", "now": "2025-01-01T00:00:00"}
 
@@ -35,6 +37,9 @@ class Api:
 
     def ask(self, method: str, path: str, **given: Any) -> Any:
         return self.http.request(method, path, **given).raise_for_status().json()
+
+    def workers(self) -> int:
+        return self.http.get("/workers").text.count('"queues"')
 
     def upload(self, rows: int) -> int:
         """Returns once it is split."""
@@ -60,11 +65,12 @@ class Api:
 
 @contextmanager
 def worker_on(core: int, env: Environment, api: Api) -> Iterator[None]:
-    before = api.http.get("/workers").text.count('"queues"')
+    before = api.workers()
     own = env | ONE_THREAD | {"ROLECALL_WORKER_SHARDS": "1"}
     with running(own, "taskset", "--cpu-list", str(core), *ROLECALL, "worker", "--queues", "datasets"):
-        wait_until(lambda: api.http.get("/workers").text.count('"queues"') > before, "a worker")
+        wait_until(lambda: api.workers() > before, "a worker")
         yield
+    wait_until(lambda: api.workers() == before, "a worker to leave")
 
 
 def stages(runs: list[int]) -> str:
@@ -87,25 +93,29 @@ def main(stack: str = "company", rows: str = str(ROWS)) -> int:
     cores = sorted(os.sched_getaffinity(0))[:2]
     if len(cores) < 2:
         sys.exit("This benchmark needs two cores.")
-    with stacks.site_on(stack) as env, listening(env) as (port, _), ExitStack() as workers:
-        api = Api(port, stacks.import_templates(env, {NAME: MODEL}))
-        workers.enter_context(worker_on(cores[0], env, api))
-        small, dataset = api.upload(WARM_UP_ROWS), api.upload(int(rows))
-        api.run(small)
-        runs = [api.run(dataset)]
-        workers.enter_context(worker_on(cores[1], env, api))
-        api.run(small)
-        runs.append(api.run(dataset))
-        if api.output_hash(runs[0]) != api.output_hash(runs[1]):
-            sys.exit("The two outputs differ.")
-        one, two = json.loads(shell(env, f"from benchmarks import workers; print(workers.stages({runs}))"))
-    print(f"{int(rows):,} chats in {one['shards']} shards, on {stacks.NAMES[stack]}.")
-    print(f"The split took {one['split']:.1f} s, once.\n")
-    print("| Stage | One worker | Two | Speed |\n|---|---:|---:|---:|")
+    with stacks.site_on(stack) as env, listening(env) as (port, _):
+        api, runs = Api(port, stacks.import_templates(env, {NAME: MODEL})), []
+        with worker_on(cores[0], env, api):
+            small, dataset = api.upload(WARM_UP_ROWS), api.upload(int(rows))
+            api.run(small)
+            for _ in range(ROUNDS):
+                runs.append(api.run(dataset))
+                with worker_on(cores[1], env, api):
+                    api.run(small)
+                    runs.append(api.run(dataset))
+        if len(set(map(api.output_hash, runs))) > 1:
+            sys.exit("The outputs differ.")
+        found = json.loads(shell(env, f"from benchmarks import workers; print(workers.stages({runs}))"))
+    print(f"{int(rows):,} chats in {found[0]['shards']} shards, on {stacks.NAMES[stack]}.")
+    print(f"The split took {found[0]['split']:.1f} s, once.\n")
+    print("| Stage | One worker | Two | Speed | Each round |\n|---|---:|---:|---:|---|")
     for name in ("start", "tokenize", "join", "all"):
-        print(f"| {name.title()} | {one[name]:.1f} s | {two[name]:.1f} s | {one[name] / two[name]:.2f}× |")
+        one, two = ([run[name] for run in found[first::2]] for first in (0, 1))
+        speeds = [alone / shared for alone, shared in zip(one, two, strict=True)]
+        medians = "{:.1f} s | {:.1f} s | {:.2f}×".format(*map(statistics.median, (one, two, speeds)))
+        print(f"| {name.title()} | {medians} | {', '.join(f'{each:.2f}' for each in speeds)} |")
     print(f"\nThe target for all is {TARGET}×.")
-    return int(one["all"] / two["all"] < TARGET)
+    return int(statistics.median(speeds) < TARGET)
 
 
 if __name__ == "__main__":
