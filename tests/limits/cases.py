@@ -1,5 +1,6 @@
 """A case: one way to give Rolecall an input of any size, which a limit bounds."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -54,12 +55,15 @@ def start_site(home, sqlite):
     for name in [name for name in os.environ if name.startswith(("ROLECALL_", "DATABASE_URL", "REDIS_URL"))]:
         del os.environ[name]
     os.environ.update(ROLECALL_HOME=str(home), HF_HUB_OFFLINE="1")
+    # Arrow's own allocator reserves a gigabyte, which counts against the cap though it is never used.
+    os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
     shutil.copy(sqlite, home)
     site.start_django()
 
 
 def configure(case):
     """As on the site, a render that may pass its time or memory gets a process of its own."""
+    gc.collect()  # Django's test client keeps each parsed answer in a cycle.
     isolation.shutdown()
     for limit in limits.ALL:
         os.environ.pop(limit.setting, None)

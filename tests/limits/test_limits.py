@@ -12,7 +12,7 @@ from tests.limits.cases import CASES
 
 pytestmark = needs_linux
 
-CAP = 2000 * MB  # The largest bundle takes 1.3 GB, as one emoji makes each of a text's characters 4 bytes.
+CAP = 2500 * MB  # Decoding the largest bundle reserves 1.8 GB, as one emoji makes each character 4 bytes.
 
 
 @pytest.fixture(scope="module")
