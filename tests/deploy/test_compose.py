@@ -209,7 +209,7 @@ def test_no_process_logs_a_secret_or_a_conversation(stack):
     eventually(lambda: '"shard ended"' in stack.worker.errors + stack.gpu.errors)
 
     # PostgreSQL's error quotes the whole row.
-    stack.web.rows("ALTER TABLE registry_apitoken ADD CHECK (name = 'a test')")
+    stack.web.rows("ALTER TABLE registry_apitoken ADD CHECK (name = 'a test') NOT VALID")
     failed = author.post("/api/v1/tokens", json={"name": CANARY})
     line = logged(stack.web, request_id=failed.headers["X-Request-ID"], level="error")
     assert "CheckViolation (23514)" in line["error"]
