@@ -113,8 +113,9 @@ def test_a_bucket_that_never_answers_is_given_up_on(bucket_at, monkeypatch):
         assert list(keys) == ["two"]
 
 
-@pytest.mark.skipif(not IS_COMPANY, reason="It needs the company's stack.")
 class TestTheRealBucket:
+    __test__ = IS_COMPANY
+
     def test_a_missing_one_is_named_and_no_secret_is(self, bucket_at, s3):
         bucket_at(s3.endpoint, "missing")
         for ask in (storage.read, storage.keys_in, lambda folder: storage.save(folder, b"a")):
