@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from registry.display import source_diff
+from registry import source_diff
 from registry.models import Change, Thread, Version
 from rolecall.comparison import Comparison, Group
 from rolecall.excerpt import Excerpt

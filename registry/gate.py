@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 
 from django.template.defaultfilters import pluralize
 
-from registry.display.cases import PIN_RULE
-from registry.display.check_pair import CheckPair
+from registry.check_pair import PIN_RULE, CheckPair
 from registry.models import Change, Check, Repin, Review, Role, User, Version, Waiver
 from registry.operations import checks, labels
 from rolecall.checks.findings import Finding

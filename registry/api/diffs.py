@@ -6,11 +6,10 @@ from django.http import HttpRequest
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from registry import anchors
+from registry import anchors, source_diff
 from registry.api import find
 from registry.api.routing import Subject
 from registry.api.shapes import Shown
-from registry.display import source_diff
 from registry.models import Version
 from registry.operations import diffs
 from rolecall.comparison import Comparison, Group

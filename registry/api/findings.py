@@ -10,7 +10,7 @@ from registry.api import find
 from registry.api.diffs import Sides
 from registry.api.routing import Subject
 from registry.api.shapes import Shown
-from registry.display.check_pair import CheckPair
+from registry.check_pair import CheckPair
 from registry.models import Check, Version
 from registry.operations import checks
 from rolecall.checks.findings import Finding

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from registry.display.cases import PIN_RULE
+from registry.check_pair import PIN_RULE
 from registry.models import Change, Label, Waiver
 from registry.operations import checks
 from rolecall.checks.findings import Severity

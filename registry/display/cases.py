@@ -2,9 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from registry.check_pair import PIN_RULE
 from registry.models import Case, Check
-
-PIN_RULE = "pinned-case-differs"
 
 
 class Row(NamedTuple):

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from registry.display.cases import PIN_RULE
+from registry.check_pair import PIN_RULE
 from registry.gate import Gate
 from registry.models import Repin, Waiver
 from rolecall.checks.findings import Finding

@@ -6,11 +6,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
+from registry import source_diff
 from registry.anchors import Placed
-from registry.display import source_diff, word_diff
+from registry.display import word_diff
 from registry.display.source import Span, highlight
-from registry.display.source_diff import Line
 from registry.display.word_diff import Range
+from registry.source_diff import Line
 
 _NEAR = 90  # Characters left in view on each side of an edit.
 _SHORTEST_FOLD = 160

@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from registry import lookup
+from registry.check_pair import CheckPair
 from registry.display import comparison
-from registry.display.check_pair import CheckPair
 from registry.models import Template, Version
 from registry.operations import checks, diffs
 

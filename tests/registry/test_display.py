@@ -1,7 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from registry.display import source, source_diff, source_rows
+from registry import source_diff
+from registry.display import source, source_rows
 from registry.templatetags.registry import visible
 
 PARTS = ["{{", "}}", "{%", "%}", "{#", "#}", "{", "'", '"', "\\", "\n", " ", "if", "a"]

@@ -7,6 +7,8 @@ import rolecall
 from registry.models import Check
 from rolecall.checks.findings import Against
 
+PIN_RULE = "pinned-case-differs"  # Its findings are re-pinned, never waived.
+
 
 @dataclass(frozen=True)
 class CheckPair:
