@@ -32,7 +32,8 @@ _COPYING = (
 )
 _SAMPLING = (
     f"`{GENERATION}` holds the stops but no sampling defaults, such as temperature, and takes the place of "
-    "the model's own. To keep those, export with `--weights FOLDER` or `--generation-config FILE`."
+    "the model's own. To keep those, copy them into it. `rolecall export` does so when it is given "
+    "`--weights FOLDER` or `--generation-config FILE`."
 )
 
 

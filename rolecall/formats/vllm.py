@@ -19,8 +19,9 @@ _HABITS = (
     "and turns a `developer` role that the source does not name into `system`"
 )
 _OWN_CONFIG = (
-    "vLLM takes its stops and sampling defaults from the model's own `generation_config.json`, which had "
-    "these stops when it was imported. For weights with other stops, add `--generation-config ./tokenizer`."
+    "vLLM stops at this tokenizer's EOS, and takes its other stops and its sampling defaults from the "
+    "model's own `generation_config.json`. As it was imported, that gives this template's stops. "
+    "For weights with other stops, add `--generation-config ./tokenizer`."
 )
 
 

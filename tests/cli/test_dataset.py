@@ -125,7 +125,7 @@ def test_ctrl_c_ends_every_process_and_leaves_no_file(smollm, smollm_bundle, tmp
     ) as command:
         try:
             eventually(lambda: list(tmp_path.glob(".*.partial")))
-            time.sleep(2)
+            time.sleep(2)  # Into the renders that hang. Any moment must pass, so this is no race.
         finally:
             os.killpg(command.pid, signal.SIGINT)
         # Every process of the run has this pipe, so it ends only when all of them have.
