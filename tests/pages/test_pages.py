@@ -5,7 +5,7 @@ from django.test import Client
 from playwright.sync_api import expect
 
 from registry.models import Run
-from registry.operations import dataset_runs, runs
+from registry.operations import dataset_runs
 from tests.registry.routes import api, pages
 from tests.registry.routes.conftest import rolled_back
 from tests.registry.routes.rows import ANYONE
@@ -87,14 +87,4 @@ def test_the_forms_that_open_on_a_change(tour):
 def test_a_dataset_run_that_waits_works_and_fails(tour, world):
     done = Run.objects.get(pk=world.values["dataset_run"])
     run = dataset_runs.start(done.dataset, done.version, world.admin, dataset_runs.settings_of(done))
-    tour.go(run.get_absolute_url()).look("dataset run queued")
-    with tour.site.turn:
-        lease = runs.claim(run.pk, "one")
-        lease.report("Halfway there", 0.5)
-    expect(tour.page.locator("main")).to_contain_text("Halfway there")
-    tour.look("dataset run running")
-    with tour.site.turn:
-        lease.fail("worker-lost", runs.gave_up(3))
-    expect(tour.page.get_by_role("alert")).to_contain_text("attempt 3 was the last")
-    tour.page.wait_for_load_state()
-    tour.look("dataset run failed")
+    tour.look_as_it_fails(run, "dataset run")

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from registry import lookup
 from registry.models import Run
-from registry.operations import accounts, imports, runs
+from registry.operations import accounts, imports
 from tests.playground.samples import INJECTION
 from tests.playground.screen import Screen
 from tests.registry.model_runs.fixtures import stand_in, worker  # noqa: F401
@@ -90,17 +90,7 @@ def test_a_form_that_is_refused(tour):
 def test_a_run_that_waits_works_and_fails(tour, author):
     run = imports.import_from_hub("org/model", "mine", author, "file")
     tour.sign_in(author)
-    tour.go(run.get_absolute_url()).look("run queued")
-    with tour.site.turn:
-        lease = runs.claim(run.pk, "one")
-        lease.report("Halfway there", 0.5)
-    expect(tour.page.locator("main")).to_contain_text("Halfway there")
-    tour.look("run running")
-    with tour.site.turn:
-        lease.fail("worker-lost", runs.gave_up(3))
-    expect(tour.page.get_by_role("alert")).to_contain_text("attempt 3 was the last")
-    tour.page.wait_for_load_state()
-    tour.look("run failed")
+    tour.look_as_it_fails(run, "run")
 
 
 @pytest.fixture

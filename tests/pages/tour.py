@@ -6,6 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from registry.operations import runs
 from tests.browser import WINDOW, sign_in
 from tests.pages.serving import AXE
 
@@ -74,6 +75,20 @@ class Tour:
                 page.screenshot(path=Path(folder, f"{stem}.{look}.png"), full_page=not part, caret="initial")
         page.set_viewport_size(WINDOW)
         page.evaluate("window.still = false")
+
+    def look_as_it_fails(self, run, name):
+        """A queued run's page, which must follow the run by itself."""
+        self.go(run.get_absolute_url()).look(f"{name} queued")
+        with self.site.turn:
+            lease = runs.claim(run.pk, "one")
+            lease.report("Halfway there", 0.5)
+        expect(self.page.locator("main")).to_contain_text("Halfway there")
+        self.look(f"{name} running")
+        with self.site.turn:
+            lease.fail("worker-lost", runs.gave_up(3))
+        expect(self.page.get_by_role("alert")).to_contain_text("attempt 3 was the last")
+        self.page.wait_for_load_state()
+        self.look(f"{name} failed")
 
     def look_at_menus(self, name):
         """Each is opened from the keyboard, and Escape must give the focus back."""
