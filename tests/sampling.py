@@ -18,6 +18,8 @@ ONE_IN = {
     "site/test_serve.py": 4,
     "story/test_first_day.py": 3,
     "faults/test_web.py": 2,
+    "backup/test_refusals.py": 2,
+    "limits/test_limits.py::test_below_works": 2,
     "cli/test_*": 2,
     "folders/test_push_and_pull.py": 2,
     "registry/routes/test_routes.py::test_a_route_serves": 3,
