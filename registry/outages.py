@@ -1,13 +1,15 @@
-"""Telling an outage of the database, or a full disk, from a fault of ours, and waiting an outage out."""
+"""Telling an outage, or a full disk, from a fault of ours, and waiting an outage out."""
 
 import contextlib
 import errno
 import functools
 import logging
 import math
+import socket
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from http import HTTPStatus
 from typing import ParamSpec, TypeVar
 
 from django.conf import settings
@@ -27,6 +29,7 @@ _POSTGRES_AWAY = ("08", "57P", "53300")
 _POSTGRES_FULL = "53100"
 _SQLITE_AWAY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_ROUTE = (errno.EHOSTUNREACH, errno.ENETUNREACH)
 
 _last_noticed = -math.inf
 
@@ -49,6 +52,22 @@ def is_full_disk(error: BaseException | None) -> bool:
         or getattr(error, "sqlstate", None) == _POSTGRES_FULL
         or _sqlite_code(error) == sqlite3.SQLITE_FULL
         or is_full_disk(error.__context__)
+    )
+
+
+def is_unreachable(error: BaseException | None) -> bool:
+    """It came of a server that did not answer, or failed. One that refused will refuse again."""
+    if error is None:
+        return False
+    response = getattr(error, "response", None)  # boto3
+    status = (
+        response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) if isinstance(response, dict) else 0
+    )
+    return (
+        isinstance(error, ConnectionError | TimeoutError | socket.gaierror)
+        or (isinstance(error, OSError) and error.errno in _NO_ROUTE)
+        or status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        or is_unreachable(error.__context__)
     )
 
 

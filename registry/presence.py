@@ -1,4 +1,4 @@
-"""Which workers are up, and whether any of them can take a run."""
+"""Whether a scheduler is up, which workers are, and whether any of them can take a run."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -6,13 +6,19 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from registry.models import Run, Worker
+from registry.models import Run, Site, Worker
 
 
 def up() -> list[Worker]:
     """A worker reports itself several times per lease, so one that is silent for so long is lost."""
     since = timezone.now() - timedelta(seconds=settings.ROLECALL_LEASE_SECONDS)
     return list(Worker.objects.filter(seen_at__gte=since).order_by("name"))
+
+
+def scheduler_is_up() -> bool:
+    """It reports itself at each sweep."""
+    silence = timedelta(seconds=settings.ROLECALL_LEASE_SECONDS + settings.ROLECALL_SWEEP_SECONDS)
+    return Site.objects.filter(scheduler_seen_at__gte=timezone.now() - silence).exists()
 
 
 def can_take(worker: Worker, run: Run) -> bool:

@@ -7,9 +7,10 @@ import threading
 import time
 from collections.abc import Callable
 
-from django.db import connection
+from django.db import Error, connection
 
-from registry import storage
+from registry import presence
+from registry.operations import site_files
 from rolecall.site import schema
 from rolecall.site.celery import app
 
@@ -28,7 +29,7 @@ class Service:
         self._thread = concurrent.futures.ThreadPoolExecutor(1, f"ready-{name}")
         self._lock = threading.Lock()
         self._asking: concurrent.futures.Future[None] | None = None
-        self._asked_at, self._state = 0.0, "unknown"
+        self._asked_at, self.last = 0.0, "unknown"
 
     def refresh(self) -> None:
         with self._lock:
@@ -39,26 +40,27 @@ class Service:
         """While an answer is due, the last one stands. One that is overdue counts as "down"."""
         assert self._asking
         late = concurrent.futures.wait([self._asking], max(patience - self._age(), 0)).not_done
-        return "down" if late and self._age() >= _DATABASE_SECONDS else self._state
+        return "down" if late and self._age() >= _DATABASE_SECONDS else self.last
 
     def _age(self) -> float:
         return time.monotonic() - self._asked_at
 
     def _learn(self) -> None:
-        before = self._state
+        before = self.last
         try:
-            self._state = self._ask()
+            self.last = self._ask()
         except Exception as error:  # Each service has errors of its own.
-            self._state = "down"
+            self.last = "down"
             if before != "down":
                 logger.warning("The %s is down: %s", self._name, error)
-        if before == "down" != self._state:
+        finally:
+            connection.close()
+        if before == "down" and self.last == "ok":
             logger.info("The %s answers again", self._name)
 
 
 def _database() -> str:
-    with contextlib.closing(connection):
-        return "ok" if schema.is_current() else "unmigrated"
+    return "ok" if schema.is_current() else "unmigrated"
 
 
 def _broker() -> str:
@@ -68,26 +70,51 @@ def _broker() -> str:
 
 
 def _storage() -> str:
-    """A listing, since S3 answers a question about one file alike when the whole bucket is missing."""
-    list(storage.keys_in("readiness"))
+    """It lists a folder first: asked about one file, S3 answers alike when the bucket is missing."""
+    with contextlib.suppress(Error):
+        if fault := site_files.fault():
+            if SERVICES["storage"].last != "wrong":
+                logger.warning("%s", fault)
+            return "wrong"
     return "ok"
+
+
+def _scheduler() -> str:
+    return _seen(presence.scheduler_is_up)
+
+
+def _worker() -> str:
+    return _seen(presence.up)
+
+
+def _seen(is_up: Callable[[], object]) -> str:
+    try:
+        return "ok" if is_up() else "down"
+    except Error:
+        return "unknown"
 
 
 SERVICES = {
     "database": Service("database", _database, fresh=1),
     "broker": Service("broker", _broker, fresh=2),
     "storage": Service("storage", _storage, fresh=5),
+    "scheduler": Service("scheduler", _scheduler, fresh=2),
+    "worker": Service("worker", _worker, fresh=2),
 }
 
 
-def report() -> dict[str, str]:
+def refresh() -> None:
+    """Also as the process starts, so that its log names a wrong setting before anybody asks."""
     for service in SERVICES.values():
         service.refresh()
+
+
+def report() -> dict[str, str]:
+    refresh()
     states = {
         name: service.state(_DATABASE_SECONDS if name == "database" else _OTHER_SECONDS)
         for name, service in SERVICES.items()
     }
-    status = (
-        "unavailable" if states["database"] != "ok" else "degraded" if "down" in states.values() else "ok"
-    )
-    return {"status": status, **states}
+    if states["database"] != "ok":
+        return {"status": "unavailable", **states}
+    return {"status": "ok" if set(states.values()) == {"ok"} else "degraded", **states}

@@ -2,6 +2,7 @@
 
 Every file gets a new key and is never written again. It counts once a row of the database names it.
 Whatever the storage raises, here or while a file is read, becomes a StorageError.
+A running site saves and removes through `operations.site_files`.
 """
 
 import contextlib
@@ -20,6 +21,7 @@ from registry.errors import StorageError
 
 UPLOADS = "uploads"
 RUNS = "runs"
+OWNER = "owner"
 
 _BLOCK = 1 << 18
 

@@ -37,6 +37,7 @@ ONE_IN = {
 LEFT_OUT = (
     "faults/test_redis.py",
     "faults/test_disk.py",
+    "faults/test_storage.py",
     "site/test_checks.py",
     "site/test_proxy.py",
     "site/test_serve.py::test_ctrl_c",

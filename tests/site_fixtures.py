@@ -50,6 +50,15 @@ def let_the_audit_trail_be_emptied():
         connection.cursor().execute("DROP TRIGGER IF EXISTS registry_auditentry_kept")
 
 
+@pytest.fixture(autouse=True)
+def _unmarked_storage():
+    """The tests share a storage, and each begins with an empty database, which is another site."""
+    yield
+    from registry import storage
+
+    storage.remove(list(storage.keys_in(storage.OWNER)))
+
+
 @pytest.fixture
 def author(django_user_model):
     return django_user_model.objects.create_user("author", password=PASSWORD, role="author")

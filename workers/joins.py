@@ -7,7 +7,7 @@ from typing import BinaryIO, cast
 from django.conf import settings
 
 from registry import storage
-from registry.operations import dataset_runs, shards
+from registry.operations import dataset_runs, shards, site_files
 from registry.operations.runs import Lease
 from rolecall.runs.datasets import Report, join_outputs, merge
 
@@ -21,7 +21,7 @@ def join(lease: Lease) -> None:
         with tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as file:
             join_outputs(_outputs(lease), cast(BinaryIO, file), output_format)
             size = file.tell()
-            key = storage.save(storage.folder_of(lease.run.pk), file)
+            key = site_files.save(storage.folder_of(lease.run.pk), file)
     dataset_runs.finish(lease, report, key, size)
 
 

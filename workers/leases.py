@@ -18,7 +18,7 @@ from registry.operations.runs import Lease, LeaseLostError
 from registry.operations.shards import ShardLease
 from rolecall.errors import HubUnreachableError, RolecallError
 from rolecall.render import isolation
-from workers import run_log, this_worker
+from workers import run_log, storage_wait, this_worker
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def hold(lease: _Lease, work: Callable[[_Lease], None]) -> None:
 
     with run_log.logged(lease), _kept(lease), contextlib.suppress(LeaseLostError):
         try:
-            attempt()
+            storage_wait.outlast(lease, attempt)
         except LeaseLostError:
             raise
         except RolecallError as error:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from registry import storage
 from registry.models import Run, Shard
-from registry.operations import dataset_runs, tidying
+from registry.operations import dataset_runs, site_files, tidying
 from registry.operations.runs import LeaseLostError
 from registry.operations.shards import ShardLease
 from rolecall.runs.datasets import ShardRunner
@@ -27,11 +27,11 @@ class Runners:
             raise LeaseLostError
         result = self._runner_of(lease.run).run(storage.read(shard.key), _pulse_of(lease))
         folder = storage.folder_of(lease.run.pk)
-        keys = [storage.save(folder, data) if data else "" for data in (result.output, result.flagged)]
+        keys = [site_files.save(folder, data) if data else "" for data in (result.output, result.flagged)]
         try:
             lease.succeed(result.report, *keys)
         except LeaseLostError:
-            storage.remove(keys)
+            site_files.remove(keys)
             tidying.tidy_run(lease.run.pk)
             raise
 

@@ -4,7 +4,7 @@ from typing import cast
 
 from registry import storage
 from registry.models import Dataset, Shard
-from registry.operations import datasets
+from registry.operations import datasets, site_files
 from registry.operations.runs import Lease
 from rolecall.runs.rows import Shape, open_dataset
 from rolecall.site import environment
@@ -20,7 +20,7 @@ def split(lease: Lease) -> None:
         for number, shard in enumerate(found.shards(environment.SHARD_BYTES.number)):
             rows += shard.rows
             lease.report(f"Read {rows:,} rows", shard.progress)
-            key = storage.save(storage.folder_of(lease.run.pk), shard.data)
+            key = site_files.save(storage.folder_of(lease.run.pk), shard.data)
             place = {"rows": shard.rows, "first": shard.first, "last": shard.last}
             shards.append(Shard(dataset=dataset, number=number, key=key, **place))
     datasets.finish_split(lease, dataset, shards)

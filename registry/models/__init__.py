@@ -12,6 +12,7 @@ from registry.models.notifications import Notification
 from registry.models.reviews import Comment, Review, Thread
 from registry.models.runs import Run
 from registry.models.servers import Server, Verification
+from registry.models.sites import Site
 from registry.models.templates import PRODUCTION, Template
 from registry.models.upstream import UpstreamRevision
 from registry.models.users import ApiToken, Invitation, Role, SetupLink, User
@@ -49,6 +50,7 @@ __all__ = [
     "SetupLink",
     "Shard",
     "ShardRun",
+    "Site",
     "Snapshot",
     "Template",
     "Thread",

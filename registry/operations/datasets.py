@@ -11,7 +11,7 @@ from django.utils import timezone
 from registry import storage
 from registry.errors import OperationError
 from registry.models import Dataset, DatasetResult, Run, Shard, ShardRun, User
-from registry.operations import audit, locks, permissions, runs, tidying, wording
+from registry.operations import audit, locks, permissions, runs, site_files, tidying, wording
 from registry.operations.runs import Lease
 from rolecall import limits
 from rolecall.wording import counted
@@ -30,7 +30,7 @@ def upload(file: "File[Any]", name: str, author: User, shape: "Shape | None" = N
     name = " ".join(wording.line(name, "The name", NAME_LIMIT).split()) or file_name[:NAME_LIMIT]
     found = _detected(cast(BinaryIO, file.file), file_name, shape)
     dataset = Dataset(name=name, file_name=file_name, size=file.size, author=author, **found)
-    dataset.key = storage.save(storage.UPLOADS, cast(BinaryIO, file))
+    dataset.key = site_files.save(storage.UPLOADS, cast(BinaryIO, file))
     with transaction.atomic():
         dataset.save()
         _record(author, "dataset.uploaded", f"uploaded the dataset {name}", dataset)
@@ -71,7 +71,7 @@ def delete(dataset: Dataset, author: User) -> None:
     dataset.deleted_at, dataset.preview = timezone.now(), []
     dataset.save(update_fields=["deleted_at", "preview"])
     _record(author, "dataset.deleted", f"deleted the dataset {dataset}", dataset)
-    transaction.on_commit(lambda: storage.remove([dataset.key]), robust=True)
+    transaction.on_commit(lambda: site_files.remove([dataset.key]), robust=True)
 
 
 def require_usable(dataset: Dataset) -> None:

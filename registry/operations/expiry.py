@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from registry import storage
 from registry.models import DatasetResult
+from registry.operations import site_files
 
 # A longer time would reach past the calendar's ends.
 _MOST_DAYS = 365_000
@@ -30,4 +30,4 @@ def expire_outputs() -> None:
     for run_id, key in list(old.values_list("pk", "output_key")):
         result = DatasetResult.objects.filter(pk=run_id, output_key=key)
         result.update(output_key="", output_size=0, output_expired_at=now)
-        storage.remove([key])
+        site_files.remove([key])

@@ -51,6 +51,10 @@ class Lease:
         percent = round(100 * min(max(fraction, 0), 1))
         self._write(step=wording.storable(step), percent=percent, lease_expires_at=expiry())
 
+    @outages.outlasting
+    def note(self, step: str) -> None:
+        self._write(step=step)
+
     def succeed(self, version: Version | None, step: str = "") -> None:
         """`step` is the result in one line."""
         result = {"step": wording.storable(step)} if step else {}

@@ -43,6 +43,11 @@ class ShardLease:
         if not self._row().filter(run__finished_at=None).exists():
             raise LeaseLostError
 
+    @outages.outlasting
+    def note(self, step: str) -> None:
+        self.confirm()
+        _unfinished().filter(pk=self.run.pk).update(step=step)
+
     @transaction.atomic
     def succeed(self, report: "Report", output_key: str, flagged_key: str) -> None:
         self._lock_run()

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from registry import storage
 from registry.models import Dataset, DatasetResult, Run, Shard, ShardRun
+from registry.operations import site_files
 
 # An upload is stored before its row exists.
 _UPLOAD_TIME = timedelta(days=1)
@@ -28,9 +29,9 @@ def tidy_run(run_id: int) -> None:
         *DatasetResult.objects.filter(run=run).values_list("output_key", flat=True),
     }
     found = set(storage.keys_in(folder))
-    storage.remove(found - kept)
+    site_files.remove(found - kept)
     if not found & kept:
-        storage.remove([folder])
+        site_files.remove([folder])
 
 
 def tidy_dataset(dataset: Dataset) -> None:
@@ -44,7 +45,7 @@ def sweep() -> None:
     named = set(Dataset.objects.filter(deleted_at=None).values_list("key", flat=True))
     old = timezone.now() - _UPLOAD_TIME
     unnamed = set(storage.keys_in(storage.UPLOADS)) - named
-    storage.remove(key for key in unnamed if storage.modified_at(key) < old)
+    site_files.remove(key for key in unnamed if storage.modified_at(key) < old)
     empty_scratch()
 
 

@@ -1,9 +1,10 @@
-"""What a request gets when the database is away or a disk is full. Nothing here asks the database."""
+"""What a request gets when no view can answer it. Nothing here asks the database."""
 
 import logging
 import sys
 from http import HTTPStatus
 
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.log import log_response
@@ -12,6 +13,14 @@ from django.views import defaults
 from registry.api import errors
 
 logger = logging.getLogger(__name__)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost) and request.path.startswith("/api/"):
+        return errors.bad_request(
+            "This host name is not in ROLECALL_URL or ROLECALL_ALLOWED_HOSTS."
+        ).response()
+    return defaults.bad_request(request, exception)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -13,10 +13,15 @@ from rolecall.cli.terminal import printable
 _AllowMissing = Annotated[
     bool, typer.Option("--allow-missing", help="Go on if the storage has lost files that the database names.")
 ]
+_TakeStorage = Annotated[
+    bool, typer.Option("--take-storage", help="Take over the storage of the site that this one replaces.")
+]
 
 
 def backup(
-    file: Annotated[Path, typer.Argument(help="The file to write. An earlier backup there is replaced.")],
+    file: Annotated[
+        Path, typer.Argument(help="The file to write. This site's earlier backup there is replaced.")
+    ],
     allow_missing: _AllowMissing = False,
     as_json: AsJson = False,
 ) -> None:
@@ -27,10 +32,11 @@ def backup(
 
 def restore(
     file: Annotated[Path, typer.Argument(help="A backup from this release or an earlier one.")],
+    take_storage: _TakeStorage = False,
     as_json: AsJson = False,
 ) -> None:
     """Fill a new site from a backup, on either database and any storage. The site must not be running."""
-    manifest = _operations("restoring").restore(file)
+    manifest = _operations("restoring").restore(file, take_storage)
     _report(file, manifest, as_json, f"Restored {file}.", "Every digest is verified. You can start the site.")
 
 
@@ -46,13 +52,18 @@ def _operations(module: str) -> Any:
 
 
 def _report(file: Path, manifest: Any, as_json: bool, opening: str, closing: str) -> None:
+    from rolecall.site import services
+
+    places = services.in_use()
     counts = {"rows": manifest.rows, "files": len(manifest.files), "bytes": file.stat().st_size}
     if as_json:
         about = manifest.model_dump(mode="json", include={"format", "release", "created_at", "missing_files"})
-        print_json({"file": str(file), **about, **counts})
+        print_json({"file": str(file), **about, **places, **counts})
         return
     lines = [
         opening,
+        f"  Database      {places['database']}",
+        f"  Storage       {places['storage']}",
         f"  Taken at      {manifest.created_at:%Y-%m-%d %H:%M:%S} UTC, by Rolecall {manifest.release}",
         f"  Rows          {counts['rows']:,}",
         f"  Stored files  {counts['files']:,}",

@@ -78,11 +78,22 @@ def _announce(as_json: bool, started: "Started") -> None:
 
 
 def _welcome(started: "Started") -> str:
-    lines = [f"Rolecall is running at {started.url}", f"Its data is in {started.home}"]
+    lines = [
+        f"Rolecall is running at {started.url}",
+        f"  Listening  {started.listening}",
+        f"  Database   {started.database}",
+        f"  Storage    {started.storage}",
+        f"  Broker     {started.broker}",
+    ]
     if started.importing:
         lines.append(f"Importing {started.importing}.")
         lines.append(f"With no network, upload a model's files at {started.url}/import/files/")
     if started.setup_url:
         lines += ["", "Create the first account with this one-time link:", f"  {started.setup_url}"]
-    alone = "This is the web server alone. `rolecall manage setuplink` lets the first person in."
+    elif started.needs_account:
+        lines += [
+            "",
+            "This site is new: it has no account. `rolecall manage setuplink` lets the first person in.",
+        ]
+    alone = "This is the web server alone. It needs a scheduler and a worker beside it."
     return "\n".join([*lines, "", "Ctrl-C stops everything." if started.worker_pid else alone])

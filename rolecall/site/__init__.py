@@ -35,6 +35,12 @@ def start_django() -> None:
 
 def manage(arguments: list[str]) -> None:
     from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    from rolecall.site import schema
 
     setup()
-    execute_from_command_line(arguments)
+    try:
+        execute_from_command_line(arguments)
+    except OperationalError as error:
+        raise schema.unusable(error) from None

@@ -140,6 +140,11 @@ SWEEP_SECONDS = Setting(
 MAX_ATTEMPTS = Setting(
     "ROLECALL_MAX_ATTEMPTS", "3", "How many workers may die on a run, or on one shard, before the run fails."
 )
+STORAGE_WAIT_SECONDS = Setting(
+    "ROLECALL_STORAGE_WAIT_SECONDS",
+    "600",
+    "How long each attempt at a run or a shard waits for a storage that does not answer.",
+)
 UPSTREAM_HOURS = Setting(
     "ROLECALL_UPSTREAM_HOURS", "24", "How often the hub is checked for templates that follow upstream."
 )
@@ -190,6 +195,7 @@ ALL = (
     LEASE_SECONDS,
     SWEEP_SECONDS,
     MAX_ATTEMPTS,
+    STORAGE_WAIT_SECONDS,
     UPSTREAM_HOURS,
     EMAIL_URL,
     EMAIL_FROM,

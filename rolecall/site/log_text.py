@@ -6,6 +6,7 @@ import re
 import sqlite3
 import traceback
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from types import TracebackType
 
 OURS = ("rolecall", "registry", "playground", "workers")
@@ -21,6 +22,7 @@ _HARMLESS = {
     "builtins.ModuleNotFoundError",
     "psycopg.OperationalError",
     "psycopg.errors.ConnectionTimeout",
+    "redis.exceptions.AuthenticationError",
     "redis.exceptions.ConnectionError",
     "redis.exceptions.TimeoutError",
 }
@@ -37,6 +39,8 @@ def message(record: logging.LogRecord) -> str:
     """A library's message is kept only if it is a literal in its code, and of its values only the numbers."""
     if record.name == "django.request":
         return "The request failed"
+    if record.name == "django.security.DisallowedHost":
+        return "A request named a host that is neither that of ROLECALL_URL nor in ROLECALL_ALLOWED_HOSTS"
     is_ours = record.name.partition(".")[0] in OURS
     if not (isinstance(record.msg, str) and (is_ours or _is_literal(record))):
         return f"{_HIDDEN} from {record.module}.{record.funcName}, line {record.lineno}"
@@ -47,7 +51,12 @@ def message(record: logging.LogRecord) -> str:
 
 def failure(error: BaseException) -> str:
     """Its type and those of its causes, each with the code that the system or a server gave."""
-    return ", from ".join(dict.fromkeys(map(_summary, _chain(error))))
+    # Code that looks in a pool or a cache first does the real work while it handles a LookupError.
+    chain = list(_chain(error))
+    causes = (
+        cause for effect, cause in pairwise(chain) if effect.__cause__ or not isinstance(cause, LookupError)
+    )
+    return ", from ".join(dict.fromkeys(map(_summary, (error, *causes))))
 
 
 def frames(error: BaseException) -> list[str]:

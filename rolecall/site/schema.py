@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import Error, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
@@ -28,12 +28,22 @@ def migrated() -> Iterator[None]:
             call_command("migrate", interactive=False, verbosity=0)
             yield
     except Error as error:
-        raise LoadError(f"Cannot use the database {connection.settings_dict['NAME']}: {error}") from None
+        raise unusable(error) from None
+
+
+def unusable(error: Error) -> LoadError:
+    return LoadError(f"Cannot use the database {connection.settings_dict['NAME']}: {error}")
 
 
 def is_current() -> bool:
     """A later release's migrations do not count against it, so old processes last through an upgrade."""
     return _latest().issubset(MigrationRecorder(connection).applied_migrations())
+
+
+def require_current() -> None:
+    """For management commands."""
+    if not is_current():
+        raise CommandError("The database is not migrated yet. Start `rolecall web` first.")
 
 
 def wait(stop: threading.Event) -> bool:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from rolecall import site
 from rolecall.errors import FieldError, RolecallError
 from rolecall.render import isolation
-from rolecall.site import environment, mail, scheduler, schema, stopping, web
+from rolecall.site import environment, mail, scheduler, schema, services, stopping, web
 from rolecall.site.supervisor import Supervisor
 
 # No scheduler on another machine can do these.
@@ -24,7 +25,11 @@ _LOCAL_JOBS = {"registry.operations.tidying.empty_scratch": 3600}
 class Started:
     url: str
     setup_url: str | None
+    needs_account: bool
+    listening: str
     home: str
+    database: str
+    storage: str
     broker: str
     importing: str | None
     worker_pid: int | None = None
@@ -67,8 +72,22 @@ def _prepare(host: str, port: int, setup_link: bool) -> tuple[socket.socket, Sta
     with schema.migrated():
         importing = _import_first_model()
         setup_url = _setup_url(url) if setup_link else None
+        needs_account = not get_user_model().objects.exists()
+        import_string("registry.operations.sites.compare_secret")()
     isolation.enable()
-    return listener, Started(url, setup_url, str(settings.ROLECALL_HOME), broker_name(), importing)
+    import_string("registry.readiness.refresh")()
+    places = services.in_use()
+    return listener, Started(
+        url=url,
+        setup_url=setup_url,
+        needs_account=needs_account,
+        listening=web.address_of(listener),
+        home=str(settings.ROLECALL_HOME),
+        database=places["database"],
+        storage=places["storage"],
+        broker=broker_name(),
+        importing=importing,
+    )
 
 
 def _import_first_model() -> str | None:

@@ -1,12 +1,17 @@
 """Which database, broker and storage the site uses."""
 
+import contextlib
 import json
 import re
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import dj_database_url
+from django.conf import settings
+from django.db import connection
 from django.utils.module_loading import import_string
 
 from rolecall.errors import FieldError
@@ -23,15 +28,20 @@ _POSTGRES_OPTIONS = {
     "tcp_user_timeout": 20_000,
     "fallback_application_name": "rolecall",
 }
+_ESCAPES = "In a password, write / as %2F, ? as %3F and # as %23."
+_BUCKET = "registry.bucket.BucketStorage"
+_FOLDER = "django.core.files.storage.FileSystemStorage"
 
 
 def database(home: Path) -> dict[str, Any]:
     config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(home / "rolecall.sqlite3")}
     if url := environment.DATABASE_URL.text:
         try:
-            config = dict(dj_database_url.parse(url))
+            config = dict(dj_database_url.parse(_whole(url)))
         except ValueError:
-            raise FieldError("DATABASE_URL must look like postgres://user:password@host/name.") from None
+            raise FieldError(
+                f"DATABASE_URL must look like postgres://user:password@host/name. {_ESCAPES}"
+            ) from None
     if config["ENGINE"].endswith("sqlite3"):
         config["OPTIONS"] = _SQLITE_OPTIONS | config.get("OPTIONS", {})
     elif config["ENGINE"].endswith("postgresql"):
@@ -45,7 +55,7 @@ def storage(home: Path) -> dict[str, Any]:
         return _bucket(environment.S3_URL.text)
     if not environment.STORAGE.text:
         options = {"location": str(home / "files")}
-        return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": options}
+        return {"BACKEND": _FOLDER, "OPTIONS": options}
     try:
         entry = json.loads(environment.STORAGE.text)
         import_string(entry["BACKEND"])
@@ -64,15 +74,17 @@ def _bucket(url: str) -> dict[str, Any]:
     if not (find_spec("storages") and find_spec("boto3")):
         raise FieldError('ROLECALL_S3_URL needs the s3 extra: pip install ".[s3]"')
     options = {"bucket_name": parts[1], "location": (parts[2] or "").strip("/")}
-    return {"BACKEND": "registry.bucket.BucketStorage", "OPTIONS": options}
+    return {"BACKEND": _BUCKET, "OPTIONS": options}
 
 
 def broker(home: Path) -> tuple[str, dict[str, Any]]:
     """The broker's URL and its transport options."""
     if url := environment.REDIS_URL.text:
-        if not url.startswith(("redis://", "rediss://")):
-            raise FieldError("REDIS_URL must look like redis://host:6379/0.")
-        return url, {"socket_connect_timeout": 2, "socket_timeout": 5, "global_keyprefix": "rolecall:"}
+        return _redis(url), {
+            "socket_connect_timeout": 2,
+            "socket_timeout": 5,
+            "global_keyprefix": "rolecall:",
+        }
     messages = home / "broker" / "messages"
     messages.mkdir(parents=True, exist_ok=True)
     # The host is never used, but kombu warns when there is none.
@@ -82,3 +94,41 @@ def broker(home: Path) -> tuple[str, dict[str, Any]]:
         "control_folder": str(home / "broker" / "control"),
         "polling_interval": 0.1,
     }
+
+
+def in_use() -> dict[str, str]:
+    """The database and the storage, for people to tell one from another. Neither name holds a secret."""
+    return {
+        "database": _database_name(connection.settings_dict),
+        "storage": _storage_name(settings.STORAGES["default"]),
+    }
+
+
+def _database_name(config: Mapping[str, Any]) -> str:
+    if config["ENGINE"].endswith("sqlite3"):
+        return str(config["NAME"])
+    port = f":{config['PORT']}" if config.get("PORT") else ""
+    return f"postgres://{config.get('HOST', '')}{port}/{config['NAME']}"
+
+
+def _storage_name(entry: Mapping[str, Any]) -> str:
+    options = entry.get("OPTIONS", {})
+    if entry["BACKEND"] == _BUCKET:
+        return f"s3://{options.get('bucket_name', '')}/{options.get('location', '')}".rstrip("/")
+    return str(options.get("location", _FOLDER) if entry["BACKEND"] == _FOLDER else entry["BACKEND"])
+
+
+def _redis(url: str) -> str:
+    with contextlib.suppress(ValueError):
+        if url.startswith(("redis://", "rediss://")):
+            return _whole(url)
+    raise FieldError(f"REDIS_URL must look like redis://:password@host:6379/0. {_ESCAPES}")
+
+
+def _whole(url: str) -> str:
+    """With a bare / ? or # in it, part of a password would be taken for a name, and quoted in errors."""
+    parts = urlsplit(url)
+    beyond = parts.path + parts.fragment + (parts.query.partition("=")[0] if parts.path else parts.query)
+    if parts.port == 0 or (parts.netloc and "@" in beyond):
+        raise ValueError
+    return url

@@ -11,6 +11,8 @@ ROLECALL_HOME = home.folder()
 ROLECALL_URL = environment.URL.text.rstrip("/")
 ROLECALL_LEASE_SECONDS = environment.LEASE_SECONDS.number
 ROLECALL_MAX_ATTEMPTS = environment.MAX_ATTEMPTS.number
+ROLECALL_SWEEP_SECONDS = environment.SWEEP_SECONDS.number
+ROLECALL_STORAGE_WAIT_SECONDS = environment.STORAGE_WAIT_SECONDS.number
 ROLECALL_UPSTREAM_HOURS = environment.UPSTREAM_HOURS.number
 ROLECALL_KEEP_OUTPUTS_DAYS = environment.KEEP_OUTPUTS_DAYS.number_if_set
 ROLECALL_KEEP_LINKS_DAYS = environment.KEEP_LINKS_DAYS.number_if_set
@@ -18,13 +20,14 @@ ROLECALL_HEALTH_PATHS = ("/healthz", "/readyz")
 
 # What the scheduler calls, and the seconds between calls.
 ROLECALL_SCHEDULE = {
-    "registry.operations.runs.sweep": environment.SWEEP_SECONDS.number,
-    "registry.operations.checks.catch_up": environment.SWEEP_SECONDS.number,
+    "registry.operations.sites.report_scheduler": ROLECALL_SWEEP_SECONDS,
+    "registry.operations.runs.sweep": ROLECALL_SWEEP_SECONDS,
+    "registry.operations.checks.catch_up": ROLECALL_SWEEP_SECONDS,
     "registry.operations.upstream.check_due": 60,
-    "registry.operations.verifications.verify_due": environment.SWEEP_SECONDS.number,
-    "registry.operations.webhooks.sweep": environment.SWEEP_SECONDS.number,
-    "registry.operations.notifications.sweep": environment.SWEEP_SECONDS.number,
-    "registry.operations.shards.fail_stranded": environment.SWEEP_SECONDS.number,
+    "registry.operations.verifications.verify_due": ROLECALL_SWEEP_SECONDS,
+    "registry.operations.webhooks.sweep": ROLECALL_SWEEP_SECONDS,
+    "registry.operations.notifications.sweep": ROLECALL_SWEEP_SECONDS,
+    "registry.operations.shards.fail_stranded": ROLECALL_SWEEP_SECONDS,
     "registry.operations.tidying.sweep": 3600,
     "registry.operations.expiry.expire_outputs": 3600,
     "playground.sharing.expire_links": 3600,

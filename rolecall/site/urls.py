@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+handler400 = "registry.views.failures.bad_request"
 handler500 = "registry.views.failures.server_error"
 
 urlpatterns = [

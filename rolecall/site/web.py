@@ -38,6 +38,11 @@ def listen(host: str, port: int) -> socket.socket:
         raise FieldError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
 
 
+def address_of(listener: socket.socket) -> str:
+    address, port = listener.getsockname()[:2]
+    return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
+
+
 def admit(host: str, listener: socket.socket) -> str:
     """Make the site answer to the host that it listens on, and give its URL. Call it before Django starts."""
     address, port = listener.getsockname()[:2]

@@ -63,9 +63,9 @@ class Site:
             back_up(path, **options)
         return path
 
-    def restore(self, path):
+    def restore(self, path, **options):
         with self.opened():
-            restore(path)
+            restore(path, **options)
         return self
 
     def execute(self, statement, *values):
@@ -78,11 +78,12 @@ class Site:
             return set(connections["default"].introspection.table_names())
 
     def rows(self):
-        """Every row as the product reads it."""
+        """Every row as the product reads it, but for the one that tells sites apart."""
         with self.opened():
             return {
                 model._meta.db_table: sorted(_exact(model, row) for row in model._base_manager.values())
                 for model in apps.get_models(include_auto_created=True)
+                if model._meta.db_table != "registry_site"
             }
 
     def files(self):

@@ -25,6 +25,10 @@ def test_backup_says_what_it_wrote_and_restore_why_it_will_not(site, tmp_path):
         refused = json.loads(finished(rolecall("restore", path, "--json", ROLECALL_HOME=str(site.home)), 2))
     assert written["rows"] == sum(map(len, site.rows().values()))
     assert (written["file"], written["files"], written["bytes"]) == (str(path), 4, path.stat().st_size)
+    assert (written["database"], written["storage"]) == (
+        f"{site.home}/rolecall.sqlite3",
+        f"{site.home}/files",
+    )
     assert "has an account" in refused["error"]["message"]
 
 

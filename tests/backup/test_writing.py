@@ -39,7 +39,13 @@ def manifest_of(path):
 
 def test_every_table_is_in_a_backup_but_those_that_a_site_can_do_without(sample):
     left_out = sample.tables() - set(manifest_of(sample.backup).tables)
-    assert left_out == {"django_session", "registry_worker", "django_migrations", "registry_cache"}
+    assert left_out == {
+        "django_session",
+        "registry_worker",
+        "registry_site",
+        "django_migrations",
+        "registry_cache",
+    }
     assert sample.tables() >= {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
 
 

@@ -57,6 +57,14 @@ def test_an_exception_gives_its_types_codes_and_places_but_not_its_text(log):
     assert "run" not in second
 
 
+def test_a_missed_lookup_is_a_cause_only_where_the_code_says_so(log):
+    for cause in (None, KeyError()):
+        error = ValueError()
+        error.__context__, error.__cause__ = IndexError(), cause
+        ours.warning("%s", error)
+    assert [line["message"] for line in log()] == ["ValueError", "ValueError, from KeyError"]
+
+
 def test_a_library_keeps_only_its_own_words_and_numbers(log):
     theirs.warning("Gave up on %s after %d tries", CANARY, 3)
     theirs.warning(f"Gave up on {CANARY}")

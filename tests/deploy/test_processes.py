@@ -41,7 +41,9 @@ def test_a_worker_waits_for_a_database_that_is_down_and_can_be_stopped(rolecall)
     assert worker.stop(signal.SIGTERM) == 0
     assert web.process.wait() == 2
     assert "Cannot use the database rolecall" in web.errors
-    assert "hunter2" not in worker.errors + web.errors
+    manage = rolecall("manage", "setuplink", DATABASE_URL=url)
+    assert (manage.process.wait(), manage.errors.startswith("Error: Cannot use the database")) == (2, True)
+    assert "hunter2" not in worker.errors + web.errors + manage.errors
 
 
 def test_a_web_server_that_is_stopped_finishes_the_request_in_hand(rolecall):

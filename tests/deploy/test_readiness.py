@@ -1,9 +1,13 @@
 import threading
+from datetime import timedelta
 
 import pytest
 from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
 
-from registry import readiness
+from registry import readiness, storage
+from registry.models import Site, Worker
+from registry.operations import sites, workers
 from rolecall.site import services
 from tests.site.processes import eventually, free_port
 
@@ -13,10 +17,12 @@ def replace(monkeypatch, name, ask, fresh=0):
 
 
 @pytest.fixture
-def ready(db, client, monkeypatch):
+def ready(transactional_db, client, monkeypatch):
     """Waits for an answer with these fields, and gives its status."""
     for name in readiness.SERVICES:
         replace(monkeypatch, name, getattr(readiness, f"_{name}"))
+    sites.report_scheduler()
+    workers.report(Worker(name="one"))
 
     def answers(**fields):
         def matching():
@@ -34,6 +40,45 @@ def test_a_storage_outage_is_reported_and_the_site_stays_ready(ready, settings, 
     broken = settings.STORAGES["staticfiles"] | {"BACKEND": "django.core.files.storage.FileSystemStorage"}
     settings.STORAGES = settings.STORAGES | {"default": broken | {"OPTIONS": {"location": tmp_path / "file"}}}
     assert ready(status="degraded", storage="down") == 200
+
+
+def test_another_sites_storage_is_reported_and_logged_once(ready, caplog):
+    storage.save(storage.OWNER, b"")
+    assert ready(status="degraded", storage="wrong") == ready(storage="wrong") == 200
+    assert caplog.text.count("The storage belongs to another site") == 1
+
+
+def test_a_silent_scheduler_or_worker_is_reported(ready, signed_in):
+    assert ready(status="ok", scheduler="ok", worker="ok") == 200
+    assert "No scheduler is up" not in signed_in.get("/runs/workers/").text
+    long_ago = timezone.now() - timedelta(hours=1)
+    Site.objects.update(scheduler_seen_at=long_ago)
+    assert ready(status="degraded", scheduler="down", worker="ok") == 200
+    assert "No scheduler is up" in signed_in.get("/runs/workers/").text
+    Worker.objects.update(seen_at=long_ago)
+    assert ready(worker="down") == 200
+
+
+def test_a_service_that_has_not_answered_yet_is_not_taken_for_working(ready, monkeypatch):
+    let_go = threading.Event()
+    monkeypatch.setattr(readiness, "_DATABASE_SECONDS", 60)
+    replace(monkeypatch, "broker", lambda: (let_go.wait(), "ok")[-1])
+    try:
+        assert ready(status="degraded", broker="unknown", storage="ok", scheduler="ok", worker="ok") == 200
+    finally:
+        let_go.set()
+
+
+def test_a_web_process_warns_of_a_secret_key_that_is_short_or_not_the_others(db, settings, caplog):
+    def warnings_with(key):
+        settings.SECRET_KEY = key
+        caplog.clear()
+        sites.compare_secret()
+        return caplog.messages
+
+    assert warnings_with("a" * 64) == warnings_with("a" * 64) == []
+    other, short = warnings_with("b")
+    assert ("had another secret key" in other, "short enough to guess" in short) == (True, True)
 
 
 def test_a_database_that_lacks_a_migration_is_not_ready(ready, monkeypatch):

@@ -61,13 +61,21 @@ def test_https_is_kept_and_plain_http_is_redirected(stranger):
     assert (plain.status_code, plain.headers["Location"]) == (301, f"{URL}/templates/?q=a")
 
 
-@pytest.mark.parametrize("path", ["/healthz", "/readyz"])
-def test_health_checks_answer_over_plain_http_to_any_host(web, path):
+@pytest.mark.parametrize(
+    ("path", "status"), [("/healthz", "ok"), ("/readyz", "degraded")]
+)  # It has no worker.
+def test_health_checks_answer_over_plain_http_to_any_host(web, path, status):
     headers = {"Host": "192.0.2.7:8000", "X-Forwarded-Proto": "http"}
     with httpx.Client(base_url=f"http://127.0.0.1:{web.port}", headers=headers, trust_env=False) as balancer:
-        assert eventually(lambda: balancer.get(path).json()["status"] == "ok")
+        assert eventually(lambda: balancer.get(path).json()["status"] == status)
         assert balancer.head(path).status_code == 200
         assert balancer.get("/accounts/login/", headers={"X-Forwarded-Proto": "https"}).status_code == 400
+
+
+def test_a_wrong_host_name_is_explained_to_programs_and_in_the_log(web, stranger):
+    refusal = stranger.get("/api/v1/me", headers={"Host": "rolecall.internal"})
+    assert (refusal.status_code, refusal.json()["error"]["code"]) == (400, "bad-request")
+    assert eventually(lambda: [line for line in log_of(web) if "ROLECALL_ALLOWED_HOSTS" in line["message"]])
 
 
 def test_a_request_is_logged_by_its_id_and_route(web, stranger):

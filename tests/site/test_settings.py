@@ -2,6 +2,7 @@ import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -65,6 +66,20 @@ def test_a_malformed_setting_is_named(tmp_path, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(FieldError, match=name):
         start()
+
+
+@pytest.mark.parametrize("password", ["ab/secret", "12/secret", "12#secret", "12?secret=a", "12/a?secret"])
+@pytest.mark.parametrize(("name", "scheme"), [("DATABASE_URL", "postgres"), ("REDIS_URL", "redis")])
+def test_a_password_that_needs_escapes_is_explained_and_not_quoted(
+    tmp_path, monkeypatch, name, scheme, password
+):
+    read = services.database if scheme == "postgres" else services.broker
+    monkeypatch.setenv(name, f"{scheme}://user:{password}@host/0")
+    with pytest.raises(FieldError, match=f"{name} .* write / as %2F") as refusal:
+        read(tmp_path)
+    assert "secret" not in str(refusal.value)
+    monkeypatch.setenv(name, f"{scheme}://user:{quote(password, safe='')}@host/0?client_name=a@b")
+    assert read(tmp_path)
 
 
 @pytest.mark.parametrize(

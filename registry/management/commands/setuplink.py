@@ -12,8 +12,7 @@ class Command(BaseCommand):
     help = "Prints a one-time link that creates the first account, and voids the earlier links."
 
     def handle(self, **options: Any) -> None:
-        if not schema.is_current():
-            raise CommandError("The database is not migrated yet. Start `rolecall web` first.")
+        schema.require_current()
         if not (key := accounts.issue_setup_key()):
             raise CommandError("There is an account already. `resetlink NAME` lets its owner back in.")
         self.stdout.write(settings.ROLECALL_LINK_BASE + reverse("registry:setup", args=[key]))

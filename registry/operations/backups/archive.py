@@ -38,6 +38,13 @@ def is_backup(path: Path) -> bool:
     return False
 
 
+def database_of(path: Path) -> str:
+    """Empty if the backup does not say, or is damaged."""
+    with contextlib.suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:
+        return Manifest.model_validate_json(archive.read(MANIFEST)).database
+    return ""
+
+
 class Writer:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive

@@ -33,6 +33,8 @@ class Heading(BaseModel):
 
 class Manifest(Heading):
     created_at: datetime
+    database: str = ""
+    """Where it was taken from."""
     migrations: list[Migration]
     tables: dict[str, Table]
     files: list[Key]

@@ -8,7 +8,8 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.utils import timezone
 
-from registry.models import Run, ShardRun, User, Worker
+from registry.models import Run, ShardRun, Site, User, Worker
+from registry.operations import site_files
 from registry.operations.backups import archive, digests, schema, stored_files, tables
 from registry.operations.backups.manifest import BackupError, Manifest
 from registry.operations.runs import Lease
@@ -18,7 +19,7 @@ from rolecall.site.schema import locked
 _ELSEWHERE = "Restore into a new data folder (ROLECALL_HOME) or an empty database (DATABASE_URL)."
 
 
-def restore(path: Path) -> Manifest:
+def restore(path: Path, take_storage: bool = False) -> Manifest:
     with (
         archive.reading(path) as reader,
         schema.explaining(),
@@ -28,13 +29,16 @@ def restore(path: Path) -> Manifest:
         transaction.atomic(),
     ):
         _require_known(reader)
-        _clear_unused_site()
+        own_marks = _clear_unused_site()
         stored_files.require_no_others(reader)
+        if not take_storage:
+            stored_files.require_no_owner_but(own_marks)
         _load(reader)
         schema.migrate()
         digests.verify()
         _hand_back_runs()
         stored_files.restore(reader)
+        site_files.claim()
     return reader.manifest
 
 
@@ -46,8 +50,8 @@ def _require_known(reader: archive.Reader) -> None:
         )
 
 
-def _clear_unused_site() -> None:
-    """Without an account, it holds only what `serve` imported by itself."""
+def _clear_unused_site() -> set[str]:
+    """Without an account, it holds only what `serve` imported by itself. Gives its marks in the storage."""
     name, migrations = connection.settings_dict["NAME"], schema.applied()
     found = set(connection.introspection.table_names())
     if later := schema.unknown(migrations):
@@ -58,10 +62,12 @@ def _clear_unused_site() -> None:
         raise BackupError(f"The site in {name} has an account, and a restore replaces no work. {_ELSEWHERE}")
     if Worker._meta.db_table in found:
         _require_stopped()
+    marks = site_files.own_marks() if Site._meta.db_table in found else set()
     editor = connection.SchemaEditorClass
     with connection.cursor() as cursor:
         for table in sorted(found):
             cursor.execute(editor.sql_delete_table % {"table": connection.ops.quote_name(table)})
+    return marks
 
 
 def _has_account() -> bool:

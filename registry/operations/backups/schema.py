@@ -12,6 +12,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
 from registry.operations.backups.manifest import BackupError, Migration
+from rolecall.site.schema import unusable
 
 Models = dict[str, type[Model]]
 
@@ -62,4 +63,4 @@ def explaining() -> Iterator[None]:
     try:
         yield
     except Error as error:
-        raise BackupError(f"Cannot use the database {connection.settings_dict['NAME']}: {error}") from None
+        raise BackupError(str(unusable(error))) from None

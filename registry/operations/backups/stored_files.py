@@ -2,6 +2,7 @@
 
 from registry import storage
 from registry.errors import StorageError
+from registry.operations import site_files
 from registry.operations.backups.archive import Reader, Writer, blocks, checksum
 from registry.operations.backups.manifest import BackupError
 from registry.operations.backups.schema import Models
@@ -52,6 +53,14 @@ def require_no_others(archive: Reader) -> None:
         raise BackupError(
             f"The storage holds files that are not in this backup, such as {min(others)}. They may be "
             "another site's, and this one would remove them. Give it an empty data folder or bucket."
+        )
+
+
+def require_no_owner_but(marks: set[str]) -> None:
+    if site_files.owners() - marks:
+        raise BackupError(
+            "The storage belongs to another site, which could no longer write to it. Give this one an empty "
+            "data folder or bucket. Or, if it replaces that site, add --take-storage."
         )
 
 

@@ -13,18 +13,19 @@ from django.utils import timezone
 from registry.operations.backups import archive, schema, stored_files, tables
 from registry.operations.backups.manifest import FORMAT, BackupError, Manifest
 from rolecall import files
+from rolecall.site import services
 from rolecall.wording import counted
 
-# A session's key would sign in whoever reads the backup. Workers describe themselves when they start.
-_LEFT_OUT = ("django_session", "registry_worker")
+# A session's key would sign in whoever reads the backup. The others describe this site's own processes.
+_LEFT_OUT = ("django_session", "registry_worker", "registry_site")
 
 _MOST_SNAPSHOTS = 50
 
 
 def back_up(path: Path, allow_missing: bool = False) -> Manifest:
     with schema.explaining(), files.explaining(path, BackupError):
-        _require_replaceable(path)
         _require_site()
+        _require_replaceable(path)
         with files.replacing(path) as file, archive.writing(file) as writer:
             os.fchmod(file.fileno(), 0o600)
             manifest = _write(writer, allow_missing)
@@ -58,6 +59,7 @@ def _write(writer: archive.Writer, allow_missing: bool) -> Manifest:
                 format=FORMAT,
                 release=version("rolecall"),
                 created_at=created_at,
+                database=services.in_use()["database"],
                 migrations=migrations,
                 tables={name: tables.dump(models[name], writer) for name in kept},
                 files=sorted(keys - missing),
@@ -84,12 +86,22 @@ def _snapshot() -> Iterator[None]:
 def _require_replaceable(path: Path) -> None:
     if str(path) == "-" or (path.exists() and not path.is_file()):
         raise BackupError(f"{path} is not a file. A backup cannot be written to a folder or a pipe.")
-    if path.exists() and path.stat().st_size and not archive.is_backup(path):
+    if not (path.exists() and path.stat().st_size):
+        return
+    if not archive.is_backup(path):
         raise BackupError(f"{path} exists and is not a backup, so it is left alone. Choose another name.")
+    ours, theirs = services.in_use()["database"], archive.database_of(path)
+    if theirs not in ("", ours):
+        raise BackupError(
+            f"{path} is a backup of {theirs}, and these settings name {ours}, so it is left alone. "
+            "Set DATABASE_URL or ROLECALL_HOME as the site has it, or choose another name."
+        )
 
 
 def _require_site() -> None:
-    name, migrations = connection.settings_dict["NAME"], schema.applied()
+    name = connection.settings_dict["NAME"]
+    is_absent = connection.vendor == "sqlite" and not Path(name).exists()  # Connecting would create it.
+    migrations = [] if is_absent else schema.applied()
     if not migrations:
         raise BackupError(
             f"There is no site in {name}. Set ROLECALL_HOME or DATABASE_URL as the site has it."

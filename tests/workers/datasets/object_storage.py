@@ -10,6 +10,12 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import Storage, default_storage
 
+from registry import storage
+
+
+def _without_marks(keys):
+    return {key for key in keys if not key.startswith(f"{storage.OWNER}/")}
+
 
 class BucketFolder:
     """In its place on the company's stack: a new folder in the real bucket."""
@@ -21,7 +27,7 @@ class BucketFolder:
     @property
     def stored(self):
         found = default_storage.bucket.objects.filter(Prefix=f"{self._folder}/")
-        return {each.key.partition("/")[2] for each in found}
+        return _without_marks(each.key.partition("/")[2] for each in found)
 
     def delete(self, name):
         default_storage.delete(name)
@@ -41,6 +47,9 @@ class ObjectStorage(Storage):
 
     @property
     def stored(self):
+        return _without_marks(self._keys())
+
+    def _keys(self):
         return {key for (key,) in self._ask("SELECT key FROM object")}
 
     def hold(self, *keys):
@@ -51,13 +60,13 @@ class ObjectStorage(Storage):
         self._ask("UPDATE object SET held = 0")
 
     def exists(self, name):
-        return name in self.stored
+        return name in self._keys()
 
     def delete(self, name):
         self._ask("DELETE FROM object WHERE key = ?", name)
 
     def listdir(self, path):
-        inside = [key.removeprefix(f"{path}/") for key in self.stored if key.startswith(f"{path}/")]
+        inside = [key.removeprefix(f"{path}/") for key in self._keys() if key.startswith(f"{path}/")]
         folders = {name.partition("/")[0] for name in inside if "/" in name}
         return sorted(folders), [name for name in inside if "/" not in name]
 

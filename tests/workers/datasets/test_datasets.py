@@ -11,7 +11,7 @@ from django.utils import timezone
 from registry import dataset_rows, storage
 from registry.errors import OperationError
 from registry.models import AuditEntry, DatasetResult, Run
-from registry.operations import datasets, runs, shards, tidying
+from registry.operations import datasets, runs, shards, site_files, tidying
 from rolecall import RolecallError
 from rolecall.errors import FieldError, LimitError
 from rolecall.site import services
@@ -139,7 +139,8 @@ def test_the_default_storage_is_left_empty(settings, tmp_path, author, start, co
     assert output_of(run).startswith(b"PAR1")
     with committed():
         datasets.delete(dataset, author)
-    assert sorted(path.name for path in (tmp_path / "files").rglob("*")) == ["runs", "uploads"]
+    left = {path.name for path in (tmp_path / "files").rglob("*")}
+    assert left == {"runs", "uploads", "owner", *site_files.own_marks()}
 
 
 @pytest.mark.parametrize("text", ["s3://hush", '["hush"]', '{"hush": 1}', '{"BACKEND": "nowhere.Storage"}'])

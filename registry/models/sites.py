@@ -1,0 +1,16 @@
+import uuid
+
+from django.db import models
+
+
+class Site(models.Model):
+    """The one row about this database itself. Backups leave it out, so a restored site is another site."""
+
+    key = models.UUIDField(default=uuid.uuid4, help_text="Its mark in the storage.")
+    secret_mark = models.CharField(
+        max_length=64, blank=True, help_text="Tells the secret key of the web process that started last."
+    )
+    scheduler_seen_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.key.hex
