@@ -1,11 +1,13 @@
 """Queries that run for every request, with their SQL built once. Building it costs more than running it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, NotSupportedError, OperationalError, connection
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, Model, QuerySet
 
 _Row = TypeVar("_Row", bound=Model)
@@ -45,16 +47,20 @@ class Prepared(Generic[_Row]):
         Django tests a kept connection with a query of its own. This one serves as that test.
         """
         is_untested = connection.connection is not None and not connection.health_check_done
-        if is_untested and not connection.in_atomic_block:
-            connection.health_check_done = True
+        if not connection.in_atomic_block:
+            connection.health_check_done |= is_untested
             try:
                 return self._fetched(values)
+            except NotSupportedError:  # A migration has changed a column since the plan was made.
+                connection.close()
             except (OperationalError, InterfaceError):
+                if not is_untested:
+                    raise
                 connection.close()
         return self._fetched(values)
 
     def _fetched(self, values: dict[str, _Value]) -> tuple[Any, ...] | None:
-        with connection.cursor() as cursor:
+        with _cursor() as cursor:
             cursor.execute(*self._filled(values))
             found: tuple[Any, ...] | None = cursor.fetchone()
         return found
@@ -79,3 +85,21 @@ class Prepared(Generic[_Row]):
     @cached_property
     def _compiled(self) -> tuple[str, tuple[Any, ...]]:
         return self._build().order_by()[:1].query.sql_with_params()
+
+
+@contextmanager
+def _cursor() -> Iterator[CursorWrapper]:
+    """PostgreSQL takes longer to plan such a query than to run it, and Django's own cursor keeps no plan."""
+    with connection.cursor() as cursor:
+        if connection.vendor != "postgresql":
+            yield cursor
+            return
+        import psycopg
+
+        raw = connection.connection
+        # Only meanwhile, or psycopg would remember the text of other queries, whole tokenizers included.
+        cursor.cursor, raw.prepare_threshold = psycopg.Cursor(raw), 0
+        try:
+            yield cursor
+        finally:
+            raw.prepare_threshold = None
