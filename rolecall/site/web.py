@@ -15,7 +15,7 @@ from typing import Any
 from django.conf import settings
 from waitress.parser import HTTPRequestParser
 from waitress.server import BaseWSGIServer, create_server
-from waitress.task import ErrorTask
+from waitress.task import ErrorTask, WSGITask
 from waitress.utilities import RequestEntityTooLarge
 
 from rolecall import limits
@@ -23,6 +23,7 @@ from rolecall.errors import FieldError
 from rolecall.site import admission, environment
 
 _DATASET_PATHS = ("/datasets/", "/api/v1/datasets")
+_LARGEST_JOINED = 1_000_000
 _SECONDS_TO_DRAIN = 8  # Docker kills after ten.
 
 
@@ -137,6 +138,19 @@ class _Refusal(ErrorTask):
         super().execute()
 
 
+class _Answer(WSGITask):
+    """Waitress sends the headers by themselves. Each send hands the GIL over, and wakes the client."""
+
+    def write(self, data: bytes) -> None:
+        is_whole = self.has_body and len(data) == self.content_length and len(data) <= _LARGEST_JOINED
+        if self.wrote_header or not (self.complete and is_whole):
+            super().write(data)
+            return
+        self.channel.write_soon(self.build_response_header() + data)
+        self.wrote_header, self.content_bytes_written = True, len(data)
+
+
 class _Channel(admission.Channel):
+    task_class = _Answer
     parser_class = _Request
     error_task_class = _Refusal
