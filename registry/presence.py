@@ -40,6 +40,8 @@ def _obstacle(run: Run, workers: Sequence[Worker]) -> str:
         return (
             f"No worker takes the queue {run.queue}. Start one with `rolecall worker --queues {run.queue}`."
         )
+    if run.queue == "datasets" and all(worker.storage_fault for worker in listening):
+        return f"No worker can use the storage. {listening[0].storage_fault}"
     if run.needs_gpu and not any(worker.has_gpu for worker in listening):
         return "No worker on the queue datasets has a GPU. Start one with the `gpu` extra, or use `auto`."
     weights = run.arguments.get("weights", {}) if run.queue == "models" else {}

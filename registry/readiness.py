@@ -10,6 +10,7 @@ from collections.abc import Callable
 from django.db import Error, connection
 
 from registry import presence
+from registry.models import User
 from registry.operations import site_files
 from rolecall.site import schema
 from rolecall.site.celery import app
@@ -55,12 +56,14 @@ class Service:
                 logger.warning("The %s is down: %s", self._name, error)
         finally:
             connection.close()
-        if before == "down" and self.last == "ok":
+        if before == "down" != self.last:
             logger.info("The %s answers again", self._name)
 
 
 def _database() -> str:
-    return "ok" if schema.is_current() else "unmigrated"
+    if not schema.is_current():
+        return "unmigrated"
+    return "ok" if User.objects.exists() else "new"
 
 
 def _broker() -> str:
@@ -115,6 +118,12 @@ def report() -> dict[str, str]:
         name: service.state(_DATABASE_SECONDS if name == "database" else _OTHER_SECONDS)
         for name, service in SERVICES.items()
     }
-    if states["database"] != "ok":
-        return {"status": "unavailable", **states}
-    return {"status": "ok" if set(states.values()) == {"ok"} else "degraded", **states}
+    return {"status": _status(states), **states}
+
+
+def _status(states: dict[str, str]) -> str:
+    """A new database beside another site's storage is a wrong database, which would refuse every token."""
+    is_new_site = states["database"] == "new" and states["storage"] not in ("wrong", "unknown")
+    if not (states["database"] == "ok" or is_new_site):
+        return "unavailable"
+    return "ok" if set(states.values()) <= {"ok", "new"} else "degraded"

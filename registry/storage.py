@@ -99,6 +99,10 @@ def run_ids() -> list[int]:
     return [int(name) for name in _listing(RUNS)[0] if name.isdecimal()]
 
 
+def all_keys() -> set[str]:
+    return {key for folder in (UPLOADS, *map(folder_of, run_ids())) for key in keys_in(folder)}
+
+
 class _Reader(io.RawIOBase):
     """Without it, a parser would take a storage's OSError for damage to the file, and skip those rows."""
 

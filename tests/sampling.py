@@ -19,6 +19,7 @@ ONE_IN = {
     "story/test_first_day.py": 3,
     "faults/test_web.py": 2,
     "backup/test_refusals.py": 2,
+    "backup/test_two_sites.py": 2,
     "limits/test_limits.py::test_below_works": 2,
     "cli/test_*": 2,
     "folders/test_push_and_pull.py": 2,

@@ -48,14 +48,16 @@ def join_waiting() -> None:
 
 
 def _split_and_join() -> None:
-    join_waiting()
-    split_waiting()
-    wake()
+    if this_worker.has_sites_storage():
+        join_waiting()
+        split_waiting()
+        wake()
 
 
 def _tokenize() -> None:
-    tokenize_waiting()
-    wake()
+    if this_worker.has_sites_storage():
+        tokenize_waiting()
+        wake()
 
 
 def _wake(name: str, count: int, work: Callable[[], None]) -> None:

@@ -1,18 +1,25 @@
 """What this process is, and what it can take."""
 
+import contextlib
 import functools
+import logging
 import os
 import socket
 import threading
 from collections.abc import Sequence
 
+from registry.errors import StorageError
 from registry.models import Worker
+from registry.operations import site_files
 from rolecall.runs import models
 from rolecall.site import environment
+
+logger = logging.getLogger(__name__)
 
 NAME = f"{socket.gethostname()[:180]}:{os.getpid()}"
 
 stopping = threading.Event()
+storage_fault = ""
 
 # With CUDA this imports torch, so it is first asked for in the background.
 _device = functools.cache(models.device)
@@ -26,3 +33,13 @@ def described(queues: Sequence[str] = environment.QUEUES) -> Worker:
 
 def has_gpu() -> bool:
     return Worker(device=_device()).has_gpu
+
+
+def has_sites_storage() -> bool:
+    """One that does not answer may still be the site's, and a run waits for it."""
+    global storage_fault
+    with contextlib.suppress(StorageError):
+        before, storage_fault = storage_fault, site_files.fault()
+        if storage_fault not in ("", before):
+            logger.warning("This worker takes no dataset runs. %s", storage_fault)
+    return not storage_fault

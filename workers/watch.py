@@ -70,6 +70,7 @@ def _watch(queues: Sequence[str]) -> None:
             with outages.noticed():
                 if time.monotonic() >= due:
                     due = time.monotonic() + settings.ROLECALL_LEASE_SECONDS / 4
+                    worker.storage_fault = this_worker.storage_fault
                     workers.report(worker)
                 _wake_for_waiting(queues)
         except Exception as error:  # The database may be down, or not migrated yet.

@@ -21,6 +21,8 @@ class Worker(Shown):
     """What it runs weights on. Empty if it cannot load any."""
     aliases: list[str]
     """The names of the weights that it has configured."""
+    storage_fault: str
+    """Why it leaves dataset runs to other workers. Empty if it does not."""
     runs: list[int]
     """Those that it is working on."""
     started_at: datetime

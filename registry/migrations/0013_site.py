@@ -20,6 +20,10 @@ class Migration(migrations.Migration):
                 ),
                 ("key", models.UUIDField(default=uuid.uuid4, help_text="Its mark in the storage.")),
                 (
+                    "restored_from",
+                    models.CharField(blank=True, help_text="The mark of its backup's site.", max_length=32),
+                ),
+                (
                     "secret_mark",
                     models.CharField(
                         blank=True,
@@ -29,5 +33,10 @@ class Migration(migrations.Migration):
                 ),
                 ("scheduler_seen_at", models.DateTimeField(null=True)),
             ],
+        ),
+        migrations.AddField(
+            model_name="worker",
+            name="storage_fault",
+            field=models.TextField(blank=True, help_text="Why it leaves dataset runs to other workers."),
         ),
     ]

@@ -11,6 +11,7 @@ class Worker(models.Model):
     queues = ExactJSONField(default=list)
     device = models.TextField(blank=True, help_text="What it runs weights on. Empty without the gpu extra.")
     aliases = ExactJSONField(default=list, help_text="The names of the weights that it has configured.")
+    storage_fault = models.TextField(blank=True, help_text="Why it leaves dataset runs to other workers.")
     started_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField(default=timezone.now)
 

@@ -45,7 +45,8 @@ def sweep() -> None:
     named = set(Dataset.objects.filter(deleted_at=None).values_list("key", flat=True))
     old = timezone.now() - _UPLOAD_TIME
     unnamed = set(storage.keys_in(storage.UPLOADS)) - named
-    site_files.remove(key for key in unnamed if storage.modified_at(key) < old)
+    deleted = set(Dataset.objects.exclude(deleted_at=None).values_list("key", flat=True))
+    site_files.remove(key for key in unnamed if key in deleted or storage.modified_at(key) < old)
     empty_scratch()
 
 

@@ -6,11 +6,12 @@ from django.utils import timezone
 
 from registry.models import Worker
 
+_REPORTED = ("queues", "device", "aliases", "storage_fault", "started_at")
 _REMEMBERED = timedelta(days=1)
 
 
 def report(worker: Worker) -> None:
-    columns = {name: getattr(worker, name) for name in ("queues", "device", "aliases", "started_at")}
+    columns = {name: getattr(worker, name) for name in _REPORTED}
     Worker.objects.update_or_create(name=worker.name, defaults=columns | {"seen_at": timezone.now()})
 
 

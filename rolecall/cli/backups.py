@@ -14,7 +14,10 @@ _AllowMissing = Annotated[
     bool, typer.Option("--allow-missing", help="Go on if the storage has lost files that the database names.")
 ]
 _TakeStorage = Annotated[
-    bool, typer.Option("--take-storage", help="Take over the storage of the site that this one replaces.")
+    bool,
+    typer.Option(
+        "--take-storage", help="Take the storage of the site that this replaces. Its newer files go."
+    ),
 ]
 
 

@@ -62,7 +62,10 @@ def _obstacle() -> Error | str | None:
     try:
         # Two processes that create one SQLite file together can fail, in spite of its timeout.
         with locked() if connection.vendor == "sqlite" else contextlib.closing(connection):
-            return None if is_current() else "it is not migrated yet. `rolecall web` or `serve` does that."
+            name = connection.settings_dict["NAME"]
+            return (
+                None if is_current() else f"{name} is not migrated yet. `rolecall web` or `serve` does that."
+            )
     except Error as error:
         return error
 

@@ -88,5 +88,4 @@ class Site:
 
     def files(self):
         with self.opened():
-            folders = [storage.UPLOADS, *map(storage.folder_of, storage.run_ids())]
-            return {key: storage.read(key) for folder in folders for key in storage.keys_in(folder)}
+            return {key: storage.read(key) for key in storage.all_keys()}

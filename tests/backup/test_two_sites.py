@@ -6,15 +6,16 @@ from datetime import datetime
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
-from registry import storage
+from registry import presence, storage
 from registry.errors import StorageError
-from registry.models import Dataset, Run, User, Version
-from registry.operations import dataset_runs, datasets, site_files, tidying
+from registry.models import Dataset, Run, User, Version, Worker
+from registry.operations import dataset_runs, datasets, site_files, sites, tidying
 from registry.operations.backups.manifest import BackupError
 from rolecall.runs.datasets import Settings
-from workers.datasets import run_waiting
+from workers import lanes, this_worker
+from workers.datasets import run_waiting, wake
 
 
 def files_in(folder):
@@ -64,15 +65,21 @@ def test_a_copy_of_a_site_on_its_storage_removes_nothing_and_says_why(sample, ow
 @pytest.mark.full
 def test_a_restore_takes_a_storage_only_when_told_to_and_a_claim_takes_it_back(sample, owner, new_site):
     heir = new_site(**files_in(owner.home / "files"))
-    with pytest.raises(BackupError, match="add --take-storage"):
+    with pytest.raises(BackupError, match=r"belongs to another site.*add --take-storage"):
+        heir.restore(sample.backup)
+    with owner.opened():
+        upload()
+    with pytest.raises(BackupError, match=r"1 file not in this backup.*add --take-storage"):
         heir.restore(sample.backup)
     assert not heir.tables()
 
     with heir.restore(sample.backup, take_storage=True).opened():
-        assert site_files.fault() == ""
+        assert storage.exists(upload().key)
     with owner.opened():
         assert "belongs to another site" in site_files.fault()
-        call_command("claimstorage", stdout=io.StringIO())
+        with pytest.raises(CommandError, match="1 file that this site does not name"):
+            call_command("claimstorage")
+        call_command("claimstorage", force=True, stdout=io.StringIO())
         assert storage.exists(upload().key)
     with heir.opened():
         assert "belongs to another site" in site_files.fault()
@@ -84,7 +91,8 @@ def test_a_process_that_lacks_the_sites_storage_takes_no_upload_until_it_is_clai
         with pytest.raises(StorageError, match="files are not in this storage"):
             upload()
         assert not (tmp_path / "elsewhere").exists()
-        call_command("claimstorage", stdout=io.StringIO())
+        call_command("claimstorage", stdout=(said := io.StringIO()))
+        assert "It lacks 4 files" in said.getvalue()
         assert storage.exists(upload().key)
 
 
@@ -95,12 +103,62 @@ def test_two_processes_that_mark_a_folder_at_once_agree(owner):
         assert site_files.fault() == ""
 
 
-def test_a_backup_replaces_only_one_of_the_same_database(sample, site, new_site, tmp_path):
-    path = site.back_up(site.back_up(tmp_path / "nightly.zip"))
+def test_a_backup_is_not_replaced_by_that_of_a_new_site_in_the_same_place(owner, tmp_path):
+    path = owner.back_up(owner.back_up(tmp_path / "nightly.zip"))
     before = path.read_bytes()
-    with pytest.raises(BackupError, match=f"is a backup of {site.home}"):
-        new_site(like=sample.home).back_up(path)
+    owner.execute("DELETE FROM registry_site")
+    with owner.opened():
+        sites.this_site()
+    with pytest.raises(BackupError, match=f"of another site, which was in {owner.home}"):
+        owner.back_up(path)
     assert path.read_bytes() == before
+
+
+@pytest.mark.full
+def test_a_restored_site_replaces_the_backups_of_its_source_and_not_the_reverse(owner, new_site, tmp_path):
+    path = owner.back_up(tmp_path / "nightly.zip")
+    new_site().restore(path).back_up(path)
+    with pytest.raises(BackupError, match="of another site"):
+        owner.back_up(path)
+
+
+def test_a_backup_with_the_last_copy_of_a_file_is_not_replaced(owner, tmp_path):
+    path = owner.back_up(tmp_path / "nightly.zip")
+    owner.variables = files_in(tmp_path / "elsewhere")
+    with pytest.raises(BackupError, match="holds 4 files that the storage lacks"):
+        owner.back_up(path, allow_missing=True)
+
+
+def test_a_worker_that_lacks_the_sites_storage_leaves_runs_to_the_others(owner, tmp_path, monkeypatch):
+    monkeypatch.setattr(lanes, "wake", lambda lane, work: work())
+    monkeypatch.setattr(this_worker, "storage_fault", "")
+    with owner.opened():
+        run = upload().runs.get()
+    right, owner.variables = owner.variables, files_in(tmp_path / "elsewhere")
+    with owner.opened():
+        wake()
+        worker = Worker(queues=["datasets"], storage_fault=this_worker.storage_fault)
+        run.refresh_from_db()
+        assert (run.state, run.attempts) == ("queued", 0)
+        assert "files are not in this storage" in presence.why_waiting(run, [worker])
+        assert presence.why_waiting(run, [worker, Worker(queues=["datasets"])]) == ""
+    owner.variables = right
+    with owner.opened():
+        wake()
+        assert (Run.objects.get(pk=run.pk).state, this_worker.storage_fault) == ("succeeded", "")
+
+
+def test_what_was_deleted_through_the_wrong_storage_goes_at_the_next_tidying(owner, tmp_path):
+    with owner.opened():
+        dataset = upload()
+    right, owner.variables = owner.variables, files_in(tmp_path / "elsewhere")
+    with owner.opened():
+        datasets.delete(dataset, author())
+    owner.variables = right
+    with owner.opened():
+        assert storage.exists(dataset.key)
+        tidying.sweep()
+        assert not storage.exists(dataset.key)
 
 
 def test_a_backup_of_no_site_makes_no_database(new_site, tmp_path):

@@ -17,7 +17,7 @@ def replace(monkeypatch, name, ask, fresh=0):
 
 
 @pytest.fixture
-def ready(transactional_db, client, monkeypatch):
+def ready(transactional_db, author, client, monkeypatch):
     """Waits for an answer with these fields, and gives its status."""
     for name in readiness.SERVICES:
         replace(monkeypatch, name, getattr(readiness, f"_{name}"))
@@ -46,6 +46,13 @@ def test_another_sites_storage_is_reported_and_logged_once(ready, caplog):
     storage.save(storage.OWNER, b"")
     assert ready(status="degraded", storage="wrong") == ready(storage="wrong") == 200
     assert caplog.text.count("The storage belongs to another site") == 1
+
+
+def test_a_new_site_is_ready_unless_its_storage_is_anothers(ready, author):
+    author.delete()
+    assert ready(status="ok", database="new") == 200
+    storage.save(storage.OWNER, b"")
+    assert ready(status="unavailable", database="new", storage="wrong") == 503
 
 
 def test_a_silent_scheduler_or_worker_is_reported(ready, signed_in):

@@ -5,9 +5,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from registry import lookup
-from registry.models import Run
-from registry.operations import accounts, imports
+from registry import lookup, storage
+from registry.models import Run, Worker
+from registry.operations import accounts, imports, site_files, workers
 from tests.playground.samples import INJECTION
 from tests.playground.screen import Screen
 from tests.registry.model_runs.fixtures import stand_in, worker  # noqa: F401
@@ -84,6 +84,16 @@ def test_a_form_that_is_refused(tour):
         page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_be_visible()
     tour.look("refused form")
+
+
+@pytest.mark.full
+def test_a_worker_that_has_another_sites_storage(tour, author):
+    storage.save(storage.OWNER, b"")
+    with tour.site.turn:
+        workers.report(Worker(name="host:1", queues=["datasets"], storage_fault=site_files.fault()))
+    tour.sign_in(author)
+    expect(tour.go("/runs/workers/").page.locator("main")).to_contain_text("belongs to another site")
+    tour.look("worker with a wrong storage")
 
 
 @pytest.mark.full

@@ -38,11 +38,11 @@ def is_backup(path: Path) -> bool:
     return False
 
 
-def database_of(path: Path) -> str:
-    """Empty if the backup does not say, or is damaged."""
+def manifest_of(path: Path) -> Manifest | None:
+    """Unchecked. None if it cannot be read."""
     with contextlib.suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:
-        return Manifest.model_validate_json(archive.read(MANIFEST)).database
-    return ""
+        return Manifest.model_validate_json(archive.read(MANIFEST))
+    return None
 
 
 class Writer:

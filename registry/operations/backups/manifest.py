@@ -33,8 +33,9 @@ class Heading(BaseModel):
 
 class Manifest(Heading):
     created_at: datetime
+    site: str = ""
+    """The mark of the site that it was taken from."""
     database: str = ""
-    """Where it was taken from."""
     migrations: list[Migration]
     tables: dict[str, Table]
     files: list[Key]

@@ -30,14 +30,14 @@ def restore(path: Path, take_storage: bool = False) -> Manifest:
     ):
         _require_known(reader)
         own_marks = _clear_unused_site()
-        stored_files.require_no_others(reader)
         if not take_storage:
-            stored_files.require_no_owner_but(own_marks)
+            stored_files.require_unused(reader, own_marks)
         _load(reader)
         schema.migrate()
         digests.verify()
         _hand_back_runs()
         stored_files.restore(reader)
+        Site.objects.create(pk=1, restored_from=reader.manifest.site)
         site_files.claim()
     return reader.manifest
 

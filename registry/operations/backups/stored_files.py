@@ -6,6 +6,7 @@ from registry.operations import site_files
 from registry.operations.backups.archive import Reader, Writer, blocks, checksum
 from registry.operations.backups.manifest import BackupError
 from registry.operations.backups.schema import Models
+from rolecall.wording import counted
 
 # Each column that names a file, and the rows in which it does.
 KEY_COLUMNS: dict[tuple[str, str], dict[str, None]] = {
@@ -45,23 +46,15 @@ class Copier:
                 self.gone.add(key)
 
 
-def require_no_others(archive: Reader) -> None:
-    """The hourly tidying would remove them, and they may be those of a site that is still in use."""
-    folders = [storage.UPLOADS, *map(storage.folder_of, storage.run_ids())]
-    found = {key for folder in folders for key in storage.keys_in(folder)}
-    if others := found - {*archive.manifest.files, *archive.manifest.missing_files}:
+def require_unused(archive: Reader, own_marks: set[str]) -> None:
+    remedy = "Give this site an empty data folder or bucket. Or, if it replaces that one, add --take-storage."
+    if others := storage.all_keys() - {*archive.manifest.files, *archive.manifest.missing_files}:
         raise BackupError(
-            f"The storage holds files that are not in this backup, such as {min(others)}. They may be "
-            "another site's, and this one would remove them. Give it an empty data folder or bucket."
+            f"The storage holds {counted(len(others), 'file')} not in this backup, such as {min(others)}. "
+            f"They may be another site's, and this one would remove them. {remedy}"
         )
-
-
-def require_no_owner_but(marks: set[str]) -> None:
-    if site_files.owners() - marks:
-        raise BackupError(
-            "The storage belongs to another site, which could no longer write to it. Give this one an empty "
-            "data folder or bucket. Or, if it replaces that site, add --take-storage."
-        )
+    if site_files.owners() - own_marks:
+        raise BackupError(f"The storage belongs to another site, which could no longer write to it. {remedy}")
 
 
 def restore(archive: Reader) -> None:

@@ -10,7 +10,8 @@ from typing import Any, cast
 from django.db import connection, transaction
 from django.utils import timezone
 
-from registry.operations.backups import archive, schema, stored_files, tables
+from registry.models import Site
+from registry.operations.backups import archive, replacing, schema, stored_files, tables
 from registry.operations.backups.manifest import FORMAT, BackupError, Manifest
 from rolecall import files
 from rolecall.site import services
@@ -25,15 +26,17 @@ _MOST_SNAPSHOTS = 50
 def back_up(path: Path, allow_missing: bool = False) -> Manifest:
     with schema.explaining(), files.explaining(path, BackupError):
         _require_site()
-        _require_replaceable(path)
+        site = _this_site()
+        earlier = replacing.earlier_backup(path, site)
         with files.replacing(path) as file, archive.writing(file) as writer:
             os.fchmod(file.fileno(), 0o600)
-            manifest = _write(writer, allow_missing)
+            manifest = _write(writer, site, allow_missing)
+            replacing.require_no_last_copy(path, earlier, manifest)
             writer.finish(manifest)
     return manifest
 
 
-def _write(writer: archive.Writer, allow_missing: bool) -> Manifest:
+def _write(writer: archive.Writer, site: Site | None, allow_missing: bool) -> Manifest:
     """The site removes a file only after its row has let go of it.
 
     So when a snapshot names a file that is gone, the next one does not, or else the file is really lost.
@@ -59,6 +62,7 @@ def _write(writer: archive.Writer, allow_missing: bool) -> Manifest:
                 format=FORMAT,
                 release=version("rolecall"),
                 created_at=created_at,
+                site=site.key.hex if site else "",
                 database=services.in_use()["database"],
                 migrations=migrations,
                 tables={name: tables.dump(models[name], writer) for name in kept},
@@ -83,19 +87,10 @@ def _snapshot() -> Iterator[None]:
             yield
 
 
-def _require_replaceable(path: Path) -> None:
-    if str(path) == "-" or (path.exists() and not path.is_file()):
-        raise BackupError(f"{path} is not a file. A backup cannot be written to a folder or a pipe.")
-    if not (path.exists() and path.stat().st_size):
-        return
-    if not archive.is_backup(path):
-        raise BackupError(f"{path} exists and is not a backup, so it is left alone. Choose another name.")
-    ours, theirs = services.in_use()["database"], archive.database_of(path)
-    if theirs not in ("", ours):
-        raise BackupError(
-            f"{path} is a backup of {theirs}, and these settings name {ours}, so it is left alone. "
-            "Set DATABASE_URL or ROLECALL_HOME as the site has it, or choose another name."
-        )
+def _this_site() -> Site | None:
+    """The database may lack this release's migrations."""
+    has_table = Site._meta.db_table in connection.introspection.table_names()
+    return Site.objects.only("key", "restored_from").first() if has_table else None
 
 
 def _require_site() -> None:
