@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rolecall.checks import catalog
 from rolecall.checks.capabilities import capabilities
 from rolecall.checks.findings import SEVERITIES, Finding, Found, Report
-from rolecall.checks.probing import Case
+from rolecall.checks.probing import Case, Prober
 from rolecall.checks.trial import Trial
 from rolecall.template import Template
 
@@ -24,12 +24,17 @@ def _without_collections() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collections()
 def check(template: Template, cases: Iterable[Case] = (), ignore: Collection[str] = ()) -> Report:
     """Run every rule but those named in `ignore`, on the probes and on these cases."""
+    return check_with(Prober(template), cases, ignore)
+
+
+@_without_collections()
+def check_with(prober: Prober, cases: Iterable[Case], ignore: Collection[str]) -> Report:
+    """The prober keeps its outcomes, for a comparison to use."""
     for name in ignore:
         catalog.rule(name)
-    trial = Trial(template, cases)
+    trial = Trial(prober, cases)
     found = [
         (name, each)
         for name, rule in catalog.rules().items()

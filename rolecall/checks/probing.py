@@ -19,6 +19,7 @@ from rolecall.template import Template
 from rolecall.tokens.encoding import Encoding, Token
 
 Span = tuple[int, int]
+_Key = tuple[str, Options]
 
 # Once one probe has used up the limit on time, the template is known to hang, and the others get less.
 _SECONDS_AFTER_A_HANG = 0.25
@@ -91,19 +92,23 @@ class Outcome:
 
 
 class Prober:
-    """Runs each distinct conversation once. `overruns` holds the outcomes that passed a limit."""
+    """Runs each distinct conversation once. `overruns` holds the outcomes that passed a limit.
 
-    def __init__(self, template: Template) -> None:
+    What an `earlier` prober of the same template has run is taken from it, and costs none of this one's time.
+    """
+
+    def __init__(self, template: Template, earlier: "Prober | None" = None) -> None:
         self.template = template
         self.overruns: list[Outcome] = []
-        self._known: dict[tuple[str, Options], Outcome] = {}
+        self._known: dict[_Key, Outcome] = {}
+        self._earlier: dict[_Key, Outcome] = earlier._known if earlier else {}
         self._prompts: dict[str, list[tuple[object, Encoding]]] = {}
         self._seconds_left = _RENDER_LIMITS_IN_ALL * limits.RENDER_TIME.value
 
     def run(self, probe: Probe, options: Options = USUAL) -> Outcome:
         key = (repr(probe.conversation), options)
         if key not in self._known:
-            self._known[key] = outcome = self._run(probe, options)
+            self._known[key] = outcome = self._earlier.get(key) or self._run(probe, options)
             if isinstance(outcome.error, LimitError):
                 self.overruns.append(outcome)
         return dataclasses.replace(self._known[key], probe=probe)

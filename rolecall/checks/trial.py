@@ -11,14 +11,13 @@ from rolecall.checks.replies import Reply, replies_of
 from rolecall.conversation import functions_called
 from rolecall.render.budget import Options
 from rolecall.render.minijinja import Result
-from rolecall.template import Template
 from rolecall.tokens.encoding import Encoding
 
 
 class Trial:
-    def __init__(self, template: Template, cases: Iterable[Case] = ()) -> None:
-        self.template, self.vocabulary = template, template.vocabulary
-        self.prober = Prober(template)
+    def __init__(self, prober: Prober, cases: Iterable[Case] = ()) -> None:
+        template = prober.template
+        self.prober, self.template, self.vocabulary = prober, template, template.vocabulary
         self.syntax_error = syntax_error_of(template)
         can_run = template.sources and not self.syntax_error
         probes = selection.probes_for(self.prober, cases) if can_run else []

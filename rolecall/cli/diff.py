@@ -7,8 +7,9 @@ import typer
 
 import rolecall
 from rolecall import model_config
-from rolecall.checks import catalog
+from rolecall.checks import catalog, check_with
 from rolecall.checks.findings import Against, Finding
+from rolecall.checks.probing import Prober
 from rolecall.cli.findings import print_findings, print_prose, print_sides
 from rolecall.cli.options import (
     AsJson,
@@ -21,7 +22,7 @@ from rolecall.cli.options import (
     read_cases,
 )
 from rolecall.cli.terminal import printable
-from rolecall.comparison import Comparison, FieldChange, Group, markdown, wording
+from rolecall.comparison import Comparison, FieldChange, Group, diff_with, markdown, wording
 from rolecall.formats.gguf import difference
 
 
@@ -52,12 +53,13 @@ def diff(
         raise rolecall.RolecallError("Give either --json or --markdown.")
     ignored, cases = [catalog.rule(name).name for name in ignore or ()], read_cases(case)
     before, after = open_template(a, loader=loader), open_template(b or a, template, loader)
-    report = rolecall.check(after, cases, ignored)
-    against = gate = report.against(rolecall.check(before, cases, ignored))
+    first, second = Prober(before), Prober(after)
+    report = check_with(second, cases, ignored)
+    against = gate = report.against(check_with(first, cases, ignored))
     if baseline and baseline != a:
         gate = report.against(rolecall.check(open_template(baseline, loader=loader), cases, ignored))
     is_conversion = bool(b and _is_gguf(b) and not (template or _is_gguf(a)))
-    comparison = rolecall.diff(before, after, cases, None if is_conversion else _rows(a, before, after))
+    comparison = diff_with(first, second, cases, None if is_conversion else _rows(a, before, after))
     lost: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     if b and is_conversion:

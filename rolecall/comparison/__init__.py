@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from rolecall.checks.probing import Case, Probe
+from rolecall.checks.probing import Case, Probe, Prober
 from rolecall.comparison import wording
 from rolecall.comparison.fields import field_changes
 from rolecall.comparison.grouping import groups_of
@@ -22,7 +22,13 @@ def diff(a: Template, b: Template, cases: Iterable[Case] = (), rows: int | None 
 
     `rows` is the model's number of embeddings, which a larger vocabulary is held against.
     """
-    before, after = Side(a, "first"), Side(b, "second")
+    return diff_with(Prober(a), Prober(b), cases, rows)
+
+
+def diff_with(first: Prober, second: Prober, cases: Iterable[Case], rows: int | None) -> Comparison:
+    """What these probers have run already, as for a check, is not run again."""
+    a, b = first.template, second.template
+    before, after = Side(a, "first", first), Side(b, "second", second)
     pairs = [Pair(before.run(probe), after.run(probe)) for probe in probes_of_both(before, after, cases)]
     changed = [pair for pair in pairs if pair.differs]
     groups, fields = groups_of(before, after, changed), field_changes(a, b)

@@ -12,8 +12,8 @@ from rolecall.template import Template
 class Side(Prober):
     """With a `fault`, every probe fails with it."""
 
-    def __init__(self, template: Template, name: str) -> None:
-        super().__init__(template)
+    def __init__(self, template: Template, name: str, earlier: Prober | None = None) -> None:
+        super().__init__(template, earlier)
         self.name, self.fault = name, _fault(template)
 
     def run(self, probe: Probe, options: Options = USUAL) -> Outcome:

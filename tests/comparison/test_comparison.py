@@ -1,7 +1,13 @@
+from unittest import mock
+
 import pytest
 
 import rolecall
 from rolecall import limits
+from rolecall.checks import check_with
+from rolecall.checks.probing import Prober
+from rolecall.comparison import diff_with
+from tests.checks.test_hangs import LOOP
 from tests.comparison.editing import NO_THINK_END, ONE_LINE, RENAMED_ARGUMENTS, SPACE_IN_PROMPT, edited, qwen3
 
 
@@ -86,3 +92,22 @@ def test_a_hang_on_one_probe_leaves_the_rest_compared(smollm, monkeypatch):
         ("text", "single turn"),
     ]
     assert "passes a limit on “documents”" in comparison.warnings[0]
+
+
+def test_what_a_check_has_run_is_compared_without_running_it_again(smollm):
+    after = smollm.replace(template=smollm.source.replace("helpful", "useful"))
+    first, second = Prober(smollm), Prober(after)
+    for prober in (first, second):
+        check_with(prober, (), ())
+    with mock.patch.object(rolecall.Template, "encode_conversation", side_effect=AssertionError):
+        comparison = diff_with(first, second, (), None)
+    assert comparison.changed
+    assert comparison == rolecall.diff(smollm, after)
+
+
+def test_a_hang_that_a_check_met_is_still_a_warning(smollm, monkeypatch):
+    monkeypatch.setenv("ROLECALL_MAX_RENDER_SECONDS", "0.5")
+    hangs = Prober(smollm.replace(template=f"{{%- if documents %}}{LOOP}{{% endif %}}{smollm.source}"))
+    check_with(hangs, (), ())
+    (warning,) = diff_with(Prober(smollm), hangs, (), None).warnings
+    assert warning.startswith("The second template passes a limit on “documents”.")

@@ -1,9 +1,13 @@
 import pytest
 
-from playground.losses import MOST_NOTES
+from playground.losses import MOST_NOTES, about_losses
 from rolecall.checks import catalog
+from rolecall.checks.probing import Prober
+from rolecall.checks.trial import Trial
 from rolecall.probes import ORDINARY, PROBES
+from tests.checks.equipped import equipped, originals
 from tests.playground.samples import ECHO, facts, pasting, source, words
+from tests.sampling import sampled
 
 USERS = "{% for m in messages if m.role in ('user', 'assistant') %}{{ m.content }}{% endfor %}"
 FIRST_PART = "{% for m in messages %}{{ m.content[0].text }}{% endfor %}"
@@ -65,3 +69,28 @@ def test_a_sound_template_loses_nothing_but_reasoning(noted):
 def test_many_losses_make_few_notes(noted):
     text = noted("{{ messages[0].content }}", [HI] * 5000)
     assert (text.count("leaves out"), "missing too" in text) == (MOST_NOTES, True)
+
+
+def assert_notes_agree_with_the_check(template):
+    """Gives how many pieces are lost."""
+    trial, count = Trial(Prober(template)), 0
+    for outcome in trial.rendered:
+        notes = about_losses(outcome.probe.conversation, outcome.rendered, template.roles)
+        noted = tuple(f"{note.path}{step}" for note in notes if note.tag == "lost" for step in ".[")
+        for item, _, trace in trial.placed(outcome):
+            if item.kind != "reasoning":
+                assert f"{item.path}.".startswith(noted) == (trace is None), (outcome.probe.name, item.path)
+                count += trace is None
+    return count
+
+
+@pytest.mark.parametrize("name", sampled(originals(), 4))
+def test_the_notes_and_a_check_find_the_same_losses_in_a_real_template(name, monkeypatch):
+    monkeypatch.setattr("playground.losses.MOST_NOTES", 1000)
+    assert_notes_agree_with_the_check(equipped(name))
+
+
+@pytest.mark.parametrize("text", [USERS, ECHO])
+def test_the_notes_and_a_check_find_the_same_losses_in_a_lossy_template(smollm, text, monkeypatch):
+    monkeypatch.setattr("playground.losses.MOST_NOTES", 1000)
+    assert assert_notes_agree_with_the_check(smollm.replace(template=text)) > 0
