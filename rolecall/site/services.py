@@ -85,15 +85,8 @@ def broker(home: Path) -> tuple[str, dict[str, Any]]:
             "socket_timeout": 5,
             "global_keyprefix": "rolecall:",
         }
-    messages = home / "broker" / "messages"
-    messages.mkdir(parents=True, exist_ok=True)
     # The host is never used, but kombu warns when there is none.
-    return "filesystem://localhost", {
-        "data_folder_in": str(messages),
-        "data_folder_out": str(messages),
-        "control_folder": str(home / "broker" / "control"),
-        "polling_interval": 0.1,
-    }
+    return "files://localhost", {"folder": str(home / "broker"), "polling_interval": 0.1}
 
 
 def in_use() -> dict[str, str]:
