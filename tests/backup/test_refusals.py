@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import pytest
 from allauth.socialaccount.models import SocialAccount
@@ -145,7 +146,9 @@ def test_a_failure_at_the_last_file_undoes_everything(sample, unused, refusal, m
 
 @pytest.mark.full
 def test_files_that_are_there_already_are_kept_or_mended(sample, site):
+    """As a killed restore leaves them."""
     (site.home / "rolecall.sqlite3").unlink()
+    shutil.rmtree(site.home / "files" / storage.OWNER)
     (site.home / "files" / max(sample.files())).write_bytes(b"half")
     assert site.restore(sample.backup).files() == sample.files()
 

@@ -51,7 +51,9 @@ def test_a_copy_of_a_site_on_its_storage_removes_nothing_and_says_why(sample, ow
     with owner.opened():
         theirs = run_dataset()
     files = owner.files()
-    with new_site(like=sample.home, **files_in(owner.home / "files")).opened():
+    copy = new_site().restore(sample.backup)
+    copy.variables = files_in(owner.home / "files")
+    with copy.opened():
         ours = run_dataset()
         assert (ours.pk, ours.error_code) == (theirs.pk, "storage")
         assert "The storage belongs to another site" in ours.error
