@@ -48,6 +48,12 @@ def test_a_page_of_the_route_table(tour, world, row):
     tour.go(row.path, answer.status_code).look(row.path)
 
 
+def test_the_api_reference_changes_its_colours_at_once(tour):
+    parts = tour.go("/api/v1/docs").page.locator("#reference *")
+    durations = parts.evaluate_all("all => all.map(it => getComputedStyle(it).transitionDuration)")
+    assert set(durations) == {"0s"}
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("path", VARIANTS)
 def test_another_state_of_a_page(tour, path):
