@@ -20,7 +20,8 @@ LOOKS = {
 UNDER_WAY = """.htmx-request, [data-while-loading], #reference:not(:has(.opblock)),
     :is(#result, #findings, #against:not([hidden]) #comparison)[aria-busy=true]"""
 AUDIT = """async ([part, rules]) => {
-    await new Promise(requestAnimationFrame);
+    // A page's scripts may hear of a new colour scheme only in the second frame.
+    for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
     const scrolls = (it) => it.scrollHeight > it.clientHeight || it.scrollWidth > it.clientWidth;
     // axe-core is slow, so it is spared a rule that is never serious, and a look with nothing to find.
     const chosen = rules ? { runOnly: rules } : { rules: { region: { enabled: false } } };
