@@ -127,6 +127,10 @@ class Conversation:
         )
         return first
 
+    def first(self, count: int) -> "Conversation":
+        """The chat that ends after `count` messages, which is this one if it has no more."""
+        return self if count == len(self.messages) else self.up_to(count, False)
+
     def with_parsed_arguments(self) -> "Conversation":
         """Tool-call arguments as objects. OpenAI sends them as JSON strings, and servers parse them."""
         messages = copy.deepcopy(self.messages)

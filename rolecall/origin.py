@@ -1,7 +1,9 @@
 """Who wrote a character."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 
@@ -63,3 +65,11 @@ class Rendered(NamedTuple):
 
 
 _PRECEDENCE = {"input": 0, "unknown": 1, "template": 2}
+_FIELD = re.compile(r"messages\[\d+\]\.\w+|tools\[\d+\]")
+
+
+@lru_cache(maxsize=4096)
+def field_of(path: str) -> str:
+    """The message's field or the tool that a path lies in, such as `messages[2].content`, or nothing."""
+    found = _FIELD.match(path)
+    return found[0] if found else ""

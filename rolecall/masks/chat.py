@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from cachetools import LRUCache
+from rapidfuzz.distance import Prefix
 
 from rolecall.conversation import Conversation
 from rolecall.errors import TemplateError
@@ -78,7 +79,7 @@ class Chat(ABC):
             return self
         first = copy.copy(self)
         vars(first).pop("inputs", None)
-        first.conversation, first.roles = self.conversation.up_to(count, False), self.roles[:count]
+        first.conversation, first.roles = self.conversation.first(count), self.roles[:count]
         first.whole = self._start(count, False)
         return first
 
@@ -88,7 +89,7 @@ class Chat(ABC):
 
     def shared(self, a: str, b: str) -> int:
         """For how many characters two parts of its renders start alike."""
-        return shared_length(a, b)
+        return Prefix.similarity(a, b)
 
     def _start(self, count: int, prompted: bool) -> Rendered:
         if (count, prompted) not in self._renders:
@@ -121,14 +122,3 @@ def trained_replies(messages: Sequence[Mapping[str, Any]]) -> list[int]:
         for index, message in enumerate(messages)
         if message.get("role") == "assistant" and message.get("weight") != 0
     ]
-
-
-def shared_length(a: str, b: str) -> int:
-    """By halving, so that long texts are compared in C."""
-    if b.startswith(a):
-        return len(a)
-    low, high = 0, min(len(a), len(b))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if a[low:middle] == b[low:middle] else (low, middle - 1)
-    return low

@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 
 from rolecall.masks.chat import Chat
 from rolecall.masks.inputs import Written
+from rolecall.origin import field_of
 
 MOST_RENDERED = 16
 """A chat with more trained replies is long."""
 
 NUMBERS = re.compile(r"-?\d(?:[-+\d.,e ]*\d)?")
 """Counters and numeric arguments have no path, so they lie among the template's text."""
-
-_FIELD = re.compile(r"messages\[\d+\]\.(\w*)|")
 
 
 class Place(NamedTuple):
@@ -64,9 +63,9 @@ def kind_of(chat: Chat, place: Place) -> Hashable:
 
 def _fields_written(chat: Chat, index: int) -> Hashable:
     """Its role and number of calls, and whether all the text of each field was written."""
-    lengths: Counter[str | None] = Counter()
+    lengths: Counter[str] = Counter()
     for written in chat.inputs.of(index):
-        lengths[found[1] if (found := _FIELD.match(written.path)) else None] += written.end - written.start
+        lengths[field_of(written.path).partition(".")[2]] += written.end - written.start
     message = chat.conversation.messages[index]
     fields = frozenset((key, lengths[key] >= _length(value)) for key, value in message.items() if value)
     calls = message.get("tool_calls")

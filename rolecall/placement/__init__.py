@@ -5,7 +5,7 @@ from rolecall.placement.media import Render
 from rolecall.placement.pieces import Piece, pieces_of
 from rolecall.placement.placing import Placed, place
 from rolecall.placement.sentences import Loss
-from rolecall.placement.written import Written, field_of, written_in
+from rolecall.placement.written import Written, written_in
 
 __all__ = [
     "Loss",
@@ -13,7 +13,6 @@ __all__ = [
     "Placed",
     "Render",
     "Written",
-    "field_of",
     "first_losses",
     "losses_in",
     "pieces_of",

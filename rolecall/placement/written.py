@@ -12,14 +12,13 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from rolecall.conversation import REASONING_FIELDS
-from rolecall.origin import Rendered
+from rolecall.origin import Rendered, field_of
 from rolecall.placement.escapes import Unescaped
 
 Span = tuple[int, int]
 _Key = tuple[str, bool]
 """A path, and whether what lies under it is included."""
 
-_FIELD = re.compile(r"messages\[\d+\]\.\w+|tools\[\d+\]")
 _LEVELS = re.compile(
     r"(?:tools|documents)\b(\[\d+\])?"
     r"""|messages\b(?:(\[\d+\])(?:(\.(?:content|tool_calls)\b)(\[\d+\])?|(\.\w+|\["(?:[^"\\]|\\.)*"\]))?)?"""
@@ -29,12 +28,6 @@ _SCALAR = re.compile(
 )
 _MOST_DIGITS = 600  # Python may refuse to read more as a whole number.
 _UNTRACED = ("?",)
-
-
-@lru_cache(maxsize=4096)
-def field_of(path: str) -> str:
-    found = _FIELD.match(path)
-    return found[0] if found else ""
 
 
 @lru_cache(maxsize=16384)

@@ -1,13 +1,12 @@
 """The bytes that each token stands for."""
 
-import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from tokenizers import Tokenizer
 
 from rolecall.tokens.failures import tokenizer_errors
+from rolecall.tokens.steps import decoder_steps
 
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
@@ -25,7 +24,7 @@ class Pieces(dict[int, bytes]):
         self._tokenizer = tokenizer
         self._added = added
         self._decoder = tokenizer.decoder
-        steps = list(_steps(json.loads(self._decoder.__getstate__()))) if self._decoder else []
+        steps = decoder_steps(tokenizer)
         self._kinds = {step["type"] for step in steps}
         self._word_end = next((step["suffix"] for step in steps if step["type"] == "BPEDecoder"), None)
 
@@ -56,9 +55,3 @@ class Pieces(dict[int, bytes]):
     def _decode(self, tokens: list[Any]) -> str:
         with tokenizer_errors("The tokenizer cannot decode its own token"):
             return str(self._decoder.decode(tokens)) if self._decoder else " ".join(tokens)
-
-
-def _steps(decoder: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield decoder
-    for inner in decoder.get("decoders", ()):
-        yield from _steps(inner)

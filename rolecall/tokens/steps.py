@@ -1,4 +1,4 @@
-"""The steps that a loaded tokenizer takes before its model, as `tokenizer.json` has them."""
+"""The steps that a loaded tokenizer takes around its model, as `tokenizer.json` has them."""
 
 import json
 from typing import Any
@@ -14,6 +14,10 @@ def normalizer_steps(tokenizer: Tokenizer) -> list[Step]:
 
 def pre_tokenizer_steps(tokenizer: Tokenizer) -> list[Step]:
     return _steps_of(tokenizer.pre_tokenizer, "pretokenizers")
+
+
+def decoder_steps(tokenizer: Tokenizer) -> list[Step]:
+    return _steps_of(tokenizer.decoder, "decoders")
 
 
 def _steps_of(stage: Any, key: str) -> list[Step]:

@@ -37,14 +37,11 @@ class Encoded:
     """A batch of rows, as one version has them."""
 
     def __init__(self, encoder: RowEncoder, drafted: Sequence[Drafted], examples: Examples) -> None:
-        self.drafted, self._names = drafted, encoder.template.vocabulary.added_texts
+        self.drafted, self._vocabulary = drafted, encoder.template.vocabulary
         self.errors = {each.row: each.detail for each in examples.flagged if each.flag == "failed"}
         self.examples: dict[int, list[_Example]] = defaultdict(list)
-        ids, offsets = examples.tokens.ids.astype(np.int32, copy=False), examples.tokens.offsets.tolist()
-        for number, start, end in zip(examples.rows.tolist(), offsets[:-1], offsets[1:], strict=True):
-            self.examples[number].append(
-                _Example(ids[start:end].tobytes(), examples.mask[start:end].tobytes())
-            )
+        for number, ids, mask in examples.each():
+            self.examples[number].append(_Example(ids.astype(np.int32, copy=False).tobytes(), mask))
 
     def by_messages(self, row: Row, index: int) -> dict[int, tuple[Draft, _Example]]:
         """The examples of the row at this index, by how many messages each has."""
@@ -52,8 +49,7 @@ class Encoded:
         return dict(zip(counts, zip(drafts, self.examples[row.number], strict=True), strict=True))
 
     def text_of(self, draft: Draft) -> str:
-        names = [*(self._names[each][0] for each in draft.controls), ""]
-        return "".join([text + name for text, name in zip(draft.texts, names, strict=True)])
+        return "".join(draft.stretches(self._vocabulary))
 
 
 def differences(rows: Sequence[Row], before: Encoded, after: Encoded) -> Iterator[RowDifference]:

@@ -11,7 +11,6 @@ from rolecall.conversation import Conversation
 from rolecall.runs.datasets.differences import RowDifference
 from rolecall.runs.datasets.hunk_kinds import HunkKind, kind_of
 from rolecall.runs.datasets.settings import Settings
-from rolecall.runs.training.drafting import first_of
 from rolecall.template import Template
 from rolecall.tokens.excerpt import Excerpt, excerpt
 
@@ -22,7 +21,7 @@ class Evidence:
 
     def conversation(self, difference: RowDifference) -> Conversation:
         whole = difference.row.conversation(self._settings.now, self._settings.variables)
-        return first_of(whole, difference.messages)
+        return whole.first(difference.messages)
 
     def pair(self, difference: RowDifference) -> Pair:
         return self._run(difference)[2]

@@ -1,17 +1,13 @@
 """What a stretch of changed text has in common with those of other rows. It runs in a render process."""
 
 from collections.abc import Mapping, Sequence
-from time import monotonic
 from typing import NamedTuple
 
 from rolecall.comparison.hunks import Hunk, field_of, hunks_of
 from rolecall.conversation import Conversation
 from rolecall.masks import Recipe
 from rolecall.origin import Rendered
-from rolecall.render import engine
-from rolecall.render.render_limits import USUAL
 from rolecall.render.sources import source_name
-from rolecall.runs.training.drafting import PATIENCE
 
 _Pieces = frozenset[tuple[int | None, str]]
 
@@ -32,22 +28,10 @@ def kind_of(before: Rendered, after: Rendered, hunk: Hunk) -> HunkKind:
     return HunkKind(_pieces(before, hunk.old), _pieces(after, hunk.new), _pieces(after, preceding))
 
 
-def kinds_in_some(
-    old: Mapping[str, Recipe], new: Mapping[str, Recipe], conversations: Sequence[Conversation]
-) -> list[set[HunkKind]]:
-    """For the first of these conversations, and as many more as `PATIENCE` allows."""
-    done, deadline = [], monotonic() + PATIENCE
-    for conversation in conversations:
-        before, after = _rendered(old, conversation), _rendered(new, conversation)
-        done.append({kind_of(before, after, hunk) for hunk in hunks_of(before, after)})
-        if monotonic() > deadline:
-            break
-    return done
-
-
-def _rendered(recipes: Mapping[str, Recipe], conversation: Conversation) -> Rendered:
-    recipe = recipes[source_name(recipes, conversation)]
-    return engine.render(recipe.source, conversation, recipe.variables, recipe.roles, USUAL)
+def kinds_in(recipes: Sequence[Mapping[str, Recipe]], conversation: Conversation) -> set[HunkKind]:
+    """`recipes` has those of the version before, and those of the one after."""
+    before, after = (each[source_name(each, conversation)].render(conversation) for each in recipes)
+    return {kind_of(before, after, hunk) for hunk in hunks_of(before, after)}
 
 
 def _pieces(rendered: Rendered, span: range) -> _Pieces:

@@ -6,18 +6,15 @@ Finding the edit behind a hunk is slow, so it is done once in a shard for each k
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
-from rolecall import limits
 from rolecall.comparison.causes import Cause, by_cause
 from rolecall.comparison.edits import edits_between
-from rolecall.errors import RolecallError
-from rolecall.render import isolation
+from rolecall.render.batches import map_renders
 from rolecall.runs.datasets.differences import RowDifference
 from rolecall.runs.datasets.evidence import Evidence
-from rolecall.runs.datasets.hunk_kinds import HunkKind, kind_of, kinds_in_some
-from rolecall.runs.training.drafting import PATIENCE
+from rolecall.runs.datasets.hunk_kinds import HunkKind, kind_of, kinds_in
 
-_BATCH = 256
 _LINE = re.compile(r"Template line (\d+):")
 # A report keeps the groups whose keys sort first, so those that there can be many of come last.
 _ONE_EDIT, _UNEXPLAINED = "edit", "other"
@@ -33,7 +30,10 @@ class Keys:
     def of(self, found: Sequence[RowDifference], pulse: Callable[[], None]) -> Iterator[set[str]]:
         """For all the differences of a shard. Nothing is kept from the shards before."""
         self._known = {}
-        kinds = self._kinds([each for each in found if each.kind == "text"], pulse)
+        hunked = [] if self.is_one_edit else [each for each in found if each.kind == "text"]
+        conversations = list(map(self._evidence.conversation, hunked))
+        # A row that was near a limit may pass it this time, and then stays unexplained.
+        kinds = iter(map_renders(partial(kinds_in, self._recipes), conversations, lambda *_: set(), pulse))
         for each in found:
             if each.kind != "text":
                 line = _LINE.match(each.error)
@@ -45,18 +45,6 @@ class Keys:
 
     def hunk_kinds(self, key: str) -> set[HunkKind]:
         return {kind for kind, keys in self._known.items() if key in keys}
-
-    def _kinds(self, found: Sequence[RowDifference], pulse: Callable[[], None]) -> Iterator[set[HunkKind]]:
-        done, size, seconds = 0, _BATCH, 2 * limits.RENDER_TIME.value + PATIENCE
-        conversations = list(map(self._evidence.conversation, found))
-        while pending := conversations[done : done + size]:
-            pulse()
-            try:
-                kinds = isolation.run(kinds_in_some, *self._recipes, pending, seconds=seconds)
-            except RolecallError:  # One of these rows is so near a limit that it passed it this time.
-                kinds, size = ([set()], _BATCH) if len(pending) == 1 else ([], 1)
-            done += len(kinds)
-            yield from kinds
 
     def _of_text(
         self, difference: RowDifference, kinds: set[HunkKind], pulse: Callable[[], None]

@@ -3,7 +3,7 @@
 Each answer is encoded as the last reply of a row of its own, and its prompt as a server's request.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from rolecall.conversation import REASONING_FIELDS
@@ -16,7 +16,7 @@ from rolecall.runs.datasets.report import WAYS
 from rolecall.runs.datasets.settings import Settings
 from rolecall.runs.methods import Method
 from rolecall.runs.rows import Judged, Row
-from rolecall.runs.training import Examples, Flag, Flagged
+from rolecall.runs.training import Flag, Flagged
 from rolecall.runs.training.answers import answer_of
 from rolecall.template import Template
 from rolecall.tokens.backends import Backend
@@ -44,8 +44,10 @@ class PreferenceEncoder:
         chosen = self._sides([each.row for each in rows], prompts, made, pulse)
         count = len(made.flagged)
         rejected = self._sides(seconds, prompts | self._prompts(parting, made, pulse), made, pulse)
+        # The notes from reading a rejected answer name it already.
+        noted = {(row.number, *note) for row in seconds for note in row.notes}
         made.flagged[count:] = [
-            each._replace(detail=f"With the rejected answer: {each.detail}") if _is_unplaced(each) else each
+            each if each in noted else each._replace(detail=f"With the rejected answer: {each.detail}")
             for each in made.flagged[count:]
         ]
         failed = {each.row for each in made.flagged if each.flag in ("unreadable", "failed")}
@@ -66,7 +68,7 @@ class PreferenceEncoder:
         prompts: dict[int, list[int]] = {}
         for _, _, examples in self.batches.encoded(list(filter(None, map(prompt_of, rows))), pulse):
             made.flagged += [each for each in examples.flagged if each.flag == "failed"]
-            prompts |= {number: ids for number, ids, _ in _each(examples)}
+            prompts |= {number: ids.tolist() for number, ids, _ in examples.each()}
         return prompts
 
     def _sides(
@@ -77,9 +79,9 @@ class PreferenceEncoder:
             # The prompt here is the server's, whatever stands before the answer in its own row.
             made.flagged += [each for each in examples.flagged if each.flag != "serving"]
             made.changed += changed
-            for number, ids, mask in _each(examples):
+            for number, ids, mask in examples.each():
                 if number in prompts:
-                    answer = answer_of(self._template, prompts[number], ids, mask, reasoning[number])
+                    answer = answer_of(self._template, prompts[number], ids.tolist(), mask, reasoning[number])
                     sides[number] = _Side(answer.prompt, answer.ids)
                     made.flagged += [Flagged(number, "serving", answer.differs)] if answer.differs else []
         return sides
@@ -130,16 +132,6 @@ def _parting(pair: Judged) -> int:
 def _said(message: dict[str, Any]) -> str:
     """As text, since a template keeps the order of arguments and writes 1 and 1.0 apart."""
     return repr(sorted((key, repr(value)) for key, value in message.items() if key != "weight"))
-
-
-def _is_unplaced(flagged: Flagged) -> bool:
-    return "rejected" not in flagged.detail[:30].lower()
-
-
-def _each(examples: Examples) -> Iterator[tuple[int, list[int], bytes]]:
-    offsets = examples.tokens.offsets.tolist()
-    for number, start, end in zip(examples.rows.tolist(), offsets[:-1], offsets[1:], strict=True):
-        yield number, examples.tokens.ids[start:end].tolist(), examples.mask[start:end].tobytes()
 
 
 def _once_each(changed: Iterable[Changed]) -> list[Changed]:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from rapidfuzz.distance import Prefix
+
 from rolecall.template import Template
 
 # In tokens: the most of a generation prompt, and enough of its end to tell how it opens the answer.
@@ -32,8 +34,7 @@ def answer_of(template: Template, prompt: list[int], whole: list[int], mask: byt
     whole = whole[: _with_stop(template, whole, max(mask.rfind(1) + 1, first), first)]
     if whole[: len(prompt)] == prompt:
         return Answer(prompt, whole[len(prompt) :])
-    pairs = enumerate(zip(prompt, whole, strict=False))
-    shared = next((at for at, (a, b) in pairs if a != b), len(whole))
+    shared = Prefix.similarity(prompt, whole)
     if (parted := _parted(template, _bytes(template, prompt[shared:]), whole[shared:])) is not None:
         return Answer(prompt, parted)
     # After a prompt that has closed the reasoning, an answer's own would make a turn that is malformed.

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
-from time import monotonic
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
@@ -24,9 +23,6 @@ from rolecall.runs.training.drafts import Controls, Draft, draft_of
 from rolecall.runs.training.examples import Flagged, Replies
 from rolecall.runs.training.parts import parts_of
 from rolecall.runs.training.plans import Part, Plans
-
-# A call hands back what it has after this long, so that only one slow row can reach the limit on time.
-PATIENCE = 0.5
 
 _TRAILING = "From message {} on, it follows the last trained reply, and is in no example."
 _TOO_MANY = (
@@ -62,47 +58,35 @@ _lock = threading.Lock()
 _plans: LRUCache[tuple[str, str], Plans] = LRUCache(8)
 
 
-def draft_some(job: Job, rows: Sequence[Row]) -> list[Drafted]:
-    """The first of these rows, and as many more as `PATIENCE` allows."""
-    plans = plans_for(job)
-    done: list[Drafted] = []
-    deadline = monotonic() + PATIENCE
-    for row in rows:
-        done.append(_draft(job, plans, row))
-        if monotonic() > deadline:
-            break
-    return done
-
-
-def plans_for(job: Job) -> dict[str, Plans]:
+def plans_for(job: Job, name: str) -> Plans:
     with _lock:
-        return {
-            name: _plans.setdefault((job.key, name), Plans(recipe, job.controls, job.replies))
-            for name, recipe in job.recipes.items()
-        }
+        if (job.key, name) not in _plans:
+            _plans[job.key, name] = Plans(job.recipes[name], job.controls, job.replies)
+        return _plans[job.key, name]
 
 
-def refused(row: Row, flag: Flag, error: RolecallError) -> Drafted:
+def refused(row: Row, error: RolecallError, flag: Flag = "failed") -> Drafted:
     return Drafted([], [], [Flagged(row.number, flag, str(error))])
 
 
-def _draft(job: Job, plans: Mapping[str, Plans], row: Row) -> Drafted:
+def draft(job: Job, row: Row) -> Drafted:
     try:
         conversation = job.conversation(row)
     except RolecallError as error:
-        return refused(row, "unreadable", error)
+        return refused(row, error, "unreadable")
     trained = trained_replies(conversation.messages)[-1 if job.replies == "last" else 0 :]
     try:
         name = source_name(job.recipes, conversation)
         conversation = fitted(conversation, job.recipes[name].source, job.recipes[name].variables)
-        planned = plans[name].follow(conversation, trained)
+        plans = plans_for(job, name)
+        planned = plans.follow(conversation, trained)
         parts = _bounded(planned or _rendered(job, job.recipes[name], conversation, trained))
         if job.plans and not planned and not any(part.draft.spells for part in parts):
-            plans[name].learn(conversation, trained, parts)
+            plans.learn(conversation, trained, parts)
     except RolecallError as error:
-        return refused(row, "failed", error)
+        return refused(row, error)
     drafts, count = [part.draft for part in parts], parts[-1].messages
-    lost, omitted = first_losses(first_of(conversation, count), [part.written for part in parts])
+    lost, omitted = first_losses(conversation.first(count), [part.written for part in parts])
     found: list[tuple[Flag, str]] = [
         ("lost", lost),
         ("omitted", _TRAILING.format(count + 1) if count < len(conversation.messages) else omitted),
@@ -110,10 +94,6 @@ def _draft(job: Job, plans: Mapping[str, Plans], row: Row) -> Drafted:
     ]
     flagged = [Flagged(row.number, flag, detail) for flag, detail in found if detail]
     return Drafted(drafts, [part.messages for part in parts], flagged)
-
-
-def first_of(conversation: Conversation, count: int) -> Conversation:
-    return conversation if count == len(conversation.messages) else conversation.up_to(count, False)
 
 
 def _rendered(job: Job, recipe: Recipe, conversation: Conversation, trained: Sequence[int]) -> Iterator[Part]:

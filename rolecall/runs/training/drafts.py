@@ -11,6 +11,7 @@ from typing import NamedTuple
 from rolecall.masks import Mask, Span
 from rolecall.origin import Rendered
 from rolecall.tokens.boundaries import pattern_of
+from rolecall.tokens.vocabulary import Vocabulary
 
 
 class Draft(NamedTuple):
@@ -25,6 +26,11 @@ class Draft(NamedTuple):
     differs: str
     spells: bool
     """Whether input spells a control token, so that only the template's own encoder may encode it."""
+
+    def stretches(self, vocabulary: Vocabulary) -> list[str]:
+        """Each text with the control token after it."""
+        names = [*(vocabulary.added_texts[each][0] for each in self.controls), ""]
+        return [text + name for text, name in zip(self.texts, names, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from rolecall.conversation import Conversation
-from rolecall.errors import RolecallError
-from rolecall.render import isolation
+from rolecall.render.batches import map_renders
 from rolecall.runs.flags import Flag
 from rolecall.runs.rows.row import Row
 from rolecall.runs.training import drafting
@@ -60,17 +60,7 @@ class RowEncoder:
 
     def draft(self, rows: Sequence[Row], pulse: Callable[[], None] = lambda: None) -> list[Drafted]:
         """The first half of `encode`, which another thread may do for the next batch."""
-        done: list[Drafted] = []
-        size = len(rows)
-        while pending := rows[len(done) : len(done) + size]:
-            pulse()
-            try:
-                done += isolation.run_renders(drafting.draft_some, self._job, pending, pulse=pulse)
-            except RolecallError as error:  # One of these rows ended the render process.
-                if len(pending) == 1:
-                    done.append(drafting.refused(pending[0], "failed", error))
-                size = len(rows) if len(pending) == 1 else 1
-        return done
+        return map_renders(partial(drafting.draft, self._job), rows, drafting.refused, pulse)
 
     def tokenize(self, rows: Sequence[Row], drafted: Sequence[Drafted]) -> Examples:
         """The second half of `encode`."""
@@ -89,7 +79,7 @@ class RowEncoder:
             flags.setdefault((number, kind), Flagged(number, kind, detail))
 
         def conversation(index: int) -> Conversation:
-            return drafting.first_of(self._job.conversation(examples[index].row), examples[index].messages)
+            return self._job.conversation(examples[index].row).first(examples[index].messages)
 
         for index, example in enumerate(examples):
             if example.draft.differs:

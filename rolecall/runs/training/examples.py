@@ -1,5 +1,7 @@
 """What encoding a batch of rows gives."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -31,3 +33,8 @@ class Examples(NamedTuple):
     tokens: Ragged
     mask: NDArray[np.int8]
     flagged: list[Flagged]
+
+    def each(self) -> Iterator[tuple[int, NDArray[np.int32], bytes]]:
+        """Each example's row number, IDs and mask."""
+        for number, (start, end) in zip(self.rows.tolist(), pairwise(self.tokens.offsets), strict=True):
+            yield number, self.tokens.ids[start:end], self.mask[start:end].tobytes()

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from rolecall.conversation import Conversation
 from rolecall.masks import Chat, Mask, Recipe
 from rolecall.masks.places import MOST_RENDERED
-from rolecall.origin import TRUSTED, UNKNOWN, Origin, Rendered
-from rolecall.placement import Written, field_of
+from rolecall.origin import TRUSTED, UNKNOWN, Origin, Rendered, field_of
+from rolecall.placement import Written
 from rolecall.runs.training.drafts import Controls, Draft, cut
 from rolecall.runs.training.examples import Replies
 from rolecall.runs.training.parts import parts_of

@@ -7,7 +7,7 @@ from typing import Any
 
 from rolecall.conversation import Conversation
 from rolecall.errors import RefusalError
-from rolecall.masks.chat import Chat, Recipe, shared_length
+from rolecall.masks.chat import Chat, Recipe
 from rolecall.origin import TRUSTED, Origin, Rendered
 from rolecall.render import inputs, render_limits
 from rolecall.runs.training import symbolic_jinja
@@ -34,7 +34,7 @@ class SkeletonChat(Chat):
 
     def shared(self, a: str, b: str) -> int:
         """Skeletons that part at a hole must be sure that the real texts part there too."""
-        length = shared_length(a, b)
+        length = super().shared(a, b)
         parting = [self.holes.get(text[length], text[length]) for text in (a, b) if len(text) > length]
         has_hole = len(parting) == 2 and Symbol in map(type, parting)
         if has_hole and self._trace.ask(_start_alike, *parting):

@@ -40,8 +40,7 @@ class _Offsets(Sequence[Span]):
 
 def tokenize(template: "Template", draft: Draft, conversation: Callable[[], Conversation]) -> Whole:
     """Any doubt about a control token goes to the template's own encoder, which renders the row again."""
-    names = [template.vocabulary.added_texts[each][0] for each in draft.controls]
-    stretches = [text + name for text, name in zip(draft.texts, [*names, ""], strict=True)]
+    stretches = draft.stretches(template.vocabulary)
     text, neutralized = "".join(stretches), ""
     found = None if draft.spells else _plainly(template, text, draft.controls)
     if found is None:

@@ -58,7 +58,7 @@ def drafted(source, given, replies="all", plans=True):
     """The drafts, and how many rows followed a plan."""
     recipe = Recipe(source, VARIABLES, STANDARD_ROLES, ("<|im_end|>", "<EOS>"))
     job = drafting.Job({"default": recipe}, CONTROLS, replies, datetime(2031, 2, 3), {}, plans)
-    return [drafting.draft_some(job, [row])[0] for row in given], drafting.plans_for(job)["default"].used
+    return [drafting.draft(job, row) for row in given], drafting.plans_for(job, "default").used
 
 
 @pytest.mark.parametrize("name", sampled(trl_names(), 12))

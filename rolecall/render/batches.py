@@ -1,0 +1,44 @@
+"""Many items through render processes, such that one item that ends its process fails alone."""
+
+from collections.abc import Callable, Sequence
+from time import monotonic
+from typing import TypeVar
+
+from rolecall.errors import RolecallError
+from rolecall.render import isolation
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_MOST_ITEMS = 256
+# A call hands back what it has after this many seconds, so that only one slow item can reach the time limit.
+PATIENCE = 0.5
+
+
+def map_renders(
+    function: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    failed: Callable[[_Item, RolecallError], _Result],
+    pulse: Callable[[], None],
+) -> list[_Result]:
+    """`failed` gives the result of an item that raised. `pulse` is called every few seconds at least."""
+    done: list[_Result] = []
+    size = _MOST_ITEMS
+    while pending := items[len(done) : len(done) + size]:
+        pulse()
+        try:
+            done += isolation.run_renders(_map_some, function, pending, pulse=pulse)
+        except RolecallError as error:  # Go on one by one, until the item is found.
+            if len(pending) == 1:
+                done.append(failed(pending[0], error))
+            size = _MOST_ITEMS if len(pending) == 1 else 1
+    return done
+
+
+def _map_some(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    done, deadline = [], monotonic() + PATIENCE
+    for item in items:
+        done.append(function(item))
+        if monotonic() > deadline:
+            break
+    return done
