@@ -14,7 +14,7 @@ from rolecall.template import Template
 
 @contextmanager
 def _without_collections() -> Iterator[None]:
-    """A check keeps every token that it lists, so collecting among them would cost a tenth of its time."""
+    """Pauses garbage collection, which would take a tenth of a check's time and free none of its tokens."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -59,7 +59,7 @@ def _once(found: list[tuple[str, Found]]) -> Iterator[tuple[str, Found]]:
 
 
 def _precedence(named: tuple[str, Found]) -> tuple[int, bool, bool]:
-    """What a probe shows explains what a case shows."""
+    """By severity. Then a probe's finding comes before a case's, and a cause before its effect."""
     found = named[1]
     return SEVERITIES.index(found.severity), bool(found.outcome and found.outcome.probe.case), found.is_effect
 

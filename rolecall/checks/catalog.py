@@ -1,8 +1,8 @@
-"""The rules. Each is a module in rules/, whose docstring is its documentation."""
+"""The rules. Each is a module in its group's folder of rules/, whose docstring is its documentation."""
 
 import pkgutil
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache
 from importlib import import_module, resources
@@ -15,7 +15,6 @@ from rolecall.errors import FieldError
 
 GROUPS = ("Stops", "Lost input", "Turns", "Tokens", "Data", "Engines", "Training")
 
-_PACKAGE = "rolecall.checks.rules"
 _DOCSTRING = re.compile(
     r"(?P<what>.+?)\n\n(?P<why>.+?)\n\nBad:\n(?P<bad>.+?)\n\nGood:\n(?P<good>.+)", re.DOTALL
 )
@@ -35,8 +34,7 @@ class Rule(NamedTuple):
 
 @cache
 def rules() -> Mapping[str, Rule]:
-    found = [_read(module.name) for module in pkgutil.iter_modules(import_module(_PACKAGE).__path__)]
-    return {each.name: each for each in sorted(found, key=lambda each: (GROUPS.index(each.group), each.name))}
+    return {each.name: each for group in GROUPS for each in _rules_of(group)}
 
 
 def rule(name: str) -> Rule:
@@ -52,11 +50,13 @@ def sound_source() -> str:
     return resources.files(__package__).joinpath("sound.jinja").read_text(encoding="utf-8")
 
 
-def _read(module_name: str) -> Rule:
-    module = import_module(f"{_PACKAGE}.{module_name}")
-    parts = _DOCSTRING.fullmatch(module.__doc__ or "")
-    if parts is None:
-        raise ValueError(f"The docstring of {module.__name__} needs what, why, Bad: and Good:.")
-    what, why = (" ".join(parts[name].split()) for name in ("what", "why"))
-    bad, good = (dedent(parts[name]).strip() for name in ("bad", "good"))
-    return Rule(module_name.replace("_", "-"), module.GROUP, what, why, bad, good, module.check)
+def _rules_of(group: str) -> Iterator[Rule]:
+    folder = import_module(f"rolecall.checks.rules.{group.lower().replace(' ', '_')}")
+    for name in sorted(each.name for each in pkgutil.iter_modules(folder.__path__)):
+        module = import_module(f"{folder.__name__}.{name}")
+        parts = _DOCSTRING.fullmatch(module.__doc__ or "")
+        if parts is None:
+            raise ValueError(f"The docstring of {module.__name__} needs what, why, Bad: and Good:.")
+        what, why = (" ".join(parts[part].split()) for part in ("what", "why"))
+        bad, good = (dedent(parts[part]).strip() for part in ("bad", "good"))
+        yield Rule(name.replace("_", "-"), group, what, why, bad, good, module.check)

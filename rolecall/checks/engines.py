@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from os.path import commonprefix
 
-from rolecall.checks.probing import Outcome, Span
+from rolecall.checks.passages import Passage
+from rolecall.checks.probing import Outcome
 from rolecall.errors import LimitError
 from rolecall.render import isolation, minijinja
 from rolecall.render.minijinja import Result
@@ -28,15 +29,15 @@ def results(
             yield outcomes[0], Result(None, error.message)
 
 
-def first_difference(outcome: Outcome, other: str) -> tuple[Span, str]:
-    """A short span of the prompt around where another text parts from it, and what that text has there."""
+def first_difference(outcome: Outcome, other: str) -> tuple[Passage, str]:
+    """A short passage around where another text parts from the prompt, and what that text has there."""
     same = len(commonprefix([outcome.text, other]))
     tokens = outcome.tokens_in((max(same - 1, 0), same + 1))
     start, end = (tokens[0].start, tokens[-1].end) if tokens else (same, same)
     # The other text is quoted up to where the prompt's next token turns up in it.
     rest = outcome.text[same:end]
     at = other.find(rest, same, same + _SHOWN + len(rest)) if rest else -1
-    return (start, end), other[start : at + len(rest) if at >= 0 else same + _SHOWN]
+    return Passage(outcome, (start, end)), other[start : at + len(rest) if at >= 0 else same + _SHOWN]
 
 
 def _source_name(outcome: Outcome) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
+from rolecall.checks.passages import Passage
 from rolecall.checks.probing import Outcome, Span
 from rolecall.io.text import visible
 from rolecall.render.render_limits import USUAL
@@ -16,18 +17,14 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 _LONGEST_QUOTE = 80
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Fix(_Frozen):
+class Fix(BaseModel, frozen=True):
     """A remedy that is safe to apply unseen. `changes` are keywords of `Template.replace`."""
 
     label: str
     changes: dict[str, Any]
 
 
-class Finding(_Frozen):
+class Finding(BaseModel, frozen=True):
     """One thing that a rule found. In `message` and `remedy`, backticks quote exact text.
 
     `conversation` is the `probe` as a request body, and `span` the characters of its prompt that are at
@@ -53,7 +50,7 @@ class Finding(_Frozen):
         return self.rule, self.subject
 
 
-class Capability(_Frozen):
+class Capability(BaseModel, frozen=True):
     """`detail` says in a word or two what happens instead, such as "refused" or "dropped"."""
 
     name: str
@@ -69,7 +66,7 @@ class Against(NamedTuple):
     fixed: list[Finding]
 
 
-class Report(_Frozen):
+class Report(BaseModel, frozen=True):
     """Findings, gravest first, from running this many `conversations`."""
 
     findings: tuple[Finding, ...]
@@ -96,25 +93,30 @@ class Report(_Frozen):
 class Found:
     """What a rule yields. Most are repeats, so the evidence is only gathered for those that are kept.
 
-    Of those that share a `cause`, one is kept: by preference one that is not a mere effect.
+    `at` is the passage that is at fault, or the outcome as a whole. Of those that share a `cause`, one is
+    kept: by preference one that is not a mere effect.
     """
 
     severity: Severity
     subject: str
     message: str
     remedy: str
-    outcome: Outcome | None = None
-    span: Span | None = None
+    at: Passage | Outcome | None = None
     line: int | None = None
     fix: Fix | None = None
     cause: Hashable = None
     is_effect: bool = False
 
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.at.outcome if isinstance(self.at, Passage) else self.at
+
     def overlaps(self, other: "Found") -> bool:
-        if not (self.outcome and other.outcome and self.span and other.span):
+        ours, theirs = self.at, other.at
+        if not (isinstance(ours, Passage) and isinstance(theirs, Passage)):
             return False
-        is_same_prompt = self.outcome.encoding is other.outcome.encoding
-        return is_same_prompt and self.span[0] < other.span[1] and other.span[0] < self.span[1]
+        is_same_prompt = ours.outcome.encoding is theirs.outcome.encoding
+        return is_same_prompt and ours.span[0] < theirs.span[1] and theirs.span[0] < ours.span[1]
 
     def finding(self, rule: str) -> Finding:
         fields = {
@@ -125,13 +127,13 @@ class Found:
     def _evidence(self, outcome: Outcome) -> dict[str, Any]:
         probe = outcome.probe
         place = {"probe": probe.name, "source": outcome.source, "conversation": probe.conversation.to_json()}
-        if self.span is None or outcome.encoding is None:
+        if not isinstance(self.at, Passage):
             return place
         return place | {
-            "line": self.line or outcome.line_at(self.span),
+            "line": self.at.line,
             # A prompt that was rendered in another way is not the one that the conversation gives.
-            "span": self.span if outcome.options == USUAL else None,
-            "evidence": excerpt(outcome.tokens, covering(outcome.tokens, *self.span)),
+            "span": self.at.span if outcome.options == USUAL else None,
+            "evidence": excerpt(outcome.tokens, covering(outcome.tokens, *self.at.span)),
         }
 
 

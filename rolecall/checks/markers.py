@@ -4,13 +4,12 @@ import re
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import DamerauLevenshtein
 
+from rolecall.checks.passages import Passage
 from rolecall.checks.probing import Outcome, Span
-from rolecall.checks.replies import Between
 from rolecall.checks.trial import Trial
 from rolecall.tokens.encoding import Token
 
@@ -21,28 +20,22 @@ _CANDIDATE = re.compile(
 _UNMISTAKABLE = re.compile(r"<[|｜]\w.*[|｜]>|</?s>|<(?:[be]os|(?:start|begin|end)_of_\w+)>")
 
 
-class Marker(NamedTuple):
-    text: str
-    span: Span
-    near: str | None
-
-
-def broken(trial: Trial, outcome: Outcome, within: Span | None = None) -> Iterator[Marker]:
-    tokens = outcome.tokens_in(within) if within else outcome.tokens
-    for start, end in _ordinary_stretches(trial, outcome, tokens):
+def broken(trial: Trial, outcome: Outcome, tokens: list[Token]) -> Iterator[tuple[Passage, str | None]]:
+    """Each broken marker among these tokens, with the token that was probably meant."""
+    for start, end in _ordinary_spans(trial, outcome, tokens):
         for text, offset, near in _broken_in(outcome.text[start:end], trial.markers):
-            yield Marker(text, (start + offset, start + offset + len(text)), near)
+            yield Passage(outcome, (start + offset, start + offset + len(text))), near
 
 
-def cause_in(trial: Trial, *stretches: Between | None) -> Hashable:
-    """The cause to give a finding that a broken marker in one of these stretches would explain."""
-    for stretch in filter(None, stretches):
-        for marker in broken(trial, stretch.outcome, stretch.span):
+def cause_in(trial: Trial, *passages: Passage) -> Hashable:
+    """The cause to give a finding that a broken marker in one of these passages would explain."""
+    for passage in passages:
+        for marker, _ in broken(trial, passage.outcome, passage.tokens):
             return "marker", marker.text
     return None
 
 
-def _ordinary_stretches(trial: Trial, outcome: Outcome, tokens: list[Token]) -> Iterator[Span]:
+def _ordinary_spans(trial: Trial, outcome: Outcome, tokens: list[Token]) -> Iterator[Span]:
     """What the template wrote, between its added tokens."""
     added = trial.marker_ids
     for is_added, run in groupby(tokens, lambda token: token.id in added):

@@ -5,12 +5,13 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from rolecall import limits
 from rolecall.conversation import Conversation
-from rolecall.errors import LimitError, RolecallError
+from rolecall.errors import LimitError, RolecallError, TemplateError
 from rolecall.origin import Rendered
 from rolecall.render.isolation import cpu_time
 from rolecall.render.render_limits import USUAL, Options
@@ -105,7 +106,20 @@ class Prober:
         self._prompts: dict[str, list[tuple[object, Encoding]]] = {}
         self._seconds_left = _RENDER_LIMITS_IN_ALL * limits.RENDER_TIME.value
 
+    @cached_property
+    def fault(self) -> RolecallError | None:
+        """Why the template cannot run at all. Every probe then fails with it."""
+        if not self.template.sources:
+            return TemplateError("It has no Jinja source.")
+        try:
+            self.template.compile()
+        except RolecallError as error:
+            return error
+        return None
+
     def run(self, probe: Probe, options: Options = USUAL) -> Outcome:
+        if self.fault:
+            return Outcome(probe, None, None, self.fault)
         if probe.conversation.joined_parts is not None and not self.overruns:
             with suppress(RolecallError):  # Encoding it gives the same error.
                 probe = dataclasses.replace(probe, conversation=self.template.fitted(probe.conversation))
@@ -140,14 +154,6 @@ class Prober:
         if known is None:
             alike.append((given, encoding))
         return known or encoding
-
-
-def syntax_error_of(template: Template) -> RolecallError | None:
-    try:
-        template.compile()
-    except RolecallError as error:
-        return error
-    return None
 
 
 def _out_of_time() -> LimitError:

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from rolecall.checks.passages import Passage
 from rolecall.checks.probing import Outcome, Span
 from rolecall.conversation import functions_called
 from rolecall.probes import FOLLOW_UP, RESULTS, in_parts
-from rolecall.tokens.encoding import Token
 
 if TYPE_CHECKING:
     from rolecall.checks.trial import Trial
@@ -31,40 +31,18 @@ REASONING_TAG = re.compile(
 )
 
 
-class Between(NamedTuple):
-    """A stretch of a prompt between two pieces of input, or after the last."""
-
-    outcome: Outcome
-    span: Span
-
-    @property
-    def text(self) -> str:
-        return self.outcome.text[slice(*self.span)]
-
-    @property
-    def tokens(self) -> list[Token]:
-        return self.outcome.tokens_in(self.span)
-
-    @property
-    def controls(self) -> list[Token]:
-        return [token for token in self.tokens if token.control]
-
-    def after(self, characters: int) -> "Between":
-        return Between(self.outcome, (self.span[0] + characters, self.span[1]))
-
-
 @dataclass(frozen=True)
 class Reply:
-    """The stretches around one reply. One is None if the template did not give it."""
+    """The passages around one reply. One is None if the template did not give it."""
 
     kind: str
     previous_role: str
-    body: Between  # the reply's own input, from first to last
-    opening: Between | None  # what comes before the reply, once it is written
-    ending: Between  # what follows the reply while it is last
-    gap: Between | None  # what follows it once there is a next message
-    prompt: Between | None  # what asks for the reply
-    unprompted: Between | None  # the same without add_generation_prompt, for a plain reply
+    body: Passage  # the reply's own input, from first to last
+    opening: Passage | None  # what comes before the reply, once it is written
+    ending: Passage  # what follows the reply while it is last
+    gap: Passage | None  # what follows it once there is a next message
+    prompt: Passage | None  # what asks for the reply
+    unprompted: Passage | None  # the same without add_generation_prompt, for a plain reply
 
     @property
     def context(self) -> str:
@@ -72,7 +50,7 @@ class Reply:
 
     @property
     def disagreement(self) -> tuple[str, str]:
-        """Where the prompt and the opening part, up to any reasoning. One fault gives one, in any probe."""
+        """How the prompt and the opening differ, up to any reasoning. For one fault, all probes agree."""
         texts = [each.text if each else "" for each in (self.prompt, self.opening)]
         heads = [split_at_reasoning(text)[0] for text in texts]
         asked, written = heads if heads[0] != heads[1] else texts
@@ -93,16 +71,16 @@ def split_at_reasoning(text: str) -> tuple[str, str]:
 def replies_of(trial: "Trial") -> Iterator[Reply]:
     plain = {each.probe.base: each.text for each in trial.outcomes if not each.probe.setting}
     # A setting that changed none of its probes is the default.
-    telling = {"", *(each.probe.setting for each in trial.outcomes if each.text != plain[each.probe.base])}
+    effective = {"", *(each.probe.setting for each in trial.outcomes if each.text != plain[each.probe.base])}
     for finished in trial.outcomes:
         kind = _KINDS.get(finished.probe.base)
-        if kind and finished.probe.setting in telling and not trial.lacks_for(finished):
+        if kind and finished.probe.setting in effective and not trial.lacks_for(finished):
             last = len(finished.probe.conversation.messages) - 1
             if body := _input_of(trial, finished, last):
-                yield _reply(trial, finished, kind, Between(finished, body))
+                yield _reply(trial, finished, kind, Passage(finished, body))
 
 
-def _reply(trial: "Trial", finished: Outcome, kind: str, body: Between) -> Reply:
+def _reply(trial: "Trial", finished: Outcome, kind: str, body: Passage) -> Reply:
     messages = finished.probe.conversation.messages
     last = len(messages) - 1
 
@@ -118,7 +96,7 @@ def _reply(trial: "Trial", finished: Outcome, kind: str, body: Between) -> Reply
         previous_role=messages[-2]["role"],
         body=body,
         opening=_after(trial, finished, last - 1),
-        ending=Between(finished, (body.span[1], len(finished.text))),
+        ending=Passage(finished, (body.span[1], len(finished.text))),
         gap=_after(trial, run([*messages, *_next_messages(messages)], True, "with the next turn"), last),
         prompt=_after(trial, run(messages[:-1], True, "before the reply"), last - 1),
         unprompted=_after(trial, run(messages[:-1], False, "before the reply and unprompted"), last - 1)
@@ -136,11 +114,11 @@ def _next_messages(messages: Sequence[Any]) -> list[dict[str, Any]]:
     return [in_parts(m) if as_parts else m for m in following]
 
 
-def _after(trial: "Trial", outcome: Outcome, index: int) -> Between | None:
+def _after(trial: "Trial", outcome: Outcome, index: int) -> Passage | None:
     own = _input_of(trial, outcome, index)
     is_last = index == len(outcome.probe.conversation.messages) - 1
     following = (len(outcome.text), 0) if is_last else _input_of(trial, outcome, index + 1)
-    return Between(outcome, (own[1], following[0])) if own and following and own[1] <= following[0] else None
+    return Passage(outcome, (own[1], following[0])) if own and following and own[1] <= following[0] else None
 
 
 def _input_of(trial: "Trial", outcome: Outcome, index: int) -> Span | None:

@@ -26,7 +26,7 @@ _VARIED = (
 def probes_for(prober: Prober, cases: Iterable[Case] = ()) -> list[Probe]:
     """The built-in probes, their variations for this template, and then the cases. No two share a name."""
     plain = {name: built_in(name) for name in PROBES}
-    if needs_parts(prober):
+    if _needs_parts(prober):
         plain = {name: _as_parts(probe) for name, probe in plain.items()}
     return [*plain.values(), *_varied(prober, plain), *_of_other_sources(prober, plain), *_of_cases(cases)]
 
@@ -35,8 +35,11 @@ def built_in(name: str) -> Probe:
     return Probe(name, PROBES[name], name in ORDINARY, base=name)
 
 
-def needs_parts(prober: Prober) -> bool:
-    """Some vision models' templates read only lists of parts, and servers convert strings for them."""
+def _needs_parts(prober: Prober) -> bool:
+    """Some vision models' templates read only lists of parts, and servers convert strings for them.
+
+    Unlike `render.parts.roles_in_parts`, this keeps to the prober's time, and a part's repr does not count.
+    """
     single = built_in("single turn")
     return not _is_whole(prober.run(single)) and _is_whole(prober.run(_as_parts(single)))
 

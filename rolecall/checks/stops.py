@@ -1,22 +1,19 @@
 """Where a template's stops fall, and the fixes that change them."""
 
 from rolecall.checks.findings import Fix
-from rolecall.checks.replies import Between, Reply
+from rolecall.checks.passages import Passage
+from rolecall.checks.replies import Reply
 from rolecall.checks.trial import Trial
 from rolecall.tokens.encoding import Token
 
 
-def stops_in(trial: Trial, stretch: Between | None) -> bool:
+def stops_in(trial: Trial, passage: Passage | None) -> bool:
     """Whether a server stops here. Most match stop strings after dropping the control tokens."""
-    tokens = stretch.tokens if stretch else []
+    tokens = passage.tokens if passage else []
     if any(token.id in trial.template.stop_ids for token in tokens):
         return True
-    decoded = "".join(token.text for token in tokens if not is_dropped(trial, token.id))
+    decoded = "".join(token.text for token in tokens if token.id not in trial.special_texts)
     return any(string in decoded for string in trial.template.stop_strings)
-
-
-def is_dropped(trial: Trial, token_id: int) -> bool:
-    return trial.vocabulary.added_texts.get(token_id, ("", False))[1]
 
 
 def terminator(trial: Trial, reply: Reply) -> Token | None:
@@ -49,14 +46,12 @@ def with_id(trial: Trial, token_id: int, instead_of: str | None = None) -> Fix:
     ids = {"stop_ids": list(dict.fromkeys([*trial.template.stop_ids, token_id]))}
     if instead_of is None:
         return Fix(label=f"Add stop ID {token_id}", changes=ids)
-    return Fix(label=f"Use stop ID {token_id}", changes=ids | without_string(trial, instead_of).changes)
+    return Fix(label=f"Use stop ID {token_id}", changes=ids | without(trial, instead_of).changes)
 
 
-def without_id(trial: Trial, token_id: int) -> Fix:
-    kept = [each for each in trial.template.stop_ids if each != token_id]
-    return Fix(label=f"Remove stop ID {token_id}", changes={"stop_ids": kept})
-
-
-def without_string(trial: Trial, string: str) -> Fix:
-    kept = [each for each in trial.template.stop_strings if each != string]
-    return Fix(label="Remove the stop string", changes={"stop_strings": kept})
+def without(trial: Trial, stop: int | str) -> Fix:
+    if isinstance(stop, int):
+        ids = [each for each in trial.template.stop_ids if each != stop]
+        return Fix(label=f"Remove stop ID {stop}", changes={"stop_ids": ids})
+    strings = [each for each in trial.template.stop_strings if each != stop]
+    return Fix(label="Remove the stop string", changes={"stop_strings": strings})

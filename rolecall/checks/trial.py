@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Literal
 
 from rolecall.checks import engines, selection
+from rolecall.checks.passages import Passage
 from rolecall.checks.placed import is_in_repr, placed_in
-from rolecall.checks.probing import Case, Outcome, Prober, syntax_error_of
+from rolecall.checks.probing import Case, Outcome, Prober
 from rolecall.checks.replies import Reply, replies_of
 from rolecall.conversation import functions_called
 from rolecall.placement import Placed
@@ -17,12 +18,9 @@ from rolecall.tokens.encoding import Encoding
 
 class Trial:
     def __init__(self, prober: Prober, cases: Iterable[Case] = ()) -> None:
-        template = prober.template
-        self.prober, self.template, self.vocabulary = prober, template, template.vocabulary
-        self.syntax_error = syntax_error_of(template)
-        can_run = template.sources and not self.syntax_error
-        probes = selection.probes_for(self.prober, cases) if can_run else []
-        self.outcomes = [self.prober.run(probe) for probe in probes]
+        self.prober, self.template, self.vocabulary = prober, prober.template, prober.template.vocabulary
+        probes = [] if prober.fault else selection.probes_for(prober, cases)
+        self.outcomes = [prober.run(probe) for probe in probes]
         self._placed: dict[Encoding, list[Placed]] = {}
 
     @cached_property
@@ -64,13 +62,15 @@ class Trial:
             self._placed[outcome.encoding] = placed_in(outcome)
         return self._placed[outcome.encoding]
 
+    def each_placed(self, outcomes: Iterable[Outcome]) -> Iterator[tuple[Outcome, Placed]]:
+        return ((outcome, placed) for outcome in outcomes for placed in self.placed(outcome))
+
     @cached_property
     def written_kinds(self) -> set[str]:
         """The kinds of piece that reach the prompt in at least one probe, other than in a Python repr."""
         return {
             placed.piece.kind
-            for outcome in self.rendered
-            for placed in self.placed(outcome)
+            for outcome, placed in self.each_placed(self.rendered)
             if placed.spans and not is_in_repr(outcome, placed)
         }
 
@@ -85,6 +85,13 @@ class Trial:
         return frozenset(filter(None, map(self.vocabulary.text, self.marker_ids)))
 
     @cached_property
+    def special_texts(self) -> dict[int, str]:
+        """The tokens that decoders drop by default."""
+        return {
+            token_id: text for token_id, (text, special) in self.vocabulary.added_texts.items() if special
+        }
+
+    @cached_property
     def replies(self) -> list[Reply]:
         return [reply for reply in self.replies_with_guesses if not reply.body.outcome.probe.is_guess]
 
@@ -93,9 +100,15 @@ class Trial:
         """The first reply that is only text, which shows the format's shape."""
         return next((each for each in self.replies if each.kind == "reply"), None)
 
+    def prompted_replies(self) -> Iterator[tuple[Reply, Passage, Passage]]:
+        """Each reply that is only text, with its `prompt` and its `opening`, where it has both."""
+        for reply in self.replies:
+            if reply.kind == "reply" and reply.prompt and reply.opening:
+                yield reply, reply.prompt, reply.opening
+
     @cached_property
     def replies_with_guesses(self) -> list[Reply]:
-        """A guessed value may be nonsense to a template, and still reaches the token that ends a reply."""
+        """Also under guessed values of variables, which may be nonsense but still show what ends a reply."""
         return list(replies_of(self))
 
     def severity(self, outcome: Outcome) -> Literal["error", "warning"]:
@@ -103,6 +116,7 @@ class Trial:
         return "error" if outcome.probe.ordinary and not self.lacks_for(outcome) else "warning"
 
     def lacks_for(self, outcome: Outcome) -> set[str]:
+        """The kinds of piece that this conversation needs, and that the template never writes."""
         return set(_needs(outcome)) - self.written_kinds
 
 

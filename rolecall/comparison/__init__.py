@@ -1,8 +1,9 @@
 """Comparing two templates by what the model will see."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 from rolecall.checks.probing import Case, Probe, Prober
+from rolecall.checks.selection import probes_for
 from rolecall.comparison import wording
 from rolecall.comparison.fields import field_changes
 from rolecall.comparison.grouping import groups_of
@@ -10,7 +11,6 @@ from rolecall.comparison.model import Comparison, FieldChange, Group, Unreached
 from rolecall.comparison.pair import Pair
 from rolecall.comparison.parsers import parser_warnings
 from rolecall.comparison.reach import unreached_lines
-from rolecall.comparison.sides import Side, probes_of_both
 from rolecall.conversation import Conversation
 from rolecall.probes import NOW
 from rolecall.template import Template
@@ -28,11 +28,11 @@ def diff(a: Template, b: Template, cases: Iterable[Case] = (), rows: int | None 
 def diff_with(first: Prober, second: Prober, cases: Iterable[Case], rows: int | None) -> Comparison:
     """What these probers have run already, as for a check, is not run again."""
     a, b = first.template, second.template
-    before, after = Side(a, "first", first), Side(b, "second", second)
-    pairs = [Pair(before.run(probe), after.run(probe)) for probe in probes_of_both(before, after, cases)]
+    before, after = Prober(a, earlier=first), Prober(b, earlier=second)
+    pairs = [Pair(before.run(probe), after.run(probe)) for probe in _probes_of_both(before, after, cases)]
     changed = [pair for pair in pairs if pair.differs]
     groups, fields = groups_of(before, after, changed), field_changes(a, b)
-    unreached = () if before.fault or after.fault else _unreached(a, b, pairs)
+    unreached = () if before.fault or after.fault else unreached_lines(a, b, pairs)
     is_edited, is_blind = a.sources != b.sources, all(pair.after.error for pair in pairs)
     if changed:
         sentence = wording.of_changes(len(changed), len(pairs), groups)
@@ -48,8 +48,8 @@ def diff_with(first: Prober, second: Prober, cases: Iterable[Case], rows: int | 
         groups=groups,
         fields=fields,
         warnings=(
-            *before.warnings(),
-            *after.warnings(),
+            *_warnings(before, "first"),
+            *_warnings(after, "second"),
             *parser_warnings(before, after, changed),
             *notes(a, b, rows),
         ),
@@ -59,14 +59,25 @@ def diff_with(first: Prober, second: Prober, cases: Iterable[Case], rows: int | 
 
 def groups_for(a: Template, b: Template, conversation: Conversation) -> tuple[Group, ...]:
     """The distinct differences in one conversation."""
-    before, after = Side(a, "first"), Side(b, "second")
+    before, after = Prober(a), Prober(b)
     probe = Probe("this conversation", conversation, ordinary=True).changed(now=conversation.now or NOW)
     pair = Pair(before.run(probe), after.run(probe))
     return groups_of(before, after, [pair] if pair.differs else [])
 
 
-def _unreached(a: Template, b: Template, pairs: Sequence[Pair]) -> tuple[Unreached, ...]:
-    return unreached_lines(a, b, [pair.before for pair in pairs], [pair.after for pair in pairs])
+def _probes_of_both(before: Prober, after: Prober, cases: Iterable[Case]) -> list[Probe]:
+    built_in = {probe.name: probe for probe in probes_for(before)}
+    of_after = probes_for(after, cases)
+    built_in |= {probe.name: probe for probe in of_after if not probe.case}
+    return [*built_in.values(), *(probe for probe in of_after if probe.case)]
+
+
+def _warnings(prober: Prober, name: str) -> Iterator[str]:
+    if prober.fault:
+        yield f"The {name} template cannot run. {prober.fault}"
+    elif prober.overruns:
+        first = prober.overruns[0]
+        yield f"The {name} template passes a limit on “{first.probe.name}”. {first.error}"
 
 
 __all__ = ["Comparison", "FieldChange", "Group", "Unreached", "diff", "groups_for"]

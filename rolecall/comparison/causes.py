@@ -13,8 +13,8 @@ from rolecall.render.isolation import cpu_time
 from rolecall.render.render_limits import Options
 from rolecall.template import Template
 
-# Half of a change may hang where the whole does not.
-_HURRIED = Options(seconds=1)
+# One edit alone may make a template hang, even if all of them together do not.
+_SHORT_LIMIT = Options(seconds=1)
 
 
 class Cause(NamedTuple):
@@ -101,7 +101,7 @@ class _Trials:
             if cpu_time() > self._deadline:
                 return
             try:
-                rendered = variant.render_conversation(pair.before.probe.conversation, _HURRIED)
+                rendered = variant.render_conversation(pair.before.probe.conversation, _SHORT_LIMIT)
             except LimitError:
                 del self._variants[edit]
             except RolecallError:

@@ -17,7 +17,7 @@ MOST_EDITS = 24
 # More tags than this, replaced by as many others, are a rewrite and no single edit.
 _MOST_TAGS_REPLACED = 8
 
-# What is left unclosed runs to the end, or each opening would be searched from again.
+# An unclosed string or tag matches to the end. Otherwise the search would restart at each opening.
 _STRING = r"""'(?:[^'\\]|\\.?)*+'?|"(?:[^"\\]|\\.?)*+"?"""
 # A tag, or a line of text between tags. Lines alone would not do: many templates are one line.
 _PIECE = re.compile(
@@ -82,7 +82,7 @@ def _of_source(a: Template, name: str, new: str) -> list[Edit]:
     old = a.sources[name]
     alike: dict[Hashable, list[_Splice]] = defaultdict(list)
     for splice in _splices(old, new):
-        alike[_nature(old, splice)].append(splice)
+        alike[_key_of(old, splice)].append(splice)
     if len(alike) > MOST_EDITS or any(splice.is_rewrite for splice in chain(*alike.values())):
         return []
     return [
@@ -141,8 +141,8 @@ def _changed_lines(removed: str, added: str) -> range:
     return range(start, max(found[-1].new.stop if found else 0, start + 1))
 
 
-def _nature(source: str, splice: _Splice) -> Hashable:
-    """The same for one replacement made in many places, and for both ends of a move."""
+def _key_of(source: str, splice: _Splice) -> Hashable:
+    """A key that one replacement has wherever it is made, and that both ends of a move share."""
     removed = source[splice.old.start : splice.old.stop]
     if not (removed and splice.text):
         return (removed or splice.text).strip()
@@ -155,7 +155,7 @@ def _nature(source: str, splice: _Splice) -> Hashable:
 
 
 def _replacement(old: list[str], new: list[str], gap: Gap) -> tuple[str, str, str]:
-    """A space or a newline means something else after another word."""
+    """The removed and the added text. If neither has letters, the word before them tells such edits apart."""
     removed, added = "".join(old[gap.old.start : gap.old.stop]), "".join(new[gap.new.start : gap.new.stop])
     earlier = (old[index] for index in reversed(range(gap.old.start)) if _LETTERS.search(old[index]))
     return "" if _LETTERS.search(f"{removed} {added}") else next(earlier, ""), removed, added

@@ -41,15 +41,14 @@ def _of_text(cause: Cause, spots: list[Spot], places: Places) -> Group:
         lines=tuple(sorted(edited or set(written))),
         source=source,
         also=tuple(islice(_unshown(spots, shown, edited), _MOST_ALSO)),
-        **_evidence([spot.pair for spot in spots], shown),
+        **_evidence(spots, shown),
     )
 
 
 def _of_ids(spots: list[Spot]) -> Iterator[Group]:
     if spots:
         example = min(spots, key=lambda spot: _plainness(spot.pair))
-        evidence = _evidence([spot.pair for spot in spots], [example])
-        yield Group(kind="ids", where="with other IDs for the same text", **evidence)
+        yield Group(kind="ids", where="with other IDs for the same text", **_evidence(spots, [example]))
 
 
 def _of_failures(pairs: Sequence[Pair]) -> Iterator[Group]:
@@ -109,12 +108,12 @@ def _unshown(spots: list[Spot], shown: list[Spot], edited: set[int]) -> Iterator
             yield f"{quoted(removed)} becomes {quoted(added)}"
 
 
-def _evidence(pairs: list[Pair], shown: list[Spot]) -> dict[str, Any]:
+def _evidence(spots: list[Spot], shown: list[Spot]) -> dict[str, Any]:
     first, last = shown[0], shown[-1]
     tokens = first.tokens.through(last.tokens)
     before, after = first.pair.excerpts(tokens)
     place = {"position": tokens.new.start, "span": (first.span[0], last.span[1])}
-    return {"before": before, "after": after} | place | _named(pairs, first.pair)
+    return {"before": before, "after": after} | place | _named([spot.pair for spot in spots], first.pair)
 
 
 def _named(pairs: list[Pair], example: Pair) -> dict[str, Any]:

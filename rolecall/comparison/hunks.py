@@ -37,7 +37,7 @@ def shape(rendered: Rendered, span: range) -> str:
     """This text with each stretch of input replaced by its field, so that it is alike in every probe."""
     return "".join(
         f"{{{field_of(origin)}}}" if origin else rendered.text[run.start : run.stop]
-        for origin, run in runs(rendered, span)
+        for origin, run in _runs(rendered, span)
     )
 
 
@@ -47,7 +47,11 @@ def field_of(origin: Origin) -> str:
     return found[1] if found else "input"
 
 
-def runs(rendered: Rendered, span: range) -> Iterator[tuple[Origin | None, range]]:
+def inputs_of(rendered: Rendered) -> list[tuple[Origin, range]]:
+    return [(origin, run) for origin, run in _runs(rendered, range(len(rendered.text))) if origin]
+
+
+def _runs(rendered: Rendered, span: range) -> Iterator[tuple[Origin | None, range]]:
     """Each stretch of one input with its origin, and each stretch between them with None."""
     start = span.start
     pieces = []
@@ -62,17 +66,14 @@ def runs(rendered: Rendered, span: range) -> Iterator[tuple[Origin | None, range
 
 def _between_inputs(before: Rendered, after: Rendered) -> Iterator[Gap]:
     """Input that both prompts hold is matched first: one turn's markers look just like another's."""
-    old, new = _inputs(before), _inputs(after)
+    old, new = inputs_of(before), inputs_of(after)
+    old_keys = [(origin.path, before.text[run.start : run.stop]) for origin, run in old]
+    new_keys = [(origin.path, after.text[run.start : run.stop]) for origin, run in new]
     old_start = new_start = 0
-    for one, other in matches([key for key, _ in old], [key for key, _ in new]):
+    for one, other in matches(old_keys, new_keys):
         yield Gap(range(old_start, old[one][1].start), range(new_start, new[other][1].start))
         old_start, new_start = old[one][1].stop, new[other][1].stop
     yield Gap(range(old_start, len(before.text)), range(new_start, len(after.text)))
-
-
-def _inputs(rendered: Rendered) -> list[tuple[tuple[str | None, str], range]]:
-    found = runs(rendered, range(len(rendered.text)))
-    return [((origin.path, rendered.text[run.start : run.stop]), run) for origin, run in found if origin]
 
 
 def _changed_spans(before: Rendered, after: Rendered, within: Gap) -> Iterator[Gap]:
@@ -90,7 +91,7 @@ def _changed_spans(before: Rendered, after: Rendered, within: Gap) -> Iterator[G
 
 def _atoms(rendered: Rendered, span: range) -> Iterator[str]:
     """An input is one atom, so that none of its words matches by chance."""
-    for origin, run in runs(rendered, span):
+    for origin, run in _runs(rendered, span):
         text = rendered.text[run.start : run.stop]
         yield from [text] if origin else WORD.findall(text)
 

@@ -2,18 +2,14 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from rolecall.tokens.excerpt import Excerpt
 
 Kind = Literal["text", "ids", "fails", "works"]
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Group(_Frozen):
+class Group(BaseModel, frozen=True):
     """One distinct difference: other text, the same text as other IDs, or probes that now fail or work.
 
     `lines` are in the second template's `source`. `example` names one of the `probes`, and `conversation`
@@ -38,7 +34,7 @@ class Group(_Frozen):
     also: tuple[str, ...] = ()
 
 
-class FieldChange(_Frozen):
+class FieldChange(BaseModel, frozen=True):
     """The values of a field that only one template has, as plain text with whitespace made visible."""
 
     name: str
@@ -46,7 +42,7 @@ class FieldChange(_Frozen):
     added: tuple[str, ...]
 
 
-class Unreached(_Frozen):
+class Unreached(BaseModel, frozen=True):
     """A changed line, of the first template or the second, with a part that no probe ran."""
 
     side: Literal["before", "after"]
@@ -55,7 +51,7 @@ class Unreached(_Frozen):
     text: str
 
 
-class Comparison(_Frozen):
+class Comparison(BaseModel, frozen=True):
     """`changed` names those of the `conversations` whose IDs differ. In `warnings`, backticks quote text.
 
     `differs` is false only if the two are known to be alike: in IDs, in fields, and in every changed line.

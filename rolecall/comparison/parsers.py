@@ -7,7 +7,7 @@ from itertools import islice
 from rolecall.checks.findings import quoted
 from rolecall.checks.probing import Outcome, Prober
 from rolecall.checks.replies import REASONING_TAG
-from rolecall.comparison.hunks import WORD, field_of, runs
+from rolecall.comparison.hunks import WORD, field_of, inputs_of
 from rolecall.comparison.pair import Pair
 from rolecall.io.alignment import trimmed
 from rolecall.probes import REPLY, in_parts
@@ -83,8 +83,7 @@ def _of_reasoning(pairs: Sequence[Pair]) -> Iterator[tuple[tuple[str, str], str]
 
 def _reasoning(outcome: Outcome) -> str:
     """The state in which the text after the last message leaves the model."""
-    found = runs(outcome.rendered, range(len(outcome.text)))
-    end = max((run.stop for origin, run in found if origin and origin.role), default=0)
+    end = max((run.stop for origin, run in inputs_of(outcome.rendered) if origin.role), default=0)
     tags = list(REASONING_TAG.finditer(outcome.text, end))
     if not tags:
         return _NONE

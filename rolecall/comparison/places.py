@@ -3,10 +3,11 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from os.path import commonprefix
 
 from rolecall.checks.probing import Outcome, Prober
-from rolecall.comparison.hunks import field_of, runs
+from rolecall.comparison.hunks import field_of, inputs_of
 from rolecall.comparison.pair import Spot
 from rolecall.conversation import REASONING_FIELDS
 from rolecall.origin import Origin
@@ -30,7 +31,7 @@ class Places:
 
     def __init__(self, before: Prober, after: Prober) -> None:
         self._probers = before, after
-        self._inputs: dict[Outcome, list[tuple[Origin, range]]] = {}
+        self._inputs_of = cache(_named_inputs)
 
     def where(self, spots: Iterable[Spot]) -> str:
         names = [name for name, _ in Counter(map(self._of_spot, spots)).most_common()]
@@ -60,15 +61,10 @@ class Places:
             return _noun(following[0])
         return _noun(previous[0])
 
-    def _inputs_of(self, outcome: Outcome) -> list[tuple[Origin, range]]:
-        if outcome not in self._inputs:
-            found = runs(outcome.rendered, range(len(outcome.text)))
-            self._inputs[outcome] = [
-                (origin, run)
-                for origin, run in found
-                if origin and (origin.role or field_of(origin) in _OF_FIELDS)
-            ]
-        return self._inputs[outcome]
+
+def _named_inputs(outcome: Outcome) -> list[tuple[Origin, range]]:
+    found = inputs_of(outcome.rendered)
+    return [(origin, run) for origin, run in found if origin.role or field_of(origin) in _OF_FIELDS]
 
 
 def _noun(origin: Origin) -> str:

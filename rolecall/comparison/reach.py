@@ -5,6 +5,7 @@ from typing import Literal
 
 from rolecall.checks.probing import Outcome
 from rolecall.comparison.model import Unreached
+from rolecall.comparison.pair import Pair
 from rolecall.errors import LimitError
 from rolecall.io.alignment import gaps
 from rolecall.render import coverage, isolation
@@ -13,18 +14,13 @@ from rolecall.template import Template
 _LONGEST_LINE = 160
 
 
-def unreached_lines(
-    a: Template, b: Template, before: Sequence[Outcome], after: Sequence[Outcome]
-) -> tuple[Unreached, ...]:
+def unreached_lines(a: Template, b: Template, pairs: Sequence[Pair]) -> tuple[Unreached, ...]:
     """A line that was edited is listed once, as it is in `b`."""
-    return tuple(
-        line for name in {**a.sources, **b.sources} for line in _of_source(name, a, b, before, after)
-    )
+    return tuple(line for name in {**a.sources, **b.sources} for line in _of_source(name, a, b, pairs))
 
 
-def _of_source(
-    name: str, a: Template, b: Template, before: Sequence[Outcome], after: Sequence[Outcome]
-) -> Iterator[Unreached]:
+def _of_source(name: str, a: Template, b: Template, pairs: Sequence[Pair]) -> Iterator[Unreached]:
+    before, after = [pair.before for pair in pairs], [pair.after for pair in pairs]
     # A source that only one template has takes the place of the other's default.
     names = [name if name in template.sources else "default" for template in (a, b)]
     sources = a.sources.get(names[0], ""), b.sources.get(names[1], "")

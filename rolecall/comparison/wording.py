@@ -22,10 +22,10 @@ def of_no_change(
     """Only a source whose changed lines all ran is called a refactoring."""
     if not (is_edited or fields):
         return "The two templates are the same."
-    doubts = [f"no probe fully ran {counted(len(unreached), 'changed line')}"] * bool(unreached)
-    doubts += [f"these fields differ: {', '.join(field.name.lower() for field in fields)}"] * bool(fields)
-    if doubts:
-        return f"None of {conversations:,} conversations changes, but {', and '.join(doubts)}."
+    caveats = [f"no probe fully ran {counted(len(unreached), 'changed line')}"] * bool(unreached)
+    caveats += [f"these fields differ: {', '.join(field.name.lower() for field in fields)}"] * bool(fields)
+    if caveats:
+        return f"None of {conversations:,} conversations changes, but {', and '.join(caveats)}."
     return f"A refactoring: no ID changes in {conversations:,} conversations, which reach every changed line."
 
 

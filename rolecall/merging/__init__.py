@@ -48,8 +48,7 @@ def merge(
         merged[name] = changed(*(getattr(side, name) for side in sides))
     for name in FIELDS:
         if name not in merged:  # It has no finer merge, so one side's value is kept whole.
-            values = [getattr(side, name) for side in sides]
-            merged[name] = values[1 + conflicts.side(name, "", *map(json.dumps, values))]
+            merged[name] = conflicts.pick(name, "", [getattr(side, name) for side in sides], json.dumps)
     return Merge(Template(**merged), tuple(conflicts.found))
 
 

@@ -1,6 +1,6 @@
 """Merging the tokenizer, and the fields that name its tokens."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 from rolecall.merging.values import Conflicts, all_keys, changed, ordered_set
@@ -21,12 +21,14 @@ def token_fields(sides: Sides, roles: Collection[str], conflicts: Conflicts) -> 
         )
         loader = owner.loader
     snapshot = owner.snapshots[loader]
+    stops = ([_id_in(snapshot, each, side) for each in side.stop_ids] for side in sides)
+    controls = ([_id_in(snapshot, each, side) for each in sorted(side.control_ids)] for side in sides)
     return {
         "snapshots": owner.snapshots,
         "loader": loader,
         "special_tokens": _special_tokens(sides, snapshot, conflicts),
-        "stop_ids": _ids("stop_ids", lambda side: side.stop_ids, sides, snapshot, conflicts),
-        "control_ids": _ids("control_ids", lambda side: sorted(side.control_ids), sides, snapshot, conflicts),
+        "stop_ids": _known_ids("stop_ids", ordered_set(*stops), conflicts),
+        "control_ids": _known_ids("control_ids", ordered_set(*controls), conflicts),
         "allow": _allow(sides, roles, snapshot, conflicts),
     }
 
@@ -36,8 +38,11 @@ def _tokenizer_owner(sides: Sides, conflicts: Conflicts) -> Template:
     # Listing a freshly imported model's snapshots builds them, which takes seconds.
     if base.snapshots is ours.snapshots is theirs.snapshots:
         return ours
-    shown = (", ".join(f"{name}: {each.hash}" for name, each in sorted(s.snapshots.items())) for s in sides)
-    return (ours, theirs)[conflicts.side("tokenizer", "", *shown)]
+    return conflicts.pick("tokenizer", "", sides, _hashes)
+
+
+def _hashes(side: Template) -> str:
+    return ", ".join(f"{name}: {each.hash}" for name, each in sorted(side.snapshots.items()))
 
 
 def _special_tokens(sides: Sides, target: Snapshot, conflicts: Conflicts) -> dict[str, str]:
@@ -54,14 +59,7 @@ def _special_tokens(sides: Sides, target: Snapshot, conflicts: Conflicts) -> dic
     return merged
 
 
-def _ids(
-    field: str,
-    read: Callable[[Template], Sequence[int]],
-    sides: Sides,
-    target: Snapshot,
-    conflicts: Conflicts,
-) -> list[int]:
-    merged = ordered_set(*([_carried(token_id, side, target) for token_id in read(side)] for side in sides))
+def _known_ids(field: str, merged: list[int | str], conflicts: Conflicts) -> list[int]:
     for lost in merged:
         if isinstance(lost, str):
             conflicts.add(
@@ -70,7 +68,7 @@ def _ids(
     return [token_id for token_id in merged if isinstance(token_id, int)]
 
 
-def _carried(token_id: int, side: Template, target: Snapshot) -> int | str:
+def _id_in(target: Snapshot, token_id: int, side: Template) -> int | str:
     """The ID of the same text in the merged tokenizer. If it has none, words that name the token."""
     if side.snapshot.hash == target.hash:
         return token_id

@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from rolecall.merging.markers import Names
@@ -26,7 +27,7 @@ class Conflict(NamedTuple):
 
 
 class Conflicts:
-    """Those met so far. At the places in `take_theirs`, their value is kept instead of ours."""
+    """The conflicts found so far. At the places in `take_theirs`, their value is kept instead of ours."""
 
     def __init__(self, names: Names, take_theirs: Collection[str] = ()) -> None:
         self.names = names
@@ -36,25 +37,23 @@ class Conflicts:
     def add(self, field: str, key: str, description: str) -> None:
         self.found.append(Conflict(field, description, key))
 
-    def side(self, field: str, key: str, base: str, ours: str, theirs: str) -> int:
-        """Which value to keep, 0 for ours and 1 for theirs, judging by each as text."""
+    def pick(self, field: str, key: str, sides: Sequence[_Value], show: Callable[[_Value], str]) -> _Value:
+        """Ours or theirs of these three `sides`, which are compared as `show` writes them."""
+        base, ours, theirs = map(show, sides)
         if theirs in (base, ours):
-            return 0
+            return sides[1]
         if ours == base:
-            return 1
+            return sides[2]
         subject = f"“{key}” in {field.replace('_', ' ')}" if key else f"the {field}"
         conflict = Conflict(field, f"Both sides changed {subject}.", key, (ours, theirs))
         self.found.append(conflict)
-        return int(conflict.place in self._take_theirs)
+        return sides[2] if conflict.place in self._take_theirs else sides[1]
 
-    def by_key(
-        self, field: str, base: Mapping[str, Any], ours: Mapping[str, Any], theirs: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    def by_key(self, field: str, *sides: Mapping[str, Any]) -> dict[str, Any]:
+        """Merges the base's mapping, ours and theirs, one key at a time."""
         merged = {}
-        for key in all_keys(base, ours, theirs):
-            kept = (ours, theirs)[
-                self.side(field, key, *(_shown(each, key) for each in (base, ours, theirs)))
-            ]
+        for key in all_keys(*sides):
+            kept = self.pick(field, key, sides, partial(_shown, key=key))
             if key in kept:
                 merged[key] = kept[key]
         return merged

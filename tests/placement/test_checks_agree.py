@@ -5,7 +5,7 @@ import random
 import pytest
 
 from rolecall.checks.probing import Case, Prober
-from rolecall.checks.rules import input_altered, input_lost
+from rolecall.checks.rules.lost_input import input_altered, input_lost
 from rolecall.checks.trial import Trial
 from rolecall.conversation import Conversation
 from rolecall.placement import first_losses, written_in

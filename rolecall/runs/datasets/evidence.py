@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 
-from rolecall.checks.probing import Outcome, Probe
+from rolecall.checks.probing import Outcome, Probe, Prober
 from rolecall.comparison import Group
 from rolecall.comparison.grouping import groups_of
 from rolecall.comparison.pair import Pair
-from rolecall.comparison.sides import Side
 from rolecall.conversation import Conversation
 from rolecall.runs.datasets.differences import RowDifference
 from rolecall.runs.datasets.hunk_kinds import HunkKind, kind_of
@@ -40,8 +39,8 @@ class Evidence:
         placed = [group for group in alike if group.span and group.span[0] in starts]
         return next(iter(placed or alike), None) or _unshown(pair, difference)
 
-    def _run(self, difference: RowDifference) -> tuple[Side, Side, Pair]:
-        before, after = Side(self.templates[0], "first"), Side(self.templates[1], "second")
+    def _run(self, difference: RowDifference) -> tuple[Prober, Prober, Pair]:
+        before, after = Prober(self.templates[0]), Prober(self.templates[1])
         probe = Probe(f"row {difference.row.number}", self.conversation(difference), ordinary=True)
         return before, after, Pair(before.run(probe), after.run(probe))
 

@@ -32,7 +32,7 @@ def in_batches(
 
 
 def _fits(run: Callable[[list[Item]], None], batch: list[Item]) -> bool:
-    """Returns before anything is tried again, since the error's traceback holds the batch's tensors."""
+    """The retry is left to the caller, since the error's traceback keeps the batch's tensors alive."""
     try:
         run(batch)
     except (RuntimeError, MemoryError) as error:

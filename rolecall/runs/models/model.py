@@ -2,18 +2,14 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from rolecall.tokens.excerpt import ShownToken
 
 Ending = Literal["stop-id", "stop-string", "limit", "context", "error"]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Reply(_Part):
+class Reply(BaseModel, frozen=True):
     """What the model wrote. `ids` and `tokens` include the stop, and `text` does not."""
 
     ids: tuple[int, ...] = ()
@@ -32,7 +28,7 @@ class Reply(_Part):
     cut: bool = False
     """Its stop is ordinary text, which the template does not write between turns."""
     missed_stop: int | str | None = None
-    """Where the model seems to have ended it, unheard."""
+    """The token or text with which the model seems to have ended it, though that is not a stop."""
 
     @property
     def stopped(self) -> bool:
@@ -40,14 +36,14 @@ class Reply(_Part):
         return self.stop is not None and not (self.runs_on or self.cut)
 
 
-class Likelihood(_Part):
+class Likelihood(BaseModel, frozen=True):
     """The natural logarithm of the probability of a whole reference reply, with its stop."""
 
     log_probability: float
     tokens: int
 
 
-class Outcome(_Part):
+class Outcome(BaseModel, frozen=True):
     """One prompt under one template."""
 
     reply: Reply
@@ -56,7 +52,7 @@ class Outcome(_Part):
     """Why a reference reply has no likelihood."""
 
 
-class Result(_Part):
+class Result(BaseModel, frozen=True):
     """One prompt. `question` and `reference` are shortened, for showing."""
 
     name: str
@@ -79,7 +75,7 @@ class Result(_Part):
         return self.is_compared and (ours.text, ours.why) != (theirs.text, theirs.why)
 
 
-class Suggestion(_Part):
+class Suggestion(BaseModel, frozen=True):
     """A stop ID or stop string to add, and how many replies the model ended with it."""
 
     stop: int | str
@@ -88,7 +84,7 @@ class Suggestion(_Part):
     message: str
 
 
-class Tally(_Part):
+class Tally(BaseModel, frozen=True):
     """One template's replies, counted. `replies` leaves out the `errors`."""
 
     replies: int
@@ -107,7 +103,7 @@ class Tally(_Part):
     suggestion: Suggestion | None
 
 
-class Paired(_Part):
+class Paired(BaseModel, frozen=True):
     """A mean under each template, over the distinct prompts that have a value under both."""
 
     pairs: int
@@ -119,7 +115,7 @@ class Paired(_Part):
     message: str
 
 
-class Evaluation(_Part):
+class Evaluation(BaseModel, frozen=True):
     """Evidence for a reviewer. Nothing in it is a verdict."""
 
     summary: str

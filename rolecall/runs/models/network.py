@@ -50,7 +50,7 @@ class Network:
     @torch.inference_mode()
     def _write(self, pace: Pace, drafts: list[OpenReply]) -> None:
         passes = _Passes(self.model)
-        ids, attended = passes.padded([d.whole for d in drafts]), passes.ones([d.whole for d in drafts])
+        ids, attended = passes.inputs([draft.whole for draft in drafts])
         while True:
             best = passes.feed(ids, attended, keep=1)[:, -1].max(dim=-1)
             for draft, token_id, logit in zip(
@@ -76,8 +76,8 @@ class Network:
     @torch.inference_mode()
     def _score(self, pace: Pace, references: list[Reference]) -> None:
         """The replies line up at the right. They are fed a slice at a time, after all that precedes them."""
-        passes, wholes = _Passes(self.model), [each.whole for each in references]
-        ids, attended = passes.padded(wholes), passes.ones(wholes)
+        passes = _Passes(self.model)
+        ids, attended = passes.inputs([each.whole for each in references])
         scored = passes.padded([each.mask for each in references]).bool()
         first, last = int(scored.any(dim=0).nonzero()[0]) - 1, ids.shape[1] - 1
         width = max(1, MOST_LOGITS // (len(references) * self.embedding_rows))
@@ -109,8 +109,9 @@ class _Passes:
         longest = max(map(len, rows))
         return torch.tensor([[0] * (longest - len(row)) + row for row in rows], device=self._model.device)
 
-    def ones(self, rows: Sequence[list[int]]) -> torch.Tensor:
-        return self.padded([[1] * len(row) for row in rows])
+    def inputs(self, rows: Sequence[list[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+        """The padded IDs, and their attention mask."""
+        return self.padded(rows), self.padded([[1] * len(row) for row in rows])
 
     def feed(self, ids: torch.Tensor, attended: torch.Tensor, keep: int) -> torch.Tensor:
         """The logits of the last `keep` of these positions."""

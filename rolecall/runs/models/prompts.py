@@ -103,7 +103,7 @@ def _text(template: Template, probe: Conversation) -> str | None:
 
 
 def _reply_to(probe: Conversation) -> Message | None:
-    """From a probe that is this one and a reply."""
+    """The reply that another probe gives to these same messages, if there is one."""
     longer = (each for each in ORDINARY.values() if each.messages[:-1] == probe.messages)
     lasts = (each.messages[-1] for each in longer if each.tools == probe.tools)
     return next((last for last in lasts if last["role"] == "assistant"), None)

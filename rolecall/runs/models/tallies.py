@@ -78,14 +78,14 @@ def _paired(
         return None
     value, against = map(fmean, zip(*values, strict=True))
     if interval is None:
-        doubt = f"An interval needs {intervals.FEWEST_PAIRS} prompts or more."
+        caveat = f"An interval needs {intervals.FEWEST_PAIRS} prompts or more."
     else:
         low, high = interval
-        doubt = f"Its 95% interval is {low:+{form}} to {high:+{form}}"
-        doubt += ", which includes no difference." if low <= 0 <= high else "."
+        caveat = f"Its 95% interval is {low:+{form}} to {high:+{form}}"
+        caveat += ", which includes no difference." if low <= 0 <= high else "."
     message = (
         f"{subject}: {value:{form}} against {against:{form}}, on {counted(len(values), 'prompt')}. "
-        f"The difference is {value - against:+{form}}. {doubt}"
+        f"The difference is {value - against:+{form}}. {caveat}"
     )
     return Paired(
         pairs=len(values),

@@ -15,7 +15,7 @@ from rolecall.template import Template
 
 
 class Asked(NamedTuple):
-    """One prompt under one template. In place of either part stands the error that prevented it."""
+    """One prompt under one template. A string in either field is the error that prevented it."""
 
     draft: OpenReply | str
     reference: Reference | str

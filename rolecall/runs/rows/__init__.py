@@ -3,14 +3,12 @@
 from rolecall.requests.shapes import SHAPES, Shape
 from rolecall.runs.rows.dataset import DatasetFile, open_dataset
 from rolecall.runs.rows.judged import Judged
-from rolecall.runs.rows.piece import Format
 from rolecall.runs.rows.row import Row
 from rolecall.runs.rows.shard_format import Shard, read_judged, read_shard
 
 __all__ = [
     "SHAPES",
     "DatasetFile",
-    "Format",
     "Judged",
     "Row",
     "Shape",

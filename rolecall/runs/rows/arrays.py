@@ -28,7 +28,7 @@ class JsonFile:
         self._source = source
         self.is_array = False
         self.key: str | None = None
-        scanner = _scanner(Text(source))
+        scanner = Scanner(Text(source))
         with contextlib.suppress(BrokenJSONError):
             if scanner.peek() == "[":
                 self.is_array = True
@@ -42,7 +42,7 @@ class JsonFile:
         number = 1
         fault = ""
         try:
-            for row in self._rows(_scanner(text)):
+            for row in self._rows(Scanner(text)):
                 piece = Piece.too_long(number) if row is None else Piece.of_json(number, row, text.limit)
                 yield piece, text.bytes.progress
                 number += 1
@@ -80,10 +80,6 @@ def parsed(text: str | None) -> Any:
         return parse(text or "", "The row")
     except RolecallError:
         return None
-
-
-def _scanner(text: Text) -> Scanner:
-    return Scanner(text.chunk, text.limit)
 
 
 def _is_message(value: Any) -> bool:

@@ -19,12 +19,8 @@ _LEAST_BYTES = 3  # of a value in JSON, as in `{},`
 Convert = Callable[[Any], Any]
 
 
-def pieces_of(batch: Any, number: int, size: float) -> Iterator[Piece]:
-    return _pieces(_plain(batch), number, size)
-
-
-def _plain(batch: Any) -> Any:
-    """Without buffers that all rows share, which each slice would carry whole."""
+def unshared(batch: Any) -> Any:
+    """The batch without buffers that all rows share, which each slice would carry whole."""
     arrays = [
         array.dictionary_decode() if pa.types.is_dictionary(array.type) else array for array in batch.columns
     ]
@@ -34,12 +30,12 @@ def _plain(batch: Any) -> Any:
     return pa.RecordBatch.from_arrays(arrays, batch.schema.names)
 
 
-def _pieces(batch: Any, number: int, size: float) -> Iterator[Piece]:
+def pieces_of(batch: Any, number: int, size: float) -> Iterator[Piece]:
     weight = max(batch.nbytes, sum(map(_weight, batch.columns)))
     if batch.num_rows > 1 and weight > size:
         half = batch.num_rows // 2
-        yield from _pieces(batch.slice(0, half), number, size)
-        yield from _pieces(batch.slice(half), number + half, size)
+        yield from pieces_of(batch.slice(0, half), number, size)
+        yield from pieces_of(batch.slice(half), number + half, size)
     elif weight > limits.CONVERSATION.value:
         yield Piece.too_long(number)
     elif batch.num_rows:

@@ -47,7 +47,7 @@ class RowReader(NamedTuple):
     unread: Sequence[str]
 
     def row(self, number: int, record: Any) -> Row:
-        """Where its judgement leaves it no body, its one note has the flag that says so."""
+        """A row that is refused for its label or its pair has no body, and one note whose flag says why."""
         if isinstance(record, RolecallError):
             return Row(number, None, str(record))
         reading = Reading()
@@ -81,7 +81,7 @@ class RowReader(NamedTuple):
                 return _pair(row, row.body, record)
         except RolecallError as error:
             return Judged(kind, Row(number, None, str(error)))
-        return Judged(kind, row._replace(notes=(*row.notes, *_doubts(row.body, record))))
+        return Judged(kind, row._replace(notes=(*row.notes, *_label_notes(row.body, record))))
 
 
 def kind_of(record: Any) -> Kind:
@@ -95,7 +95,7 @@ def kind_of(record: Any) -> Kind:
 
 
 def method_of(records: Sequence[Any]) -> Method:
-    """The one that suits the most records. Labels of which some are no verdict are classes."""
+    """The method that suits most records. If any label is neither good nor bad, all are class labels."""
     readable = [record for record in records if isinstance(record, dict | list)]
     counts = Counter(_METHODS[kind_of(record)] for record in readable)
     if any(map(_has_class, readable)):
@@ -139,7 +139,7 @@ def _check_answer(messages: list[dict[str, Any]]) -> None:
         raise ConversationError("The answer that it judges is marked as not to be trained.")
 
 
-def _doubts(body: dict[str, Any], record: Any) -> list[tuple[str, str]]:
+def _label_notes(body: dict[str, Any], record: Any) -> list[tuple[str, str]]:
     """In a chat, a label judges the last reply. Beside a completion, it judges all of that."""
     fields = columns.fields_of(record)
     if fields.keys() & {"messages", "history"} or len(trained_replies(body["messages"])) < 2:

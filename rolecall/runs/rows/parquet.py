@@ -38,7 +38,7 @@ class Parquet:
 
     def _read(self, read: Callable[[IO[bytes]], Iterator[_Item]]) -> Iterator[_Item]:
         source = self._source
-        return confined(read, self._file, source.seconds_left) if source.untrusted else read(self._file)
+        return confined(read, self._file, source.check_time) if source.untrusted else read(self._file)
 
 
 def _open(file: IO[bytes]) -> Any:
@@ -74,7 +74,7 @@ def _group(
     rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES * facts.num_rows // max(facts.total_byte_size, 1)))
     try:
         for batch in file.iter_batches(rows, [group], kept, use_threads=False):
-            yield from arrow.pieces_of(batch, number, size)
+            yield from arrow.pieces_of(arrow.unshared(batch), number, size)
             number += batch.num_rows
     except MemoryError:
         yield Piece(min(number, last), f"The file cannot be read from here to row {last:,}. {no_memory}")

@@ -5,7 +5,8 @@ It also turns half an emoji into "?", and drops a repeated key, with no error. I
 """
 
 import re
-from collections.abc import Callable
+
+from rolecall.runs.rows.source import Text
 
 _SPACE = re.compile(r"[\s\ufeff]*+")
 _SCALAR = re.compile(r'[^\s,:"\[\]{}]*+')
@@ -18,9 +19,8 @@ class BrokenJSONError(Exception):
 
 
 class Scanner:
-    def __init__(self, read: Callable[[], str], limit: int) -> None:
-        self._read = read
-        self._limit = limit
+    def __init__(self, file: Text) -> None:
+        self._file = file
         self._text = ""
         self._place = 0
         self._start: int | None = None
@@ -82,10 +82,10 @@ class Scanner:
             raise BrokenJSONError("it is cut short, or a quote or bracket in this row is not closed")
 
     def _more(self) -> bool:
-        if self._start is not None and self._place - self._start > self._limit:
+        if self._start is not None and self._place - self._start > self._file.limit:
             self._start = None
         kept = self._place if self._start is None else self._start
-        chunk = self._read()
+        chunk = self._file.chunk()
         self._text = self._text[kept:] + chunk
         self._place -= kept
         if self._start is not None:

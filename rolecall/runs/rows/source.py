@@ -31,12 +31,9 @@ class Source:
         self.is_gzipped = file.read(2) == b"\x1f\x8b"
         self.start = io.BufferedReader(Unpacked(self)).read(8)
 
-    def seconds_left(self) -> float | None:
-        if self.deadline is None:
-            return None
-        if (left := self.deadline - time.monotonic()) <= 0:
+    def check_time(self) -> None:
+        if self.deadline is not None and time.monotonic() >= self.deadline:
             raise limits.OPENING.error()
-        return left
 
 
 class _Cursor(io.RawIOBase):
@@ -58,7 +55,7 @@ class Unpacked(io.RawIOBase):
 
     def __init__(self, source: Source) -> None:
         self.fault = ""
-        self._check_time = source.seconds_left
+        self._check_time = source.check_time
         self._size = max(source.size, 1)
         self._cursor = _Cursor(source.file)
         self._gzip = gzip.GzipFile(fileobj=self._cursor, mode="rb") if source.is_gzipped else None

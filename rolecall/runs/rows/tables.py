@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from rolecall import limits
+from rolecall.io.wording import counted
 from rolecall.requests import columns
 from rolecall.runs.rows.piece import Format, Piece
 from rolecall.runs.rows.source import Source, Text
@@ -79,9 +80,7 @@ class Table:
         if not any(cell.strip(" \t\x1a") for cell in cells) or self._is_header(cells):
             return None
         if len(cells) != len(self.columns):
-            counts = (
-                f"{len(cells):,} field{'s' * (len(cells) != 1)}, and the header has {len(self.columns):,}"
-            )
+            counts = f"{counted(len(cells), 'field')}, and the header has {len(self.columns):,}"
             return Piece(number, f"The row has {counts}.{lines.extent()}")
         row = json.dumps({name: cells[index] for index, name in self._kept}, ensure_ascii=False)
         return Piece.of_json(number, row, lines.limit)

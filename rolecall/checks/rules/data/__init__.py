@@ -1,0 +1,1 @@
+"""Rules about failures, and about how tools and values are written."""

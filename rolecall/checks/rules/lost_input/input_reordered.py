@@ -1,0 +1,40 @@
+"""Messages, parts or tool calls reach the model out of order.
+
+The model reads a conversation that never took place. Moving a system prompt does not count, since some
+formats do that.
+
+Bad:
+    {%- for m in messages | sort(attribute='role') %}
+
+Good:
+    {%- for m in messages %}
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rolecall.checks.rules import Found, Passage, Trial, quoted
+
+_FREE_TO_MOVE = ("system", "developer", "reasoning", "beside", "argument")
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    for outcome in trial.rendered:
+        # Once for each path: a call's first piece is its name.
+        ordered = {
+            placed.piece.path: placed
+            for placed in reversed(trial.placed(outcome))
+            if placed.spans
+            and placed.piece.message is not None
+            and not any(word in placed.piece.kind for word in _FREE_TO_MOVE)
+        }
+        for earlier, later in pairwise(reversed(ordered.values())):
+            if later.spans[0] < earlier.spans[0]:
+                within = earlier.piece.message == later.piece.message
+                yield Found(
+                    trial.severity(outcome),
+                    later.piece.kind if within else "messages",
+                    f"{quoted(later.piece.path)} is written before {quoted(earlier.piece.path)}.",
+                    "Write them in the order in which they are given.",
+                    Passage(outcome, later.spans[0]),
+                )

@@ -1,0 +1,1 @@
+"""Rules about stop IDs and stop strings."""

@@ -1,0 +1,1 @@
+"""Rules about the tokens that a template's own text becomes."""
