@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from ninja import Query, Status
+from ninja import Query
 
 from registry import models
 from registry.base import links
@@ -143,10 +143,8 @@ def summaries(request: HttpRequest, rows: QuerySet[models.Change], window: Windo
 
 
 def _gate(gate: Gate) -> ReleaseGate:
-    approved_by = [review.reviewer for review in gate.approvals]
-    return ReleaseGate.of(
-        gate, ready=gate.is_ready, approved_by=approved_by, required_approvals=gate.required
-    )
+    approvers = [review.reviewer for review in gate.approvals]
+    return ReleaseGate.of(gate, ready=gate.is_ready, approved_by=approvers, required_approvals=gate.required)
 
 
 @router.get("/changes", response=Page[ChangeSummary])
@@ -158,7 +156,7 @@ def list_changes(request: HttpRequest, query: Query[ChangeFilters]) -> Page[Chan
 
 
 @router.post("/templates/{name}/changes", response={201: Change})
-def propose_change(request: HttpRequest, name: str, body: Proposal) -> Status[Change]:
+def propose_change(request: HttpRequest, name: str, body: Proposal) -> Change:
     """Open a change.
 
     Proposing the same thing again gives the change that is already open.
@@ -169,12 +167,11 @@ def propose_change(request: HttpRequest, name: str, body: Proposal) -> Status[Ch
             change = changes.propose(find.version(name, number), proposal, actor(request))
         case None, int(number), Edit() as edit:
             parent = find.version(name, number)
-            change = changes.propose_edit(
-                parent, edit.applied_to(parent.to_template()), proposal, actor(request)
-            )
+            content = edit.applied_to(parent.to_template())
+            change = changes.propose_edit(parent, content, proposal, actor(request))
         case _:
             raise bad_request("Give either `version`, or both `parent` and `edit`.")
-    return Status(201, shown(request, change.pk))
+    return shown(request, change.pk)
 
 
 @router.get("/changes/{int:change_id}", response=Change)
@@ -200,12 +197,12 @@ def list_heads(request: HttpRequest, change_id: int, query: Query[Window]) -> Pa
 
 
 @router.post("/changes/{int:change_id}/versions", response={201: Change})
-def revise_change(request: HttpRequest, change_id: int, body: versions.NewVersion) -> Status[Change]:
+def revise_change(request: HttpRequest, change_id: int, body: versions.NewVersion) -> Change:
     """Add an edit of the head, which voids approvals."""
     change = find.change(change_id)
     parent = find.version_in(change, body.parent)
     changes.revise(change, parent, body.edit.applied_to(parent.to_template()), actor(request), body.message)
-    return Status(201, shown(request, change_id))
+    return shown(request, change_id)
 
 
 @router.post("/changes/{int:change_id}/release", response=Change)

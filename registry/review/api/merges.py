@@ -1,7 +1,6 @@
 """Bringing a change up to date with its label."""
 
 from django.http import HttpRequest
-from ninja import Status
 
 from registry.base.api import find
 from registry.base.api.auth import actor
@@ -42,23 +41,22 @@ class Resolution(Given):
 def preview_merge(request: HttpRequest, change_id: int) -> Merge:
     """Preview the merge of the head and the label's version, with its conflicts."""
     update = merges.preview(find.change(change_id))
-    content = update.merged.template
-    merged = Content(**as_json(content))
+    merged = Content(**as_json(update.merged.template))
     return Merge.of(update, conflicts=update.merged.conflicts, merged=merged)
 
 
 @router.post("/changes/{int:change_id}/merge", response={201: changes.Change})
-def merge_change(request: HttpRequest, change_id: int) -> Status[changes.Change]:
+def merge_change(request: HttpRequest, change_id: int) -> changes.Change:
     """Merge the label's version into a change, if nothing conflicts."""
     merges.update(find.change(change_id), actor(request))
-    return Status(201, changes.shown(request, change_id))
+    return changes.shown(request, change_id)
 
 
 @router.post("/changes/{int:change_id}/resolve", response={201: changes.Change})
-def resolve_conflicts(request: HttpRequest, change_id: int, body: Resolution) -> Status[changes.Change]:
+def resolve_conflicts(request: HttpRequest, change_id: int, body: Resolution) -> changes.Change:
     """Merge the label's version into a change, with your choice for each conflict."""
     change = find.change(change_id)
     head, onto = find.version_in(change, body.head), find.version_in(change, body.onto)
     content = body.edit.applied_to(merges.preview(change).merged.template)
     merges.resolve(change, head, onto, content, actor(request))
-    return Status(201, changes.shown(request, change_id))
+    return changes.shown(request, change_id)

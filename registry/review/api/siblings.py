@@ -1,7 +1,5 @@
 """Templates with the same source, and batches that make one edit to several of them."""
 
-from collections.abc import Iterable
-
 from django.http import HttpRequest
 from ninja import Query
 from pydantic import Field
@@ -14,7 +12,7 @@ from registry.base.api.shapes import Given, Page, Shown, Whole, Window
 from registry.review.api import changes
 from registry.review.api.changes import ChangeSummary
 from registry.review.operations import batches
-from registry.review.operations.siblings import carry_again, propose
+from registry.review.operations.siblings import propose, update_outdated
 from registry.review.queries import siblings
 from registry.versions.api import templates
 from registry.versions.api.templates import TemplateSummary
@@ -60,12 +58,9 @@ def _batch(batch_id: int) -> models.Batch:
     return find.row(models.Batch.objects.all(), batch_id)
 
 
-def _outcome(
-    batch: models.Batch | None, done: Iterable[models.Change], refused: dict[str, str]
-) -> BatchOutcome:
-    return BatchOutcome(
-        batch=batch.pk if batch else None, changes=[change.pk for change in done], refused=refused
-    )
+def _outcome(done: batches.Outcome) -> BatchOutcome:
+    changed = [change.pk for change in done.changes]
+    return BatchOutcome.of(done, batch=done.batch and done.batch.pk, changes=changed)
 
 
 @router.get("/templates/{name}/siblings", response=Page[TemplateSummary])
@@ -83,8 +78,7 @@ def list_change_siblings(request: HttpRequest, change_id: int, query: Query[Wind
 @router.post("/changes/{int:change_id}/siblings", response=BatchOutcome)
 def propose_to_siblings(request: HttpRequest, change_id: int, body: ToSiblings) -> BatchOutcome:
     """Propose a change's edit to siblings, as a batch."""
-    carried = propose(find.change(change_id), body.templates, actor(request), body.round)
-    return _outcome(carried.batch, carried.changes, carried.refused)
+    return _outcome(propose(find.change(change_id), body.templates, actor(request), body.round))
 
 
 @router.get("/batches/{int:batch_id}/changes", response=Page[ChangeSummary])
@@ -99,8 +93,7 @@ def list_batch_changes(request: HttpRequest, batch_id: int, query: Query[Window]
 @router.post("/batches/{int:batch_id}/carry", response=BatchOutcome)
 def carry_batch(request: HttpRequest, batch_id: int, body: Carrying) -> BatchOutcome:
     """Bring the first change's later versions to the others."""
-    carried = carry_again(_batch(batch_id), actor(request), body.round)
-    return _outcome(carried.batch, carried.changes, carried.refused)
+    return _outcome(update_outdated(_batch(batch_id), actor(request), body.round))
 
 
 @router.post(
@@ -113,14 +106,10 @@ def approve_batch(request: HttpRequest, batch_id: int, body: BatchApproval) -> B
 
     Name each of them, with the round that you saw.
     """
-    batch = _batch(batch_id)
-    reviews = batches.approve(batch, body.rounds, actor(request), body.body)
-    return _outcome(batch, (review.change for review in reviews), {})
+    return _outcome(batches.approve(_batch(batch_id), body.rounds, actor(request), body.body))
 
 
 @router.post("/batches/{int:batch_id}/release", response=BatchOutcome)
 def release_batch(request: HttpRequest, batch_id: int, body: SeenBatch) -> BatchOutcome:
     """Release those of the named changes that are ready."""
-    batch = _batch(batch_id)
-    released = batches.release(batch, body.rounds, actor(request))
-    return _outcome(batch, released.changes, released.refused)
+    return _outcome(batches.release(_batch(batch_id), body.rounds, actor(request)))

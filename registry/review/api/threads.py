@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from django.http import HttpRequest
-from ninja import Query, Status
+from ninja import Query
 
 from registry import models
 from registry.base.api import find
@@ -97,7 +97,7 @@ def list_threads(request: HttpRequest, change_id: int, query: Query[Window]) -> 
 
 
 @router.post("/changes/{int:change_id}/threads", response={201: Thread}, openapi_extra=_ANYONE)
-def start_thread(request: HttpRequest, change_id: int, body: NewThread) -> Status[Thread]:
+def start_thread(request: HttpRequest, change_id: int, body: NewThread) -> Thread:
     """Comment on a change, on a source line or on a token difference."""
     change, author = find.change(change_id), actor(request)
     match body.line, body.difference:
@@ -110,7 +110,7 @@ def start_thread(request: HttpRequest, change_id: int, body: NewThread) -> Statu
             thread = threads.on_line(change, version, place.source, place.line, body.body, author)
         case _:
             raise bad_request("Give `line` or `difference`, not both.")
-    return Status(201, _one(thread))
+    return _one(thread)
 
 
 @router.patch("/threads/{int:thread_id}", response=Thread)
@@ -122,10 +122,10 @@ def resolve_thread(request: HttpRequest, thread_id: int, body: ThreadState) -> T
 
 
 @router.post("/threads/{int:thread_id}/comments", response={201: Comment}, openapi_extra=_ANYONE)
-def reply(request: HttpRequest, thread_id: int, body: NewComment) -> Status[Comment]:
+def reply(request: HttpRequest, thread_id: int, body: NewComment) -> Comment:
     """Reply in a thread."""
     thread = find.row(models.Thread.objects.all(), thread_id)
-    return Status(201, Comment.of(threads.reply(thread, body.body, actor(request))))
+    return Comment.of(threads.reply(thread, body.body, actor(request)))
 
 
 @router.patch("/comments/{int:comment_id}", response=Comment, openapi_extra=_ANYONE)

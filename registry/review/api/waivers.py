@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.http import HttpRequest
-from ninja import Query, Status
+from ninja import Query
 
 from registry.base.api import find
 from registry.base.api.auth import actor
@@ -56,10 +56,10 @@ def list_waivers(request: HttpRequest, change_id: int, query: Query[Window]) -> 
 
 
 @router.post("/changes/{int:change_id}/waivers", response={201: Change})
-def waive_error(request: HttpRequest, change_id: int, body: NewWaiver) -> Status[Change]:
+def waive_error(request: HttpRequest, change_id: int, body: NewWaiver) -> Change:
     """Waive a new error, which voids approvals."""
     waivers.waive(find.change(change_id), body.rule, body.subject, body.reason, actor(request), body.round)
-    return Status(201, changes.shown(request, change_id))
+    return changes.shown(request, change_id)
 
 
 @router.delete("/changes/{int:change_id}/waivers/{int:waiver_id}", response=Change)
@@ -76,11 +76,11 @@ def list_repins(request: HttpRequest, change_id: int, query: Query[Window]) -> P
 
 
 @router.post("/changes/{int:change_id}/repins", response={201: Change})
-def repin_case(request: HttpRequest, change_id: int, body: NewRepin) -> Status[Change]:
+def repin_case(request: HttpRequest, change_id: int, body: NewRepin) -> Change:
     """Re-pin a case to the IDs that the head gives, which voids approvals."""
     change = find.change(change_id)
     repins.repin(change, find.row(change.template.cases.all(), body.case_id), actor(request), body.round)
-    return Status(201, changes.shown(request, change_id))
+    return changes.shown(request, change_id)
 
 
 @router.delete("/changes/{int:change_id}/repins/{int:case_id}", response=Change)

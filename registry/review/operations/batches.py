@@ -8,26 +8,27 @@ from django.db import transaction
 
 from registry.base import permissions
 from registry.base.errors import BlockedError, OperationError, StaleError
-from registry.models import Batch, Change, Review, Role, User
+from registry.models import Batch, Change, Role, User
 from registry.review.operations import releases, reviews
 from registry.versions.operations import drafts
 
 
 @dataclass
-class Released:
-    """`refused` gives the reason for each template, by name."""
+class Outcome:
+    """`refused` gives the reason for each template, by name. `batch` is None if no sibling has a change."""
 
+    batch: Batch | None
     changes: list[Change] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)
 
 
 def first(batch: Batch) -> Change:
-    """The change whose edit the others carry."""
+    """The change whose edit was copied to the others."""
     return batch.changes.select_related("template", "base", "head").earliest("pk")
 
 
 @transaction.atomic
-def approve(batch: Batch, seen: Mapping[int, int], reviewer: User, body: str = "") -> list[Review]:
+def approve(batch: Batch, seen: Mapping[int, int], reviewer: User, body: str = "") -> Outcome:
     """Approve every open change, or none."""
     permissions.require_person(reviewer, Role.REVIEWER)
     drafts.lock_all(batch.changes.values_list("template", flat=True))
@@ -42,13 +43,15 @@ def approve(batch: Batch, seen: Mapping[int, int], reviewer: User, body: str = "
         raise PermissionDenied(
             f"You proposed or wrote the change to {', '.join(own)}, so somebody else must approve the batch."
         )
-    return [reviews.approve(change, seen[change.pk], reviewer, body) for change in changes]
+    for change in changes:
+        reviews.approve(change, seen[change.pk], reviewer, body)
+    return Outcome(batch, changes)
 
 
-def release(batch: Batch, seen: Mapping[int, int], user: User) -> Released:
+def release(batch: Batch, seen: Mapping[int, int], user: User) -> Outcome:
     """Release those that are ready. Each passes its own gate, and one that cannot holds up no other."""
     permissions.require_author(user)
-    result = Released()
+    result = Outcome(batch)
     for change in batch.changes.select_related("template").order_by("pk"):
         try:
             if change.pk in seen:

@@ -29,14 +29,8 @@ def preview(change: Change, take_theirs: Collection[str] = ()) -> Update:
     if onto is None or onto == change.base:
         raise UnchangedError(f"Change {change} is up to date.")
     base, ours, theirs = (version.to_template() for version in (change.base, change.head, onto))
-    merged = merge(
-        base,
-        ours,
-        theirs,
-        names=(f"this change ({change.head})", f"{change.label} ({onto})"),
-        take_theirs=take_theirs,
-    )
-    return Update(change.head, onto, merged)
+    names = (f"this change ({change.head})", f"{change.label} ({onto})")
+    return Update(change.head, onto, merge(base, ours, theirs, names=names, take_theirs=take_theirs))
 
 
 def update(change: Change, author: User) -> Version:
@@ -52,7 +46,7 @@ def merge_cleanly(change: Change, author: User | None) -> Version:
         raise ConflictError(
             f"{found.head} and {found.onto} conflict in: {fields}. Resolve this in the playground."
         )
-    return _store(change, found, found.merged.template, author)
+    return _store(change, found.head, found.onto, found.merged.template, author)
 
 
 def resolve(
@@ -63,11 +57,12 @@ def resolve(
     for name, source in content.sources.items():
         if has_markers(source, head.sources.get(name, ""), onto.sources.get(name, "")):
             raise OperationError(f"The source “{name}” still has conflict markers. Choose a side for each.")
-    return _store(change, Update(head, onto, Merge(content, ())), content, author)
+    return _store(change, head, onto, content, author)
 
 
-def _store(change: Change, update: Update, content: rolecall.Template, author: User | None) -> Version:
-    head, onto = update.head, update.onto
+def _store(
+    change: Change, head: Version, onto: Version, content: rolecall.Template, author: User | None
+) -> Version:
     if versions.holds(onto, content):
         raise UnchangedError(f"{change.label} ({onto}) already has all that this change does. Close it.")
     originals = head if content.provenance.revision == head.provenance_revision else onto

@@ -9,6 +9,7 @@ from registry.base import permissions
 from registry.base.errors import OperationError
 from registry.models import Role, Template, User
 from registry.versions.operations import drafts, labels
+from rolecall.io.wording import counted
 
 MOST_APPROVALS = 10
 MOST_PROTECTED = 20
@@ -28,9 +29,6 @@ def set_policy(template: Template, protected: Iterable[str], approvals: int, adm
     template.protected_labels, template.approvals = names, approvals
     if before != after:
         template.save(update_fields=list(after))
-        summary = f"protected {', '.join(names) or 'no label'}, with {wording_of(approvals)} for a release"
+        needed = counted(approvals, "approval")
+        summary = f"protected {', '.join(names) or 'no label'}, with {needed} for a release"
         audit.record(admin, "policy.changed", summary, template, before=before, after=after)
-
-
-def wording_of(approvals: int) -> str:
-    return f"{approvals} approval{'' if approvals == 1 else 's'}"

@@ -36,7 +36,7 @@ def advance(change: Change, actor: User | None, cause: str) -> None:
 
 
 def pin_altered(sender: Template, actor: User | None, deed: str, **_: object) -> None:
-    """It bears on every open change, and their reviewers must see it. The caller holds the lock."""
+    """An altered pin voids the approvals of every open change. The caller holds the lock."""
     for change in sender.changes.filter(state=Change.State.OPEN).order_by("pk"):
         audit.record(actor, "change.pin_altered", f"{deed}, outside this change", change)
         advance(change, actor, "a pinned case was altered")

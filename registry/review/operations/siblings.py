@@ -1,7 +1,7 @@
 """Proposing one change's edit to siblings, as a batch."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
@@ -17,21 +17,12 @@ from registry.review.queries.sibling_edits import applied_to_sibling, merged
 from registry.versions.operations import drafts, labels, versions
 
 MOST_AT_ONCE = 25
-_CARRIED = "change.carried"
-
-
-@dataclass
-class SiblingEdits:
-    """`refused` gives the reason for each template, by name. `batch` is None if no sibling has a change."""
-
-    batch: Batch | None = None
-    changes: list[Change] = field(default_factory=list)
-    refused: dict[str, str] = field(default_factory=dict)
+_EDIT_COPIED = "change.carried"  # The name that stored audit entries have.
 
 
 @dataclass(frozen=True)
 class _Edit:
-    """For one sibling. `change` is its own in the batch, and with no `draft` that one needs no version."""
+    """What to store for a sibling: its `change` if it has one, and a `draft` unless that is up to date."""
 
     parent: Version
     change: Change | None
@@ -39,25 +30,25 @@ class _Edit:
     kept_repins: list[int]
 
 
-def propose(origin: Change, names: Iterable[str], author: User, seen: int | None = None) -> SiblingEdits:
+def propose(origin: Change, names: Iterable[str], author: User, seen: int | None = None) -> batches.Outcome:
     """Open a change on each named sibling, or bring the one that it has in the batch up to date."""
     permissions.require_author(author)
-    _require_carriable(origin, seen)
+    _require_proposable(origin, seen)
     edits, refused = _prepare(origin, names)
     with transaction.atomic():
         drafts.lock_all([origin.template_id, *(edit.parent.template_id for edit in edits)])
         head = origin.head
         origin.refresh_from_db()
-        _require_carriable(origin, seen)
+        _require_proposable(origin, seen)
         if origin.head != head:
             raise StaleError(f"Change {origin} has a new version. Look at it again.")
         if edits and origin.batch is None:
             origin.batch = Batch.objects.create()
             origin.save(update_fields=["batch"])
-        return SiblingEdits(origin.batch, [_store(origin, edit, author) for edit in edits], refused)
+        return batches.Outcome(origin.batch, [_store(origin, edit, author) for edit in edits], refused)
 
 
-def carry_again(batch: Batch, author: User, seen: int | None = None) -> SiblingEdits:
+def update_outdated(batch: Batch, author: User, seen: int | None = None) -> batches.Outcome:
     """Bring the first change's later versions to the batch's other open changes."""
     permissions.require_author(author)
     origin = batches.first(batch)
@@ -69,14 +60,12 @@ def carry_again(batch: Batch, author: User, seen: int | None = None) -> SiblingE
 
 def outdated(origin: Change) -> list[Change]:
     """The batch's open changes that were made from an earlier version of its first."""
-    carried = _last_carried(origin)
-    found = origin.head.number
-    stale = [pk for pk, details in carried.items() if details["head"] != found]
+    stale = [pk for pk, copied in _last_copied(origin).items() if copied["head"] != origin.head.number]
     still_open = Change.objects.filter(pk__in=stale, state=Change.State.OPEN)
     return list(still_open.select_related("template").order_by("pk"))
 
 
-def _require_carriable(origin: Change, seen: int | None) -> None:
+def _require_proposable(origin: Change, seen: int | None) -> None:
     if origin.state == Change.State.CLOSED:
         raise OperationError(f"Change {origin} is closed. Reopen it to propose it to siblings.")
     if seen not in (None, origin.round):
@@ -112,8 +101,8 @@ def _edit_for(origin: Change, template: Template) -> _Edit:
 
 
 def _later_edit(origin: Change, change: Change) -> _Edit:
-    """A three-way merge, so that what was edited in this sibling's change alone stays."""
-    last = _last_carried(origin)[change.pk]
+    """A three-way merge, so that edits made only to this sibling's change are kept."""
+    last = _last_copied(origin)[change.pk]
     base, head = (origin.template.versions.get(number=last[side]) for side in ("base", "head"))
     earlier, later = _applied(base, head, change.base), _applied(origin.base, origin.head, change.base)
     content = merged(earlier, change.head.to_template(), later)
@@ -137,7 +126,7 @@ def _store(origin: Change, edit: _Edit, author: User) -> Change:
     assert change is not None
     details = {"origin": origin.pk, "base": origin.base.number, "head": origin.head.number}
     summary = f"carried over the edit of {origin} ({origin.template} {origin.head})"
-    audit.record(author, _CARRIED, summary, change, **details)
+    audit.record(author, _EDIT_COPIED, summary, change, **details)
     return change
 
 
@@ -160,8 +149,8 @@ def _open_in_batch(origin: Change, template: Template) -> Change | None:
     return found.first() if origin.batch_id else None
 
 
-def _last_carried(origin: Change) -> dict[int, dict[str, Any]]:
+def _last_copied(origin: Change) -> dict[int, dict[str, Any]]:
     """For each of the batch's other changes, the first one's base and head when it last got the edit."""
     members = Change.objects.filter(batch=origin.batch_id or 0)
-    entries = AuditEntry.objects.filter(change__in=members, action=_CARRIED).order_by("pk")
+    entries = AuditEntry.objects.filter(change__in=members, action=_EDIT_COPIED).order_by("pk")
     return dict(entries.values_list("change", "details"))

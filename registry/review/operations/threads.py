@@ -15,7 +15,7 @@ from registry.versions.queries import source_diff
 
 def on_change(change: Change, body: str, author: User) -> Thread:
     permissions.require_writer(author)
-    return _start(Thread(change=change, kind=Thread.Kind.CHANGE, version=change.head), body, author)
+    return _start(change, Thread.Kind.CHANGE, change.head, body, author)
 
 
 def on_line(change: Change, version: Version, source: str, line: int, body: str, author: User) -> Thread:
@@ -27,7 +27,7 @@ def on_line(change: Change, version: Version, source: str, line: int, body: str,
         raise OperationError(f"{version} has no line {line} in the source {source!r:.60}.")
     on_base = version == change.base or not change.versions.contains(version)
     place = {"source": source, "line": line, "quote": lines[line - 1], "on_base": on_base}
-    return _start(Thread(change=change, kind=Thread.Kind.LINE, version=version, **place), body, author)
+    return _start(change, Thread.Kind.LINE, version, body, author, **place)
 
 
 def on_difference(change: Change, key: str, body: str, author: User) -> Thread:
@@ -36,9 +36,7 @@ def on_difference(change: Change, key: str, body: str, author: User) -> Thread:
     if key not in groups:
         raise StaleError(f"{change.head} has no such token difference. The change may have a new version.")
     place = {"difference": key, "quote": anchors.quote_of(groups[key])}
-    return _start(
-        Thread(change=change, kind=Thread.Kind.DIFFERENCE, version=change.head, **place), body, author
-    )
+    return _start(change, Thread.Kind.DIFFERENCE, change.head, body, author, **place)
 
 
 @transaction.atomic
@@ -83,8 +81,8 @@ def set_resolved(thread: Thread, resolved: bool, user: User) -> None:
 
 
 @transaction.atomic
-def _start(thread: Thread, body: str, author: User) -> Thread:
-    thread.save()
+def _start(change: Change, kind: str, version: Version, body: str, author: User, **place: object) -> Thread:
+    thread = Thread.objects.create(change=change, kind=kind, version=version, **place)
     reply(thread, body, author)
     return thread
 

@@ -73,11 +73,13 @@ def stored_files(production: Version) -> ModelFiles | None:
 
 
 def finish_if_known(lease: Lease, production: Version, commit: str) -> bool:
-    """End the run, if the hub's commit needs no look."""
+    """End the run if the hub's commit has already been imported or examined."""
     if commit == production.provenance_revision:
         _end(lease, f"Up to date: the hub is still at {commit[:12]}, the revision last imported.")
     elif known := production.template.upstream_revisions.filter(revision=commit).first():
-        _end(lease, _said_again(known), known)
+        change = known.change
+        fate = f"was proposed as change {change}, which is {change.state}" if change else "needed no change"
+        _end(lease, f"Nothing new: the hub is at {known.revision[:12]}, which {fate}.", known)
     else:
         return False
     return True
@@ -146,13 +148,6 @@ def _merge_ours(change: Change) -> str:
     except rolecall.RolecallError as error:
         return f"It is proposed as change {change}, but could not be merged with our own edits. {error}"
     return f"It is proposed as change {change}, merged with our own edits."
-
-
-def _said_again(known: UpstreamRevision) -> str:
-    fate = f"proposed as change {known.change}, which is {known.change.state}" if known.change else ""
-    return f"Nothing new: the hub is at {known.revision[:12]}, which " + (
-        f"was {fate}." if fate else "needed no change."
-    )
 
 
 @transaction.atomic

@@ -1,14 +1,14 @@
-"""Releasing, updating, editing and closing a change, and deciding about its findings."""
+"""The forms of a change's page, apart from comments."""
 
 from urllib.parse import unquote
 
 from django.http import HttpRequest, HttpResponse
 
 from registry.base import validation
-from registry.base.errors import ConflictError, StaleError
+from registry.base.errors import ConflictError, OperationError, StaleError
 from registry.base.pages.context import user_of
-from registry.models import Case, Change, Role
-from registry.review.operations import changes, merges, releases, repins, waivers
+from registry.models import Case, Change, Review, Role, User
+from registry.review.operations import changes, merges, releases, repins, reviews, waivers
 from registry.review.pages.acting import action, field, go_to, seen
 from registry.review.pages.context import number
 from registry.review.pages.tags import playground_url
@@ -68,7 +68,40 @@ def withdraw_repin(request: HttpRequest, change: Change) -> None:
     repins.withdraw(change, _case(request, change), user_of(request))
 
 
+@action(Role.REVIEWER)
+def review(request: HttpRequest, change: Change) -> None:
+    verdict, body = field(request, "verdict"), field(request, "body")
+    if verdict == Review.Verdict.APPROVE:
+        reviews.approve(change, seen(request), user_of(request), body)
+    elif verdict == Review.Verdict.REQUEST_CHANGES:
+        reviews.request_changes(change, seen(request), user_of(request), body)
+    else:
+        raise OperationError("Choose Approve or Request changes.")
+
+
+@action(Role.REVIEWER)
+def dismiss(request: HttpRequest, change: Change) -> None:
+    reviews.dismiss(change, _named(request)[0], field(request, "reason"), user_of(request))
+
+
+@action(Role.AUTHOR)
+def request_reviews(request: HttpRequest, change: Change) -> None:
+    reviews.request_reviews(change, _named(request), user_of(request))
+
+
+@action(Role.AUTHOR)
+def withdraw_request(request: HttpRequest, change: Change) -> None:
+    reviews.withdraw_request(change, _named(request)[0], user_of(request))
+
+
 def _case(request: HttpRequest, change: Change) -> Case:
     if case := change.template.cases.filter(name=validation.storable(field(request, "case"))).first():
         return case
     raise StaleError(f"{change.template} has no such case. It may have been deleted.")
+
+
+def _named(request: HttpRequest) -> list[User]:
+    names = map(validation.storable, request.POST.getlist("reviewer"))
+    if users := list(User.objects.filter(username__in=names).order_by("username")):
+        return users
+    raise OperationError("Choose a reviewer.")

@@ -1,23 +1,48 @@
-"""A batch's page. Each change's evidence is a fragment, for it may have to run the templates."""
+"""Making a batch, and its page. Each change's evidence is a fragment, since it may have to run templates."""
 
 import re
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.contrib import messages
 from django.db.models import Exists, OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from registry.base.pages.context import showing_refusal, user_of
+from registry.base import permissions
+from registry.base.pages.context import page_of, showing_refusal, user_of
 from registry.models import Batch, Change, Review
-from registry.review.operations import batches, siblings
+from registry.review.operations import batches
+from registry.review.operations.siblings import MOST_AT_ONCE, outdated, propose, update_outdated
+from registry.review.pages.acting import seen
+from registry.review.pages.context import change_or_404
+from registry.review.queries import siblings
 from registry.review.queries.gate import Gate
 from registry.versions.operations import diffs
 from rolecall.errors import RolecallError
 
 _SEEN = re.compile("([0-9]{1,18}):([0-9]{1,9})")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def propose_to_siblings(request: HttpRequest, change_id: int) -> HttpResponse:
+    permissions.require_author(user_of(request))
+    change, chosen = change_or_404(change_id), request.POST.getlist("siblings")
+    problems: dict[str, Any] = {}
+    if request.method == "POST":
+        try:
+            outcome = propose(change, chosen, user_of(request), seen(request))
+            if outcome.changes:
+                return _report(request, "Proposed to", outcome)
+            problems["refused"] = outcome.refused
+        except RolecallError as error:
+            problems["error"] = error
+    elif change.batch and (first := batches.first(change.batch)) != change:
+        return redirect("registry:propose-to-siblings", first.pk)
+    members = Change.objects.filter(batch=change.batch_id or 0, template=OuterRef("pk"))
+    rows = siblings.of_change(change).annotate(in_batch=Exists(members.exclude(state=Change.State.CLOSED)))
+    context = {"change": change, "page": page_of(request, rows, MOST_AT_ONCE), "chosen": chosen}
+    return render(request, "review/siblings.html", context | problems, status=400 if problems else 200)
 
 
 @require_safe
@@ -32,10 +57,8 @@ def batch_change(request: HttpRequest, batch_id: int, change_id: int) -> HttpRes
     change = get_object_or_404(rows, batch=batch_id, pk=change_id)
     context: dict[str, Any] = {"change": change}
     if request.GET.get("round", str(change.round)) == str(change.round):
-        context |= {
-            "gate": Gate(change, user_of(request)),
-            "comparison": diffs.between(change.base, change.head),
-        }
+        context["gate"] = Gate(change, user_of(request))
+        context["comparison"] = diffs.between(change.base, change.head)
     return render(request, "review/parts/batch_change.html", context)
 
 
@@ -43,44 +66,35 @@ def batch_change(request: HttpRequest, batch_id: int, change_id: int) -> HttpRes
 def approve(request: HttpRequest, batch_id: int) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=batch_id)
     try:
-        given = batches.approve(batch, _seen(request), user_of(request), request.POST.get("body", ""))
+        outcome = batches.approve(batch, _rounds(request), user_of(request), request.POST.get("body", ""))
     except RolecallError as error:
         return _page(request, batch, error)
-    report(request, "Approved", [review.change for review in given], {})
-    return redirect("registry:batch", batch_id)
+    return _report(request, "Approved", outcome)
 
 
 @require_POST
 def release(request: HttpRequest, batch_id: int) -> HttpResponse:
-    released = batches.release(get_object_or_404(Batch, pk=batch_id), _seen(request), user_of(request))
-    report(request, "Released", released.changes, released.refused)
-    return redirect("registry:batch", batch_id)
+    batch = get_object_or_404(Batch, pk=batch_id)
+    return _report(request, "Released", batches.release(batch, _rounds(request), user_of(request)))
 
 
 @require_POST
-def carry_again(request: HttpRequest, batch_id: int) -> HttpResponse:
+def update(request: HttpRequest, batch_id: int) -> HttpResponse:
+    batch = get_object_or_404(Batch, pk=batch_id)
     with showing_refusal(request):
-        carried = siblings.carry_again(
-            get_object_or_404(Batch, pk=batch_id), user_of(request), round_of(request)
-        )
-        report(request, "Carried over to", carried.changes, carried.refused)
+        return _report(request, "Carried over to", update_outdated(batch, user_of(request), seen(request)))
     return redirect("registry:batch", batch_id)
 
 
-def report(request: HttpRequest, done: str, changes: Sequence[Change], refused: Mapping[str, str]) -> None:
-    if changes:
-        messages.success(request, f"{done} {', '.join(change.template.name for change in changes)}.")
-    for name, reason in refused.items():
+def _report(request: HttpRequest, done: str, outcome: batches.Outcome) -> HttpResponse:
+    if names := [change.template.name for change in outcome.changes]:
+        messages.success(request, f"{done} {', '.join(names)}.")
+    for name, reason in outcome.refused.items():
         messages.warning(request, f"{name} was left out. {reason}")
+    return redirect("registry:batch", outcome.batch and outcome.batch.pk)
 
 
-def round_of(request: HttpRequest) -> int:
-    """One that is missing matches no round."""
-    given = request.POST.get("round", "")
-    return int(given) if re.fullmatch("[0-9]{1,9}", given) else 0
-
-
-def _seen(request: HttpRequest) -> dict[int, int]:
+def _rounds(request: HttpRequest) -> dict[int, int]:
     pairs = (_SEEN.fullmatch(text) for text in request.POST.getlist("seen"))
     return {int(pair[1]): int(pair[2]) for pair in pairs if pair}
 
@@ -93,7 +107,7 @@ def _page(request: HttpRequest, batch: Batch, error: Exception | None = None) ->
         "first": changes[0],
         "changes": changes,
         "open": still_open,
-        "outdated": siblings.outdated(changes[0]),
+        "outdated": outdated(changes[0]),
         "wrote": any(change.wrote for change in still_open),
         "approved": all(change.verdict == Review.Verdict.APPROVE for change in still_open),
         "error": error,

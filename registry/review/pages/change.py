@@ -1,7 +1,7 @@
-"""A change's page. All of it belongs to one round, and no fragment ever brings in another."""
+"""A change's page. It shows one round, and its fragments refuse to load a later one."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
@@ -11,19 +11,52 @@ from django.views.decorators.http import require_safe
 
 from registry.base import lookup
 from registry.base.pages.context import user_of
-from registry.models import Change, Version
-from registry.review.pages.change_runs import ChangeRuns
+from registry.models import Change, Review, Role, User, Version
+from registry.review.operations import reviews
 from registry.review.pages.context import change_or_404, gate_context, is_stale, number
-from registry.review.pages.reviewers import Reviewers
 from registry.review.pages.timeline import Timeline
 from registry.review.queries import anchors, siblings
 from registry.review.queries.anchors import Placed
 from registry.review.queries.gate import Gate
+from registry.runs.queries import worker_status
 from registry.versions.operations import diffs
 from registry.versions.pages import compared
 from registry.versions.queries import version_warnings
 from rolecall.comparison import Comparison
 from rolecall.errors import RolecallError
+
+_MOST_RUNS = 4
+
+
+class Standing(NamedTuple):
+    user: User
+    review: Review | None
+    is_voided: bool
+    is_asked: bool
+
+
+class Reviewers:
+    def __init__(self, gate: Gate) -> None:
+        change = gate.change
+        given = {r.reviewer: r for r in gate.reviews}
+        asked = list(change.requested.order_by("username")) if change.is_open else []
+        counting = {*gate.approvals, *gate.requests}
+        self.standings = [
+            Standing(user, given.get(user), user in given and given[user] not in counting, user in asked)
+            for user in dict.fromkeys([*given, *asked])
+        ]
+        self.unasked = [user for user in reviews.eligible(change) if user not in asked]
+        self.barred = User.objects.active(Role.REVIEWER).filter(pk__in=gate.writers).order_by("username")
+
+
+class ChangeRuns:
+    def __init__(self, change: Change) -> None:
+        rows = change.runs.select_related("dataset", "version", "against").order_by("-pk")
+        latest = list(rows[: _MOST_RUNS + 1])
+        self.shown, self.has_more = latest[:_MOST_RUNS], len(latest) > _MOST_RUNS
+        self.busy = any(not run.finished for run in self.shown)
+        workers = worker_status.up() if self.busy else []
+        self.stuck = [run for run in self.shown if worker_status.why_waiting(run, workers)]
 
 
 @require_safe

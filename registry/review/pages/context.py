@@ -19,7 +19,7 @@ def change_or_404(change_id: int) -> Change:
 
 
 def number(text: str | None) -> int:
-    """0 for what is no number, which is neither a round nor an ID."""
+    """Text that is not a number gives 0, which matches no round and no ID."""
     return int(text) if text and text.isascii() and text.isdigit() and len(text) < 19 else 0
 
 
@@ -29,11 +29,11 @@ def is_stale(request: HttpRequest, change: Change) -> bool:
 
 
 def gate_context(gate: Gate, last_entry: int, has_news: bool = False) -> dict[str, Any]:
-    """The parts that poll. They name what they show, so that the answer can be that nothing has changed."""
+    """For the parts that poll. Each sends a hash of what it shows, and gets a 204 if that still holds."""
     change, user, pair = gate.change, gate.user, gate.checks
     shown = {
-        "checks": _mark([(check.pk, check.done, check.failed) for check in (pair.before, pair.after)]),
-        "gate": _mark([gate.conditions if change.is_open else None, has_news]),
+        "checks": _hash([(check.pk, check.done, check.failed) for check in (pair.before, pair.after)]),
+        "gate": _hash([gate.conditions if change.is_open else None, has_news]),
     }
     return {
         "change": change,
@@ -47,5 +47,5 @@ def gate_context(gate: Gate, last_entry: int, has_news: bool = False) -> dict[st
     }
 
 
-def _mark(state: object) -> str:
+def _hash(state: object) -> str:
     return hashlib.sha256(ascii(state).encode()).hexdigest()[:12]

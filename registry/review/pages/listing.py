@@ -17,7 +17,10 @@ _ALL = "all"
 
 @require_safe
 def list_changes(request: HttpRequest) -> HttpResponse:
-    filters, state = _filters(request), request.GET.get("state", "").strip().lower()
+    template, author, text = (request.GET.get(name, "").strip() for name in ("template", "author", "q"))
+    waiting_for = user_of(request) if request.GET.get("waiting") == "1" else None
+    filters = Filters(template=template, author=author, text=text, waiting_for=waiting_for)
+    state = request.GET.get("state", "").strip().lower()
     state = state if state in (*Change.State.values, _ALL) else Change.State.OPEN
     found = change_search.changes(filters if state == _ALL else replace(filters, state=state))
     page = page_of(request, found.values_list("pk", flat=True), 50)
@@ -31,12 +34,6 @@ def list_changes(request: HttpRequest) -> HttpResponse:
         "suggestions": _template_names(filters.template.lower()),
     }
     return render(request, "review/changes.html", context)
-
-
-def _filters(request: HttpRequest) -> Filters:
-    template, author, text = (request.GET.get(name, "").strip() for name in ("template", "author", "q"))
-    waiting_for = user_of(request) if request.GET.get("waiting") == "1" else None
-    return Filters(template=template, author=author, text=text, waiting_for=waiting_for)
 
 
 def _counts(filters: Filters) -> dict[str, int]:

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods
 
 from registry.base import lookup, permissions
 from registry.base.pages.context import typed_number, user_of
-from registry.models import Role, Template
+from registry.models import Role
 from registry.review.operations import policy
 from rolecall.errors import RolecallError
 
@@ -18,10 +18,18 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
     permissions.require_person(user_of(request), Role.ADMIN)
     template = lookup.template_or_404(name)
     before = set(template.protected_labels)
-    context = _form(request, template)
+    context: dict[str, Any] = {
+        "template": template,
+        "names": sorted({*before, *template.labels.values_list("name", flat=True)}),
+        "checked": before,
+        "approvals": template.approvals,
+        "most": policy.MOST_APPROVALS,
+    }
     if request.method != "POST":
         return render(request, "review/policy.html", context)
-    names = [*context["checked"], *context["new"].replace(",", " ").split()]
+    checked, new = request.POST.getlist("protected"), request.POST.get("new", "")
+    context |= {"checked": checked, "new": new, "approvals": request.POST.get("approvals", "")}
+    names = [*checked, *new.replace(",", " ").split()]
     try:
         policy.set_policy(template, names, typed_number(context["approvals"]), user_of(request))
     except RolecallError as error:
@@ -33,15 +41,3 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
         risk = f"Any author can now move {pluralize(len(lost), 'it,them')} without review."
         messages.warning(request, f"No longer protected: {', '.join(lost)}. {risk}")
     return redirect(template)
-
-
-def _form(request: HttpRequest, template: Template) -> dict[str, Any]:
-    given, is_sent = request.POST, request.method == "POST"
-    return {
-        "template": template,
-        "names": sorted({*template.protected_labels, *template.labels.values_list("name", flat=True)}),
-        "checked": given.getlist("protected") if is_sent else template.protected_labels,
-        "new": given.get("new", ""),
-        "approvals": given.get("approvals", "") if is_sent else template.approvals,
-        "most": policy.MOST_APPROVALS,
-    }

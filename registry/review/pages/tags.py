@@ -35,6 +35,6 @@ def difference_url(change: Change, key: str) -> str:
 
 @register.simple_tag
 def posts_to(route: str, change: Change, *ids: int) -> SafeString:
-    """A form's attributes. Without `autocomplete`, a browser may carry a field over a reload."""
+    """A form's attributes. Without `autocomplete`, a browser may keep a field's value after a reload."""
     url = reverse(f"registry:{route}", args=[change.pk, *ids])
     return format_html('method="post" action="{0}" hx-post="{0}" autocomplete="off"', url)

@@ -1,4 +1,4 @@
-"""Comments. Each answer is the one thread, so that the rest of the page stays as it is."""
+"""Comments. Each response holds only its thread, so that the rest of the page stays as it is."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render

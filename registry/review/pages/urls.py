@@ -1,16 +1,6 @@
 from django.urls import include, path
 
-from registry.review.pages import (
-    actions,
-    batches,
-    change,
-    listing,
-    policy,
-    proposals,
-    reviews,
-    siblings,
-    threads,
-)
+from registry.review.pages import actions, batches, change, listing, policy, proposals, threads
 
 _OF_A_CHANGE = [
     path("", change.change_page, name="change"),
@@ -26,10 +16,11 @@ _OF_A_CHANGE = [
     path("waivers/withdraw/", actions.withdraw_waiver, name="withdraw-waiver"),
     path("repin/", actions.repin, name="repin"),
     path("repins/withdraw/", actions.withdraw_repin, name="withdraw-repin"),
-    path("review/", reviews.review, name="review"),
-    path("reviews/dismiss/", reviews.dismiss, name="dismiss-review"),
-    path("reviewers/", reviews.request_reviews, name="request-reviews"),
-    path("reviewers/withdraw/", reviews.withdraw_request, name="withdraw-request"),
+    path("review/", actions.review, name="review"),
+    path("reviews/dismiss/", actions.dismiss, name="dismiss-review"),
+    path("reviewers/", actions.request_reviews, name="request-reviews"),
+    path("reviewers/withdraw/", actions.withdraw_request, name="withdraw-request"),
+    path("siblings/", batches.propose_to_siblings, name="propose-to-siblings"),
     path("threads/", threads.start, name="start-thread"),
     path("threads/<int:thread_id>/reply/", threads.reply, name="reply"),
     path("threads/<int:thread_id>/resolve/", threads.resolve, name="resolve-thread"),
@@ -39,10 +30,9 @@ _OF_A_CHANGE = [
 urlpatterns = [
     path("changes/", listing.list_changes, name="changes"),
     path("changes/<int:change_id>/", include(_OF_A_CHANGE)),
-    path("changes/<int:change_id>/siblings/", siblings.propose_to_siblings, name="propose-to-siblings"),
     path("batches/<int:batch_id>/", batches.batch_page, name="batch"),
     path("batches/<int:batch_id>/approve/", batches.approve, name="approve-batch"),
-    path("batches/<int:batch_id>/carry/", batches.carry_again, name="carry-batch"),
+    path("batches/<int:batch_id>/carry/", batches.update, name="carry-batch"),
     path("batches/<int:batch_id>/changes/<int:change_id>/", batches.batch_change, name="batch-change"),
     path("batches/<int:batch_id>/release/", batches.release, name="release-batch"),
     path("templates/<slug:name>/labels/<slug:label>/promote/", proposals.promote, name="promote"),

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from registry.models import Change, Thread, Version
@@ -36,27 +36,23 @@ def place(change: Change, diff: Comparison | None) -> list[Placed]:
         change.threads.select_related("resolved_by").prefetch_related("comments__author").order_by("pk")
     )
     versions = Version.objects.only("number", "sources").in_bulk({thread.version_id for thread in threads})
+    keys = {key_of(group) for group in diff.groups} if diff else None
+
+    @cache
+    def kept_lines(version_id: int, on_base: bool, source: str) -> dict[int, int]:
+        now = change.base if on_base else change.head
+        return source_diff.kept_lines(versions[version_id].sources[source], now.sources.get(source, ""))
+
+    placed = []
     for thread in threads:
         thread.version = versions[thread.version_id]
-    return list(_placed(change, threads, {key_of(group) for group in diff.groups} if diff else None))
-
-
-def _placed(change: Change, threads: list[Thread], keys: set[str] | None) -> Iterable[Placed]:
-    moves: dict[tuple[int, bool, str], dict[int, int]] = {}
-    for thread in threads:
         if thread.line is None:
-            yield Placed(
-                thread, None, bool(thread.difference) and keys is not None and thread.difference not in keys
-            )
-            continue
-        sides = (thread.version_id, thread.on_base, thread.source)
-        if sides not in moves:
-            now = change.base if thread.on_base else change.head
-            moves[sides] = source_diff.kept_lines(
-                thread.version.sources[thread.source], now.sources.get(thread.source, "")
-            )
-        line = moves[sides].get(thread.line)
-        yield Placed(thread, line, line is None)
+            is_gone = bool(thread.difference) and keys is not None and thread.difference not in keys
+            placed.append(Placed(thread, None, is_gone))
+        else:
+            line = kept_lines(thread.version_id, thread.on_base, thread.source).get(thread.line)
+            placed.append(Placed(thread, line, line is None))
+    return placed
 
 
 def _marked(excerpt: Excerpt | None) -> list[str]:

@@ -36,9 +36,9 @@ def changes(filters: Filters) -> QuerySet[Change]:
 
 
 def _waits_for(user: User) -> Q:
-    """Its author once it has been reviewed. A reviewer who was asked, or any when nobody who can was.
+    """A change waits for its author once reviewed, and for each reviewer who was asked.
 
-    A reviewed change whose author cannot act on it falls to the reviewers too, so that none waits for nobody.
+    If no reviewer was asked, it waits for all of them until it is reviewed, or while its author cannot act.
     """
     this_round = {"change": OuterRef("pk"), "round": OuterRef("round")}
     waits = Q(Exists(Review.objects.filter(**this_round)), author=user)

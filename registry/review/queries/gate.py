@@ -10,12 +10,14 @@ from registry.versions.operations import checks, labels
 from registry.versions.queries.check_pair import PIN_RULE, CheckPair
 from rolecall.checks.findings import Finding
 
+State = Literal["met", "waiting", "unmet"]
+
 
 class Condition(NamedTuple):
     """`waiting` needs only time or a reviewer, and `unmet` needs the change to be worked on."""
 
     name: Literal["base", "checks", "pins", "approvals", "requests"]
-    state: Literal["met", "waiting", "unmet"]
+    state: State
     text: str
 
 
@@ -27,7 +29,13 @@ class Gate:
 
     @cached_property
     def conditions(self) -> list[Condition]:
-        return [self._base(), self._checks(), self._pins(), self._approvals(), self._requests()]
+        return [
+            Condition("base", *self._base()),
+            Condition("checks", *self._checks()),
+            Condition("pins", *self._pins()),
+            Condition("approvals", *self._approvals()),
+            Condition("requests", *self._requests()),
+        ]
 
     @property
     def missing(self) -> list[Condition]:
@@ -91,8 +99,7 @@ class Gate:
 
     @property
     def required(self) -> int:
-        template = self.change.template
-        return template.approvals if self.change.label in template.protected_labels else 0
+        return required_approvals(self.change)
 
     @cached_property
     def writers(self) -> set[int]:
@@ -108,71 +115,61 @@ class Gate:
     def _reviewers(self) -> set[int]:
         return set(User.objects.active(Role.REVIEWER).values_list("pk", flat=True))
 
-    def _base(self) -> Condition:
+    def _base(self) -> tuple[State, str]:
         label = self.change.label
         if self.is_overtaken:
-            return Condition(
-                "base", "unmet", f"{label} already points at {self.current}, so close this change"
-            )
+            return "unmet", f"{label} already points at {self.current}, so close this change"
         if self.is_behind:
-            return Condition(
-                "base", "unmet", f"Based on {self.change.base}, but {label} is now {self.current}"
-            )
-        return Condition(
-            "base",
-            "met",
-            f"Based on the current {label} version" if self.current else f"{label} is a new label",
-        )
+            return "unmet", f"Based on {self.change.base}, but {label} is now {self.current}"
+        return "met", f"Based on the current {label} version" if self.current else f"{label} is a new label"
 
-    def _checks(self) -> Condition:
+    def _checks(self) -> tuple[State, str]:
         if self.checks.failed:
-            return Condition(
-                "checks", "unmet", f"The check of {self.checks.failed[0].version} did not finish"
-            )
+            return "unmet", f"The check of {self.checks.failed[0].version} did not finish"
         if not self.checks.done:
-            return Condition("checks", "waiting", "Checks are running")
+            return "waiting", "Checks are running"
         if count := sum(finding.key not in self.waivers for finding in self.new_errors):
-            return Condition("checks", "unmet", f"{count} new error{pluralize(count)} to fix or waive")
+            return "unmet", f"{count} new error{pluralize(count)} to fix or waive"
         count = len(self.new_errors)
-        return Condition(
-            "checks", "met", f"{count} new error{pluralize(count)}, waived" if count else "No new errors"
-        )
+        return "met", f"{count} new error{pluralize(count)}, waived" if count else "No new errors"
 
-    def _pins(self) -> Condition:
+    def _pins(self) -> tuple[State, str]:
         pinned = self.change.template.cases.exclude(ids=None).count()
         if not pinned:
-            return Condition("pins", "met", "No pinned cases")
+            return "met", "No pinned cases"
         if not self.checks.after.done:
-            return Condition("pins", "waiting", "Pinned cases wait for the checks")
+            return "waiting", "Pinned cases wait for the checks"
         if count := sum(finding.subject not in self.repins for finding in self.differing_pins):
-            return Condition(
-                "pins", "unmet", f"Pinned cases: {count} of {pinned} differ{pluralize(count, 's,')}"
-            )
+            return "unmet", f"Pinned cases: {count} of {pinned} differ{pluralize(count, 's,')}"
         # A case that was pinned to the head on the template's page differs from the base instead.
         moved = {finding.subject for finding in self.differing_pins + _differing_pins(self.checks.before)}
         text = f"Pinned cases: {len(moved)} of {pinned} re-pinned" if moved else "Pinned cases are unchanged"
-        return Condition("pins", "met", text)
+        return "met", text
 
-    def _approvals(self) -> Condition:
+    def _approvals(self) -> tuple[State, str]:
         if self.is_alone:
-            return Condition("approvals", "met", "No approval needed while you are the only reviewer")
+            return "met", "No approval needed while you are the only reviewer"
         if not self.required:
-            return Condition("approvals", "met", f"{self.change.label} needs no approval")
+            return "met", f"{self.change.label} needs no approval"
         text = f"Approvals: {len(self.approvals)} of {self.required}"
         if len(self.approvals) >= self.required:
-            return Condition("approvals", "met", text)
+            return "met", text
         able = len(self._reviewers - self.writers)
         if able < self.required:
             remedy = "Add a reviewer, or close it and have one person propose the edit anew"
             remedy = remedy if len(self.writers) > 1 else "An admin can add a reviewer"
             who = f"only {able} account{pluralize(able)}" if able else "nobody"
-            return Condition("approvals", "unmet", f"{text}, and {who} can approve it. {remedy}")
-        return Condition("approvals", "waiting", text)
+            return "unmet", f"{text}, and {who} can approve it. {remedy}"
+        return "waiting", text
 
-    def _requests(self) -> Condition:
+    def _requests(self) -> tuple[State, str]:
         if names := ", ".join(review.reviewer.username for review in self.requests):
-            return Condition("requests", "unmet", f"Changes requested by {names}")
-        return Condition("requests", "met", "No request for changes")
+            return "unmet", f"Changes requested by {names}"
+        return "met", "No request for changes"
+
+
+def required_approvals(change: Change) -> int:
+    return change.template.approvals if change.label in change.template.protected_labels else 0
 
 
 def _differing_pins(check: Check) -> list[Finding]:

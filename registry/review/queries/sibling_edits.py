@@ -63,7 +63,7 @@ def _sources(before: Template, after: Template, sibling: Template) -> Mapping[st
 def _ids(
     own: Iterable[int], old: Collection[int], new: Collection[int], origin: Template, sibling: Template
 ) -> list[int]:
-    """IDs carry over by their text. Only one that the edit adds has to exist in the sibling."""
+    """Tokens are matched by their text. Only one that the edit adds has to exist in the sibling."""
     known = {token_id: _same_token(token_id, origin, sibling) for token_id in (*old, *new)}
     for token_id in new:
         if token_id not in old and known[token_id] is None:
@@ -73,7 +73,7 @@ def _ids(
 
 
 def _same_token(token_id: int, origin: Template, sibling: Template) -> int | None:
-    """An ID that neither tokenizer has stands for itself, so that removing it carries over."""
+    """An ID that neither tokenizer has stands for itself, so that the sibling loses it too."""
     if sibling.vocabulary.text(token_id) == origin.vocabulary.text(token_id):
         return token_id
     return same_token(token_id, origin.vocabulary, sibling.vocabulary)

@@ -17,7 +17,7 @@ def of(template: Template) -> QuerySet[Template]:
 
 
 def of_change(change: Change) -> QuerySet[Template]:
-    """Those that its edit can go to. They include the ones that it left behind when it was released."""
+    """The templates that can take its edit, including those that were siblings until it was released."""
     had_its_source = Q(sources_hash=change.base.sources_hash)
     in_its_batch = Q(template__in=Change.objects.filter(batch=change.batch_id or 0).values("template"))
     return _others(change.template, _same_as(change.template) | had_its_source | in_its_batch)

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from registry.base.errors import OperationError, StaleError, UnchangedError
 from registry.models import Batch, Change, Review
 from registry.review.operations import batches, changes, reviews
-from registry.review.operations.siblings import carry_again, outdated
+from registry.review.operations.siblings import outdated, update_outdated
 from registry.review.operations.siblings import propose as propose_to
 from registry.review.queries import siblings
 from registry.versions.operations import labels
@@ -119,20 +119,20 @@ def test_a_later_version_is_carried_again_and_a_siblings_own_edit_stays(batch, a
     assert head("large").stop_strings == ["own"]
     assert all(review.round < review.change.round for review in Review.objects.all())
     with pytest.raises(UnchangedError):
-        carry_again(batch, author)
+        update_outdated(batch, author)
 
 
 def test_a_later_version_that_conflicts_leaves_that_sibling_behind(batch, author):
     revise("large", author, template=SOURCE.replace("helpful", "kind"))
     revise("small", author, template=SOURCE.replace("helpful", "terse"))
-    assert list(carry_again(batch, author).refused) == ["large"]
+    assert list(update_outdated(batch, author).refused) == ["large"]
     assert [change.template.name for change in outdated(batches.first(batch))] == ["large"]
 
 
 def test_whoever_wrote_the_first_change_approves_none_of_its_copies(propose, reviewer, author):
-    carried = propose_to(propose(by=reviewer, template=BRIEF), ["large"], author)
+    copied = propose_to(propose(by=reviewer, template=BRIEF), ["large"], author)
     with pytest.raises(PermissionDenied):
-        reviews.approve(carried.changes[0], 1, reviewer)
+        reviews.approve(copied.changes[0], 1, reviewer)
 
 
 def test_approval_is_all_or_nothing(batch, author, reviewer, admin):
@@ -145,7 +145,7 @@ def test_approval_is_all_or_nothing(batch, author, reviewer, admin):
         with pytest.raises(PermissionDenied):
             batches.approve(batch, seen(batch), user)
     assert not Review.objects.exists()
-    assert len(batches.approve(batch, seen(batch), reviewer)) == 3
+    assert len(batches.approve(batch, seen(batch), reviewer).changes) == Review.objects.count() == 3
 
 
 def test_the_page_approves_all_and_releases_those_that_are_ready(batch, client, reviewer, author, run_checks):
@@ -183,11 +183,11 @@ def test_a_member_shows_its_evidence_only_for_the_round_on_the_page(batch, signe
 def test_markup_stays_text(propose, author, signed_in, run_checks):
     markup = "<img src=x>"
     origin = propose(markup, template=SOURCE + markup, stop_strings=[markup])
-    carried = propose_to(origin, ["large"], author)
+    copied = propose_to(origin, ["large"], author)
     run_checks()
-    page = f"/batches/{carried.batch.pk}/"
+    page = f"/batches/{copied.batch.pk}/"
     form = f"/changes/{origin.pk}/siblings/"
-    responses = [signed_in.get(path) for path in (page, f"{page}changes/{carried.changes[0].pk}/", form)]
+    responses = [signed_in.get(path) for path in (page, f"{page}changes/{copied.changes[0].pk}/", form)]
     for response in (*responses, signed_in.post(form, {"round": 1, "siblings": [markup]})):
         assert "<img" not in response.text
         assert "&lt;img" in response.text
