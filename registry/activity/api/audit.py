@@ -16,11 +16,7 @@ from registry.base.api.shapes import Name, Page, Shown, Whole, Window
 
 router = Subject("audit")
 
-_EXPORTS = {
-    "csv": (audit_export.as_csv, "text/csv"),
-    "jsonl": (audit_export.as_json_lines, "application/jsonl"),
-}
-_FILES = {200: {"content": {kind: {"schema": {"type": "string"}} for _, kind in _EXPORTS.values()}}}
+_FILES = {kind: {"schema": {"type": "string"}} for _, kind in audit_export.FORMATS.values()}
 
 
 class AuditEntry(Shown):
@@ -60,21 +56,17 @@ class Export(Filters):
     format: Literal["csv", "jsonl"] = "jsonl"
 
 
-def _shown(entry: models.AuditEntry) -> AuditEntry:
-    return AuditEntry.of(entry, change=entry.change_id)
-
-
 @router.get("/audit", response=Page[AuditEntry])
 def list_audit_entries(request: HttpRequest, query: Query[AuditFilters]) -> Page[AuditEntry]:
     """List who did what, newest first.
 
     Only admins get the entries about people, tokens and webhooks.
     """
-    return query.page(query.entries(actor(request)), _shown)
+    return query.page(query.entries(actor(request)), lambda row: AuditEntry.of(row, change=row.change_id))
 
 
-@router.get("/audit/export", response={200: None}, openapi_extra={"responses": _FILES})
+@router.get("/audit/export", response={200: None}, openapi_extra={"responses": {200: {"content": _FILES}}})
 def export_audit_entries(request: HttpRequest, query: Query[Export]) -> StreamingHttpResponse:
     """Get all entries that pass the filters, as JSON Lines or CSV."""
-    write, kind = _EXPORTS[query.format]
+    write, kind = audit_export.FORMATS[query.format]
     return StreamingHttpResponse(write(query.entries(actor(request))), content_type=f"{kind}; charset=utf-8")

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from django.http import HttpRequest
-from ninja import Query, Status
+from ninja import Query
 
 from registry import models
 from registry.activity.operations import notifications
@@ -58,14 +58,12 @@ def list_notifications(request: HttpRequest, query: Query[NotificationFilters]) 
 
 
 @router.post("/notifications/read", response={204: None}, openapi_extra=_ANYONE)
-def read_notifications(request: HttpRequest, body: Read) -> Status[None]:
+def read_notifications(request: HttpRequest, body: Read) -> None:
     """Mark your notifications as read."""
     notifications.mark_all_read(actor(request), body.up_to)
-    return Status(204, None)
 
 
 @router.post("/notifications/{int:notification_id}/read", response={204: None}, openapi_extra=_ANYONE)
-def read_notification(request: HttpRequest, notification_id: int) -> Status[None]:
+def read_notification(request: HttpRequest, notification_id: int) -> None:
     """Mark one notification as read."""
     notifications.mark_read(find.row(notifications.inbox(actor(request)), notification_id), actor(request))
-    return Status(204, None)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from django.http import HttpRequest
-from ninja import Query, Status
+from ninja import Query
 
 from registry import models
 from registry.activity.operations import webhook_settings
@@ -88,9 +88,9 @@ def list_webhooks(request: HttpRequest, query: Query[Window]) -> Page[Webhook]:
 
 
 @router.post("/webhooks", response={201: WebhookWithSecret}, openapi_extra=_ADMIN)
-def create_webhook(request: HttpRequest, body: WebhookTarget) -> Status[WebhookWithSecret]:
+def create_webhook(request: HttpRequest, body: WebhookTarget) -> WebhookWithSecret:
     """Add a webhook."""
-    return Status(201, WebhookWithSecret.of(webhook_settings.create(body.target(), actor(request))))
+    return WebhookWithSecret.of(webhook_settings.create(body.target(), actor(request)))
 
 
 @router.get(_ONE, response=Webhook, openapi_extra=_ADMIN)
@@ -108,10 +108,9 @@ def update_webhook(request: HttpRequest, webhook_id: int, body: WebhookTarget) -
 
 
 @router.delete(_ONE, response={204: None}, openapi_extra=_ADMIN)
-def delete_webhook(request: HttpRequest, webhook_id: int) -> Status[None]:
+def delete_webhook(request: HttpRequest, webhook_id: int) -> None:
     """Delete a webhook, with its deliveries."""
     webhook_settings.delete(_webhook(request, webhook_id), actor(request))
-    return Status(204, None)
 
 
 @router.put(f"{_ONE}/paused", response=Webhook, openapi_extra=_ADMIN)
@@ -133,9 +132,9 @@ def rotate_webhook_secret(request: HttpRequest, webhook_id: int) -> WebhookWithS
 
 
 @router.post(f"{_ONE}/ping", response={202: Delivery}, openapi_extra=_ADMIN)
-def ping_webhook(request: HttpRequest, webhook_id: int) -> Status[Delivery]:
+def ping_webhook(request: HttpRequest, webhook_id: int) -> Delivery:
     """Send a test event."""
-    return Status(202, _delivery(webhook_settings.ping(_webhook(request, webhook_id), actor(request))))
+    return _delivery(webhook_settings.ping(_webhook(request, webhook_id), actor(request)))
 
 
 @router.get(f"{_ONE}/deliveries", response=Page[Delivery], openapi_extra=_ADMIN)
@@ -146,9 +145,9 @@ def list_deliveries(request: HttpRequest, webhook_id: int, query: Query[Window])
 
 
 @router.post(_ONE + "/deliveries/{int:delivery_id}/redeliver", response={202: Delivery}, openapi_extra=_ADMIN)
-def redeliver(request: HttpRequest, webhook_id: int, delivery_id: int) -> Status[Delivery]:
+def redeliver(request: HttpRequest, webhook_id: int, delivery_id: int) -> Delivery:
     """Send a delivery again."""
     delivery = find.row(_webhook(request, webhook_id).deliveries.all(), delivery_id)
     webhook_settings.redeliver(delivery, actor(request))
     delivery.refresh_from_db()
-    return Status(202, _delivery(delivery))
+    return _delivery(delivery)

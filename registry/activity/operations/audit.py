@@ -14,7 +14,7 @@ from registry.models import AuditEntry, Change, Template, User
 def record(
     actor: User | None, action: str, summary: str, about: Template | Change | None = None, /, **details: Any
 ) -> AuditEntry:
-    """Call it in the transaction that does the deed, so that neither exists without the other."""
+    """Call it in the transaction that makes the write, so that neither exists without the other."""
     change = about if isinstance(about, Change) else None
     entry = AuditEntry.objects.create(
         actor=actor,

@@ -33,10 +33,7 @@ def _send(lease: outbox.Lease[Email]) -> None:
     email = lease.row
     try:
         _message(email).send()
-    except (
-        OSError,
-        ValueError,
-    ) as error:  # smtplib's errors are OSErrors, and a bad address is a ValueError.
+    except (OSError, ValueError) as error:  # smtplib raises OSErrors, and a bad address a ValueError.
         logger.warning("Try %s of an email to %s failed: %r", email.tries, email.notification.user, error)
         if _is_final(error):
             lease.give_up()
@@ -47,7 +44,7 @@ def _send(lease: outbox.Lease[Email]) -> None:
 
 
 def _is_final(error: Exception) -> bool:
-    """Only a bad recipient is. A refused password can be put right before the next try."""
+    """Only a bad recipient ends the retries. A refused password can be fixed before the next one."""
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         return all(code >= 500 for code, _ in error.recipients.values())
     return not isinstance(error, OSError)

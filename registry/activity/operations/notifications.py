@@ -15,13 +15,13 @@ from registry.models.notifications import Email
 
 Kind = Notification.Kind
 
-# One deed can record several entries, each at most this long after the one before.
 SEND_EMAILS = broker.Message("send_emails")
-_ONE_DEED = timedelta(seconds=10)
-# An email waits for the rest of its deed.
+# One operation can record several entries, each at most this long after the one before.
+_ENTRY_GAP = timedelta(seconds=10)
+# An email waits for the operation's other entries.
 EMAIL_DELAY = timedelta(seconds=3)
 
-# The actions that one deed can mix. Within each, a later one says more than an earlier one.
+# The actions that one operation can record together. Of each group, the last is the one to tell.
 _TOGETHER = (
     ("change.opened", "change.review_requested"),
     ("change.reopened", "change.approvals_voided"),
@@ -38,7 +38,7 @@ def announce(entry: AuditEntry) -> None:
     if not (kinds := audience.of(entry)):
         return
     people = User.objects.filter(pk__in=kinds, is_active=True).in_bulk()
-    recent = Notification.objects.filter(user__in=people, updated_at__gte=entry.created_at - _ONE_DEED)
+    recent = Notification.objects.filter(user__in=people, updated_at__gte=entry.created_at - _ENTRY_GAP)
     latest = {each.user_id: each for each in recent.select_related("entry__change").order_by("pk")}
     fresh = [
         Notification(
@@ -47,7 +47,9 @@ def announce(entry: AuditEntry) -> None:
         for pk, person in people.items()
         if not (pk in latest and _absorb(latest[pk], entry, kinds[pk]))
     ]
-    _queue_emails(Notification.objects.bulk_create(fresh))
+    emailed = [each for each in Notification.objects.bulk_create(fresh) if is_emailed(each.user)]
+    due_at = timezone.now() + EMAIL_DELAY
+    Email.objects.bulk_create(Email(notification=each, due_at=due_at) for each in emailed)
 
 
 def sweep() -> None:
@@ -89,10 +91,10 @@ def is_emailed(user: User) -> bool:
 
 
 def _absorb(notification: Notification, entry: AuditEntry, kind: Kind) -> bool:
-    """Let an unread notification stand for this entry too, if one deed made both."""
+    """Let an unread notification stand for this entry too, if one operation made both."""
     first = notification.entry
     order = next((actions for actions in _TOGETHER if {first.action, entry.action} <= set(actions)), None)
-    if notification.read_at or not order or not _one_deed(first, entry):
+    if notification.read_at or not order or not _same_operation(first, entry):
         return False
     if order.index(entry.action) >= order.index(first.action):
         notification.entry, notification.kind = entry, kind
@@ -102,7 +104,7 @@ def _absorb(notification: Notification, entry: AuditEntry, kind: Kind) -> bool:
     return True
 
 
-def _one_deed(first: AuditEntry, second: AuditEntry) -> bool:
+def _same_operation(first: AuditEntry, second: AuditEntry) -> bool:
     if first.actor_id != second.actor_id or not (first.change and second.change):
         return False
     in_one_batch = first.change.batch_id is not None and first.change.batch_id == second.change.batch_id
@@ -112,11 +114,4 @@ def _one_deed(first: AuditEntry, second: AuditEntry) -> bool:
         first.change == second.change
         or in_one_batch
         or (both_void and first.template_id == second.template_id)
-    )
-
-
-def _queue_emails(notifications: list[Notification]) -> None:
-    due_at = timezone.now() + EMAIL_DELAY
-    Email.objects.bulk_create(
-        Email(notification=each, due_at=due_at) for each in notifications if is_emailed(each.user)
     )

@@ -19,7 +19,7 @@ def announce(entry: AuditEntry) -> None:
     if entry.action not in Webhook.Event.values:
         return
     listening = Webhook.objects.filter(Q(template=None) | Q(template=entry.template), paused=False)
-    # Locked, so that deleting a webhook at this moment cannot make the deed fail.
+    # Locked, so that deleting a webhook at this moment cannot make the operation fail.
     if chosen := [each for each in locks.held(listening).order_by("pk") if entry.action in each.events]:
         data = payloads.data_of(entry)
         body = payloads.body(entry.action, entry.created_at, data)

@@ -9,12 +9,6 @@ from django.views.decorators.http import require_safe
 
 from registry.activity.queries import audit_export, audit_search
 from registry.base.pages.context import page_of, user_of
-from registry.models import User
-
-_EXPORTS = {
-    "csv": (audit_export.as_csv, "text/csv; charset=utf-8"),
-    "jsonl": (audit_export.as_json_lines, "application/jsonl"),
-}
 
 
 class FilterForm(forms.Form):
@@ -35,7 +29,8 @@ class FilterForm(forms.Form):
 @require_safe
 def trail(request: HttpRequest) -> HttpResponse:
     form = FilterForm(request.GET)
-    context = {"form": form, "families": _actions_by_family(user_of(request))}
+    families = groupby(audit_search.actions(user_of(request)), lambda action: action.partition(".")[0])
+    context = {"form": form, "families": [(family, list(actions)) for family, actions in families]}
     if not form.is_valid():
         return render(request, "activity/audit.html", context, status=400)
     found = audit_search.entries(user_of(request), audit_search.Filters(**form.cleaned_data))
@@ -50,12 +45,7 @@ def export(request: HttpRequest, ending: str) -> HttpResponseBase:
     form = FilterForm(request.GET)
     if not form.is_valid():
         return trail(request)
-    write, content_type = _EXPORTS[ending]
+    write, kind = audit_export.FORMATS[ending]
     found = audit_search.entries(user_of(request), audit_search.Filters(**form.cleaned_data))
     headers = {"Content-Disposition": f'attachment; filename="rolecall-audit.{ending}"'}
-    return StreamingHttpResponse(write(found), content_type=content_type, headers=headers)
-
-
-def _actions_by_family(reader: User) -> list[tuple[str, list[str]]]:
-    actions = audit_search.actions(reader)
-    return [(family, list(group)) for family, group in groupby(actions, lambda name: name.partition(".")[0])]
+    return StreamingHttpResponse(write(found), content_type=f"{kind}; charset=utf-8", headers=headers)

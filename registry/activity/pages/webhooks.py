@@ -135,24 +135,21 @@ def _log(request: HttpRequest, webhook: Webhook) -> dict[str, Any]:
 
 def _form(request: HttpRequest, webhook: Webhook) -> dict[str, Any]:
     """What was typed, or else what is stored."""
-    typed = {"url": request.POST.get("url", ""), "template": request.POST.get("template", "")}
-    form: dict[str, Any] = {
-        **typed,
+    return {"form": _typed(request) if request.method == "POST" else webhook, "events": Webhook.Event.choices}
+
+
+def _typed(request: HttpRequest) -> dict[str, Any]:
+    texts = {name: request.POST.get(name, "") for name in ("url", "template")}
+    return texts | {
         "events": request.POST.getlist("events"),
         "allow_private": "allow_private" in request.POST,
     }
-    if request.method != "POST":
-        form = {name: getattr(webhook, name) or "" for name in form}
-    return {"form": form, "events": Webhook.Event.choices}
 
 
 def _target(request: HttpRequest) -> Target:
-    form = _form(request, Webhook())["form"]
-    return Target(**form | {"template": _template(form["template"].strip().lower())})
-
-
-def _template(name: str) -> Template | None:
+    typed = _typed(request)
+    name = typed.pop("template").strip().lower()
     template = Template.objects.filter(name=name).first()
     if name and template is None:
         raise OperationError(f"There is no template named {name!r:.110}. Leave it empty for all templates.")
-    return template
+    return Target(template=template, **typed)

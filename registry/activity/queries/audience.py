@@ -1,6 +1,6 @@
 """Who should know of an audit entry, and why."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -22,48 +22,55 @@ from registry.models import (
 Kind = Notification.Kind
 Audience = dict[int, Kind]
 
+_FOR_THE_NAMED = {
+    "change.review_requested": Kind.REVIEW_REQUESTED,
+    "change.review_dismissed": Kind.REVIEW_DISMISSED,
+}
+_FOR_PARTICIPANTS = {
+    "change.released": Kind.RELEASED,
+    "change.closed": Kind.CLOSED,
+    "change.reopened": Kind.REOPENED,
+}
+
 
 def of(entry: AuditEntry) -> Audience:
-    """One reason for each person's ID."""
+    """One reason for each person's ID. Nobody is told of their own action, except in the first case."""
     if entry.details.get("review_possible"):
-        return _formerly_alone(entry)
+        formerly_alone = User.objects.active(Role.REVIEWER).exclude(username=entry.details["person"])
+        return _tell(_ids(formerly_alone), Kind.REVIEW_POSSIBLE)
     if entry.action == "server.stopped_matching":
         return _tell(_ids(User.objects.active(Role.ADMIN)), Kind.STOPPED_MATCHING)
     if entry.action == "label.rolled_back":
         found = _rolled_back(entry)
-    elif entry.change and entry.action in _RULES:
-        found = _RULES[entry.action](entry, entry.change)
     else:
-        return {}
+        found = _of_change(entry, entry.change) if entry.change else {}
     return {person: kind for person, kind in found.items() if person != entry.actor_id}
 
 
-def _opened(entry: AuditEntry, change: Change) -> Audience:
-    return _tell(_reviewers() | _owners(change), Kind.OPENED) | _mentions(change.description)
-
-
-def _reworded(entry: AuditEntry, change: Change) -> Audience:
-    return _mentions(change.description, entry.details["before"]["description"])
-
-
-def _revised(entry: AuditEntry, change: Change) -> Audience:
-    """Those who wait for a fix. Those who had approved hear that their approval is void."""
-    waiting = standing_reviews.latest().filter(change=change, verdict=Review.Verdict.REQUEST_CHANGES)
-    return _tell(_ids(waiting, "reviewer"), Kind.REVISED)
-
-
-def _reviewed(entry: AuditEntry, change: Change) -> Audience:
-    review = Review.objects.get(pk=entry.details["review"])
-    kind = Kind.APPROVED if review.verdict == Review.Verdict.APPROVE else Kind.CHANGES_REQUESTED
-    return _mentions(review.body) | _tell(_owners(change) or _participants(change), kind)
-
-
-def _voided(entry: AuditEntry, change: Change) -> Audience:
-    return _tell(_named(entry) | _owners(change), Kind.APPROVAL_VOIDED)
-
-
-def _commented(entry: AuditEntry, change: Change) -> Audience:
-    return _tell(_participants(change), Kind.COMMENTED) | _mentions(_comment(entry))
+def _of_change(entry: AuditEntry, change: Change) -> Audience:
+    match entry.action:
+        case "change.opened":
+            return _tell(_reviewers() | _owners(change), Kind.OPENED) | _mentions(change.description)
+        case "change.reworded":
+            return _mentions(change.description, entry.details["before"]["description"])
+        case "change.revised":  # Those who had approved are told that their approval is void instead.
+            waiting = standing_reviews.latest().filter(change=change, verdict=Review.Verdict.REQUEST_CHANGES)
+            return _tell(_ids(waiting, "reviewer"), Kind.REVISED)
+        case "change.approved" | "change.changes_requested":
+            review = Review.objects.get(pk=entry.details["review"])
+            kind = Kind.APPROVED if review.verdict == Review.Verdict.APPROVE else Kind.CHANGES_REQUESTED
+            return _mentions(review.body) | _tell(_owners(change) or _participants(change), kind)
+        case "change.approvals_voided":
+            return _tell(_named(entry) | _owners(change), Kind.APPROVAL_VOIDED)
+        case "change.commented":
+            return _tell(_participants(change), Kind.COMMENTED) | _mentions(_comment(entry))
+        case "change.comment_edited":
+            return _mentions(_comment(entry), entry.details["before"])
+        case action if action in _FOR_THE_NAMED:
+            return _tell(_named(entry), _FOR_THE_NAMED[action])
+        case action if action in _FOR_PARTICIPANTS:
+            return _tell(_participants(change), _FOR_PARTICIPANTS[action])
+    return {}
 
 
 def _rolled_back(entry: AuditEntry) -> Audience:
@@ -74,12 +81,6 @@ def _rolled_back(entry: AuditEntry) -> Audience:
     for change in rollbacks.undone_by(moves.latest("pk")):
         people |= _participants(change) | ({change.ended_by_id} if change.ended_by_id else set())
     return _tell(people, Kind.ROLLED_BACK)
-
-
-def _formerly_alone(entry: AuditEntry) -> Audience:
-    """They are told even of their own deed, since it has a result that they did not ask for."""
-    earlier = User.objects.active(Role.REVIEWER).exclude(username=entry.details["person"])
-    return _tell(_ids(earlier), Kind.REVIEW_POSSIBLE)
 
 
 def _owners(change: Change) -> set[int]:
@@ -118,20 +119,3 @@ def _ids(rows: QuerySet[Any], column: str = "pk") -> set[int]:
 
 def _tell(people: Iterable[int], kind: Kind) -> Audience:
     return dict.fromkeys(people, kind)
-
-
-_RULES: dict[str, Callable[[AuditEntry, Change], Audience]] = {
-    "change.opened": _opened,
-    "change.reworded": _reworded,
-    "change.revised": _revised,
-    "change.review_requested": lambda entry, _: _tell(_named(entry), Kind.REVIEW_REQUESTED),
-    "change.approved": _reviewed,
-    "change.changes_requested": _reviewed,
-    "change.approvals_voided": _voided,
-    "change.review_dismissed": lambda entry, _: _tell(_named(entry), Kind.REVIEW_DISMISSED),
-    "change.commented": _commented,
-    "change.comment_edited": lambda entry, _: _mentions(_comment(entry), entry.details["before"]),
-    "change.released": lambda _, change: _tell(_participants(change), Kind.RELEASED),
-    "change.closed": lambda _, change: _tell(_participants(change), Kind.CLOSED),
-    "change.reopened": lambda _, change: _tell(_participants(change), Kind.REOPENED),
-}

@@ -56,3 +56,7 @@ def _cell(value: object) -> str:
     text = "" if value is None else str(value)
     first = unicodedata.normalize("NFKC", text.lstrip()[:1])
     return f"'{text}" if first.startswith(("=", "+", "-", "@")) else text
+
+
+# For each file ending, its writer and its media type.
+FORMATS = {"csv": (as_csv, "text/csv"), "jsonl": (as_json_lines, "application/jsonl")}

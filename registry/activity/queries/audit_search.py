@@ -27,7 +27,11 @@ class Filters:
 def entries(reader: User, filters: Filters) -> QuerySet[AuditEntry]:
     """The newest first. Only admins read what is about no template: people, tokens and webhooks."""
     permissions.require_role(reader, Role.VIEWER)
-    found = AuditEntry.objects.filter(*_subjects(filters), *_dates(filters))
+    found = AuditEntry.objects.filter(*_subjects(filters))
+    if filters.since:
+        found = found.filter(created_at__gte=datetime.combine(filters.since, time.min, UTC))
+    if filters.until:
+        found = found.filter(created_at__lte=datetime.combine(filters.until, time.max, UTC))
     if not reader.is_admin:
         found = found.exclude(template=None)
     return found.select_related("actor", "token", "template").order_by("-pk")
@@ -50,8 +54,3 @@ def _subjects(filters: Filters) -> list[Q]:
         (filters.change is not None, Q(change=filters.change)),
     ]
     return [condition for value, condition in given if value]
-
-
-def _dates(filters: Filters) -> list[Q]:
-    ends = [("created_at__gte", filters.since, time.min), ("created_at__lte", filters.until, time.max)]
-    return [Q(**{lookup: datetime.combine(day, hour, UTC)}) for lookup, day, hour in ends if day]

@@ -12,7 +12,7 @@ from rolecall.io.wording import counted
 Kind = Notification.Kind
 
 _EXCERPT = 300
-_DEEDS: dict[str, str] = {
+_PHRASES: dict[str, str] = {
     Kind.REVIEW_REQUESTED: "asked you to review",
     Kind.MENTIONED: "mentioned you",
 }
@@ -34,10 +34,10 @@ def notice_of(notification: Notification) -> Notice:
 def notices_of(notifications: Iterable[Notification]) -> list[Notice]:
     """In two more queries at most."""
     rows = list(notifications)
-    bodies = {
-        name: dict(model.objects.filter(pk__in=_details(rows, name)).values_list("pk", "body"))
-        for name, model in (("comment", Comment), ("review", Review))
-    }
+    bodies = {}
+    for name, model in (("comment", Comment), ("review", Review)):
+        ids = [row.entry.details[name] for row in rows if name in row.entry.details]
+        bodies[name] = dict(model.objects.filter(pk__in=ids).values_list("pk", "body"))
     return [
         Notice(row, _subject(row), _sentence(row), _excerpt(row.entry, bodies), path_of(row)) for row in rows
     ]
@@ -78,7 +78,7 @@ def _sentence(notification: Notification) -> str:
     if notification.kind == Kind.REVIEW_POSSIBLE:
         person = entry.details["person"]
         return f"{person} can now review, so you no longer release to a protected label alone"
-    return f"{entry.actor or 'Rolecall'} {_DEEDS.get(notification.kind, entry.summary)}"
+    return f"{entry.actor or 'Rolecall'} {_PHRASES.get(notification.kind, entry.summary)}"
 
 
 def _excerpt(entry: AuditEntry, bodies: dict[str, dict[int, str]]) -> str:
@@ -90,7 +90,3 @@ def _excerpt(entry: AuditEntry, bodies: dict[str, dict[int, str]]) -> str:
     if entry.action == "server.stopped_matching":
         text = entry.details["found"]
     return Truncator(" ".join(text.split())).chars(_EXCERPT)
-
-
-def _details(rows: list[Notification], name: str) -> list[int]:
-    return [row.entry.details[name] for row in rows if name in row.entry.details]

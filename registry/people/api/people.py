@@ -6,7 +6,7 @@ from typing import Annotated
 from django.db.models.functions import Lower
 from django.http import HttpRequest
 from django.urls import reverse
-from ninja import Query, Status
+from ninja import Query
 
 from registry import models
 from registry.base import links
@@ -88,7 +88,7 @@ def set_role(request: HttpRequest, username: str, body: NewRole) -> Person:
 def deactivate_person(request: HttpRequest, username: str) -> Person:
     """Deactivate an account, which stops its tokens and ends its sessions, invitations and reset links."""
     person = _person(request, username)
-    people.deactivate(person, actor(request))
+    people.set_active(person, False, actor(request))
     return Person.of(person)
 
 
@@ -96,15 +96,15 @@ def deactivate_person(request: HttpRequest, username: str) -> Person:
 def reactivate_person(request: HttpRequest, username: str) -> Person:
     """Reactivate an account."""
     person = _person(request, username)
-    people.reactivate(person, actor(request))
+    people.set_active(person, True, actor(request))
     return Person.of(person)
 
 
 @router.post("/people/{username}/reset-link", response={201: Link}, openapi_extra=_IN_PERSON)
-def make_reset_link(request: HttpRequest, username: str) -> Status[Link]:
+def make_reset_link(request: HttpRequest, username: str) -> Link:
     """Make a link with which a person sets a new password."""
     key = passwords.issue_reset_key(_person(request, username), actor(request))
-    return Status(201, Link(url=links.absolute(request, reverse("registry:reset-password", args=[key]))))
+    return Link(url=links.absolute(request, reverse("registry:reset-password", args=[key])))
 
 
 @router.get("/invitations", response=Page[Invitation], openapi_extra=_ADMIN)
@@ -115,7 +115,7 @@ def list_invitations(request: HttpRequest, query: Query[Window]) -> Page[Invitat
 
 
 @router.post("/invitations", response={201: CreatedInvitation}, openapi_extra=_IN_PERSON)
-def invite(request: HttpRequest, body: NewInvitation) -> Status[CreatedInvitation]:
+def invite(request: HttpRequest, body: NewInvitation) -> CreatedInvitation:
     """Make a link that creates one account.
 
     It is emailed if it has an address and the site has email.
@@ -123,12 +123,11 @@ def invite(request: HttpRequest, body: NewInvitation) -> Status[CreatedInvitatio
     invitation, key = invitations.invite(actor(request), body.role, body.email)
     url = links.absolute(request, reverse("registry:invitation", args=[key]))
     emailed = account_mail.send_invitation(invitation, url)
-    return Status(201, CreatedInvitation.of(invitation, url=url, emailed=emailed))
+    return CreatedInvitation.of(invitation, url=url, emailed=emailed)
 
 
 @router.delete("/invitations/{int:invitation_id}", response={204: None}, openapi_extra=_IN_PERSON)
-def revoke_invitation(request: HttpRequest, invitation_id: int) -> Status[None]:
+def revoke_invitation(request: HttpRequest, invitation_id: int) -> None:
     """Revoke an invitation."""
     user = admin(request)
     invitations.revoke(find.row(models.Invitation.objects.all(), invitation_id), user)
-    return Status(204, None)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from django.http import HttpRequest
-from ninja import Query, Status
+from ninja import Query
 
 from registry import models
 from registry.base.api import find
@@ -52,21 +52,20 @@ def list_tokens(request: HttpRequest, query: Query[Window]) -> Page[ApiToken]:
 
 
 @router.post("/tokens", response={201: CreatedToken}, openapi_extra=_IN_PERSON)
-def create_token(request: HttpRequest, body: NewToken) -> Status[CreatedToken]:
+def create_token(request: HttpRequest, body: NewToken) -> CreatedToken:
     """Create a token.
 
     The scope write takes an author.
     """
     secret = tokens.create_token(actor(request), body.name, body.scope, body.expires_at)
     token = models.ApiToken.objects.get(hash=tokens.hash_secret(secret))
-    return Status(201, CreatedToken.of(token, secret=secret))
+    return CreatedToken.of(token, secret=secret)
 
 
 @router.delete("/tokens/{int:token_id}", response={204: None}, openapi_extra=_IN_PERSON)
-def revoke_token(request: HttpRequest, token_id: int) -> Status[None]:
+def revoke_token(request: HttpRequest, token_id: int) -> None:
     """Revoke a token.
 
     Another's takes an admin.
     """
     tokens.revoke_token(find.row(tokens.visible_to(actor(request)), token_id), actor(request))
-    return Status(204, None)

@@ -12,7 +12,7 @@ from registry.people.operations import people
 
 
 def _links(person: User) -> PasswordResetTokenGenerator:
-    """Each of a person's rounds signs with a salt of its own."""
+    """The salt holds `reset_round`, so raising that voids the person's links."""
     generator = PasswordResetTokenGenerator()
     generator.key_salt += str(person.reset_round or "")
     return generator

@@ -24,7 +24,12 @@ def create_token(owner: User, name: str, scope: str = "read", expires_at: dateti
     """Gives the token's secret, which cannot be had again."""
     permissions.require_person(owner, Role.AUTHOR if scope == ApiToken.Scope.WRITE else Role.VIEWER)
     name = validation.line(name, "A token's name", 100)
-    _check(name, scope, expires_at)
+    if not name:
+        raise OperationError("Name the token after what will use it.")
+    if scope not in ApiToken.Scope.values:
+        raise OperationError("A token's scope is read or write.")
+    if expires_at and (timezone.is_naive(expires_at) or expires_at <= timezone.now()):
+        raise OperationError("A token's expiry must be in the future, with a time zone.")
     secret = f"rc_{secrets.token_hex(24)}"
     token = ApiToken.objects.create(
         owner=owner, name=name, scope=scope, hash=hash_secret(secret), hint=secret[:9], expires_at=expires_at
@@ -69,12 +74,3 @@ def authenticate(secret: str) -> ApiToken | None:
 
 def hash_secret(secret: str) -> str:
     return hash_of(secret.encode(errors="replace"))
-
-
-def _check(name: str, scope: str, expires_at: datetime | None) -> None:
-    if not name:
-        raise OperationError("Name the token after what will use it.")
-    if scope not in ApiToken.Scope.values:
-        raise OperationError("A token's scope is read or write.")
-    if expires_at and (timezone.is_naive(expires_at) or expires_at <= timezone.now()):
-        raise OperationError("A token's expiry must be in the future, with a time zone.")

@@ -55,20 +55,11 @@ def set_role(request: HttpRequest, person_id: int) -> HttpResponse:
 
 
 @require_POST
-def deactivate(request: HttpRequest, person_id: int) -> HttpResponse:
+def set_active(request: HttpRequest, person_id: int, active: bool) -> HttpResponse:
     person = _person(request, person_id)
     with showing_refusal(request):
-        people.deactivate(person, user_of(request))
-        messages.success(request, f"{person} is deactivated.")
-    return _back_to(request, person)
-
-
-@require_POST
-def reactivate(request: HttpRequest, person_id: int) -> HttpResponse:
-    person = _person(request, person_id)
-    with showing_refusal(request):
-        people.reactivate(person, user_of(request))
-        messages.success(request, f"{person} can sign in again.")
+        people.set_active(person, active, user_of(request))
+        messages.success(request, f"{person} can sign in again." if active else f"{person} is deactivated.")
     return _back_to(request, person)
 
 

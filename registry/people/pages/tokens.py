@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.contrib import messages
 from django.db.models import F
@@ -43,14 +43,11 @@ def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
 def _create(request: HttpRequest) -> dict[str, object]:
     name, scope, days = request.POST.get("name", ""), request.POST.get("scope"), request.POST.get("days", "")
     try:
-        secret = tokens.create_token(user_of(request), name, scope or "read", _expiry(days))
+        if days not in _LIFETIMES:
+            raise OperationError("Choose one of the offered expiries.")
+        expiry = timezone.now() + timedelta(days=int(days)) if days else None
+        secret = tokens.create_token(user_of(request), name, scope or "read", expiry)
     except OperationError as error:
         return {"error": error, "typed": request.POST}
     example = Label.objects.filter(name=PRODUCTION).values_list("template__name", flat=True).first()
     return {"secret": secret, "curl": curl_command(request, example or "NAME", f"label={PRODUCTION}", secret)}
-
-
-def _expiry(days: str) -> datetime | None:
-    if days not in _LIFETIMES:
-        raise OperationError("Choose one of the offered expiries.")
-    return timezone.now() + timedelta(days=int(days)) if days else None

@@ -1,10 +1,10 @@
 from django.urls import path
 
-from registry.people.pages import account, invitations, passwords, people, setup, tokens
+from registry.people.pages import account, joining, passwords, people, tokens
 
 urlpatterns = [
-    path("setup/<slug:key>/", setup.setup, name="setup"),
-    path("join/<slug:key>/", invitations.accept, name="invitation"),
+    path("setup/<slug:key>/", joining.setup, name="setup"),
+    path("join/<slug:key>/", joining.accept_invitation, name="invitation"),
     path("reset/", passwords.forgotten, name="forgotten-password"),
     path("reset/<slug:key>/", passwords.reset, name="reset-password"),
     path("account/", account.account, name="account"),
@@ -13,8 +13,8 @@ urlpatterns = [
     path("people/", people.people_list, name="people"),
     path("people/<int:person_id>/", people.person_page, name="person"),
     path("people/<int:person_id>/role/", people.set_role, name="set-role"),
-    path("people/<int:person_id>/deactivate/", people.deactivate, name="deactivate"),
-    path("people/<int:person_id>/reactivate/", people.reactivate, name="reactivate"),
+    path("people/<int:person_id>/deactivate/", people.set_active, {"active": False}, name="deactivate"),
+    path("people/<int:person_id>/reactivate/", people.set_active, {"active": True}, name="reactivate"),
     path("people/<int:person_id>/reset-link/", people.make_reset_link, name="reset-link"),
     path("invitations/<int:invitation_id>/revoke/", people.revoke_invitation, name="revoke-invitation"),
 ]

@@ -88,13 +88,9 @@ class ServerFilters(Window):
     template: Annotated[str, Field(max_length=100)] = ""
 
 
-def _columns(row: models.Verification) -> dict[str, Any]:
-    times = {"created_at": row.run.created_at, "finished_at": row.run.finished_at}
-    return {"run": row.run_id, "summary": row.summary or row.run.error, **times}
-
-
 def _verification(row: models.Verification) -> Verification:
-    return Verification.of(row, **_columns(row))
+    times = {"created_at": row.run.created_at, "finished_at": row.run.finished_at}
+    return Verification.of(row, run=row.run_id, summary=row.summary or row.run.error, **times)
 
 
 def _shown(standing: server_states.Standing) -> Server:
@@ -119,9 +115,9 @@ def list_servers(request: HttpRequest, query: Query[ServerFilters]) -> Page[Serv
 
 
 @router.post("/servers", response={201: Server}, openapi_extra=_ADMIN)
-def register_server(request: HttpRequest, body: Registration) -> Status[Server]:
+def register_server(request: HttpRequest, body: Registration) -> Server:
     """Register a server against a label, and start its first verification."""
-    return Status(201, _server(servers.register(body.registration(), actor(request)).pk))
+    return _server(servers.register(body.registration(), actor(request)).pk)
 
 
 @router.get(_ONE, response=Server)
@@ -142,10 +138,9 @@ def update_server(request: HttpRequest, server_id: int, body: Registration) -> S
 
 
 @router.delete(_ONE, response={204: None}, openapi_extra=_ADMIN)
-def remove_server(request: HttpRequest, server_id: int) -> Status[None]:
+def remove_server(request: HttpRequest, server_id: int) -> None:
     """Remove a server, with its verifications."""
     servers.remove(_row(server_id), actor(request))
-    return Status(204, None)
 
 
 @router.post(f"{_ONE}/verify", response={202: runs.Run})
@@ -167,4 +162,4 @@ def list_verifications(request: HttpRequest, server_id: int, query: Query[Window
 def get_verification(request: HttpRequest, server_id: int, run_id: int) -> VerificationWithResult:
     """Get all that one run found: the first differing token, the stops, and what was not checked."""
     run = find.row(models.Run.objects.filter(verification__server=_row(server_id)), run_id)
-    return VerificationWithResult.of(run.verification, **_columns(run.verification))
+    return VerificationWithResult.of(_verification(run.verification), result=run.verification.result)

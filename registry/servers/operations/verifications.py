@@ -14,6 +14,7 @@ from registry.base import locks, permissions, validation
 from registry.base.errors import OperationError, StaleError
 from registry.models import Notification, Run, Server, Template, User, Verification, Version
 from registry.runs.operations import runs
+from registry.versions.operations import labels
 from registry.versions.queries import label_history
 
 Outcome = Verification.Outcome
@@ -39,9 +40,13 @@ def verify(server: Server, author: User) -> Run:
     """Start a run, or give the one that is under way."""
     permissions.require_author(author)
     lock(server)
-    if version_for(server) is None:
+    if labels.version_of(server.template, server.label) is None:
         raise OperationError(f"{server.template} has no label {server.label} any more to verify against.")
-    return _unless_under_way(server, author).run
+    newest = _newest(server)
+    if newest is None or newest.run.finished:
+        newest = start(server, author)
+    assert newest is not None
+    return newest.run
 
 
 def label_moved(sender: Template, name: str, author: User | None, **_: object) -> None:
@@ -54,7 +59,7 @@ def start(server: Server, author: User | None) -> Verification | None:
     """For operations that have checked permission and locked the server. None when its label is gone."""
     runs.withdraw(_runs(server), "A newer run took its place.")
     Server.objects.filter(pk=server.pk).update(due_at=None)
-    if (version := version_for(server)) is None:
+    if (version := labels.version_of(server.template, server.label)) is None:
         return None
     run = runs.start(Run.Kind.VERIFY, server.name, {"server": server.pk}, author, version=version)
     return server.verifications.create(run=run, version=version)
@@ -88,10 +93,6 @@ def verify_due() -> None:
                 start(server, None)
 
 
-def version_for(server: Server) -> Version | None:
-    return Version.objects.filter(labels__template=server.template_id, labels__name=server.label).first()
-
-
 def earlier_versions(current: Version, label: str) -> list[Version]:
     """Those that the label held before, the most recent first."""
     template = current.template
@@ -102,13 +103,15 @@ def earlier_versions(current: Version, label: str) -> list[Version]:
 
 @transaction.atomic
 def finish(lease: runs.Lease, verification: Verification, found: Found) -> None:
-    """Only the newest verification speaks for its server. One that was overtaken is merely recorded."""
+    """Only the newest verification sets its server's state. An earlier one is just stored."""
     server = locks.held(Server.objects.filter(pk=verification.server_id or 0)).first()
     lease.report(found.summary, 1)
     lease.succeed(verification.version)
     columns = vars(found) | {"summary": validation.storable(found.summary)}
     Verification.objects.filter(pk=verification.pk).update(**columns)
-    if server and _newest(server) == verification and version_for(server) == verification.version:
+    if server is None or _newest(server) != verification:
+        return
+    if labels.version_of(server.template, server.label) == verification.version:
         _follow_up(server, found)
 
 
@@ -127,14 +130,6 @@ def _newest(server: Server) -> Verification | None:
     return server.verifications.select_related("run").defer("result").order_by("pk").last()
 
 
-def _unless_under_way(server: Server, author: User) -> Verification:
-    newest = _newest(server)
-    if newest is None or newest.run.finished:
-        newest = start(server, author)
-    assert newest is not None
-    return newest
-
-
 def _follow_up(server: Server, found: Found) -> None:
     age = timezone.now() - label_history.moves(server.template, server.label)[0].created_at
     is_fine, catching_up = found.outcome in (Outcome.MATCHES, Outcome.NO_DIFFERENCE), age < GRACE
@@ -145,11 +140,7 @@ def _follow_up(server: Server, found: Found) -> None:
         server.has_matched = True
     elif server.has_matched and (is_wrong or not catching_up):
         server.has_matched = False
-        _tell_admins(server, found)
+        summary = f"found that the server {server} no longer passes verification against {server.label}"
+        told = {"name": server.name, "label": server.label, "outcome": found.outcome, "found": found.summary}
+        audit.record(None, "server.stopped_matching", summary, server.template, server=server.pk, **told)
     server.save(update_fields=["has_matched", "due_at"])
-
-
-def _tell_admins(server: Server, found: Found) -> None:
-    summary = f"found that the server {server} no longer passes verification against {server.label}"
-    details = {"name": server.name, "label": server.label, "outcome": found.outcome, "found": found.summary}
-    audit.record(None, "server.stopped_matching", summary, server.template, server=server.pk, **details)

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 from django.contrib import messages
@@ -15,11 +15,13 @@ from registry.models import PRODUCTION, Role, Server, Template
 from registry.runs.queries import worker_status
 from registry.servers.operations import servers, verifications
 from registry.servers.operations.servers import Registration
-from registry.servers.pages import verification as display
 from registry.servers.queries import server_states
+from rolecall.servers.model import Verification as Report
 
 _TYPED = ("name", "url", "template", "label", "model")
 _MOST_SUGGESTED = 500
+# The export that suits each kind of server.
+_FORMATS = {"llama.cpp": "llama-cpp", "Ollama": "ollama", "vLLM": "vllm", "SGLang": "sglang"}
 
 
 @require_safe
@@ -35,19 +37,17 @@ def server_list(request: HttpRequest) -> HttpResponse:
 def server_page(request: HttpRequest, server_id: int, run_id: int | None = None) -> HttpResponse:
     """With a run, the page shows what that run found."""
     server = get_object_or_404(server_states.rows(), pk=server_id)
-    [standing], history = (
-        server_states.standings([server]),
-        server_states.verifications().filter(server=server),
-    )
+    [standing] = server_states.standings([server])
+    history = server_states.verifications().filter(server=server)
     shown = get_object_or_404(history, run=run_id) if run_id is not None else standing.answered
-    report = display.report_of(shown)
+    report = Report.model_validate(shown.result) if shown and shown.result is not None else None
     context = {
         "server": server,
         "standing": standing,
         "shown": shown,
         "is_earlier": shown not in (standing.newest, standing.answered),
         "report": report,
-        "format": report and display.FORMATS[report.server],
+        "format": report and _FORMATS[report.server],
         "page": page_of(request, history, 10),
         **_waiting([standing]),
     }
@@ -56,24 +56,25 @@ def server_page(request: HttpRequest, server_id: int, run_id: int | None = None)
 
 @sensitive_post_parameters("api_key")
 @require_http_methods(["GET", "HEAD", "POST"])
-def register(request: HttpRequest) -> HttpResponse:
-    stored = {"template": request.GET.get("template", ""), "label": PRODUCTION}
-    return _form_page(request, None, stored, lambda given: servers.register(given, user_of(request)))
-
-
-@sensitive_post_parameters("api_key")
-@require_http_methods(["GET", "HEAD", "POST"])
-def edit(request: HttpRequest, server_id: int) -> HttpResponse:
-    server = get_object_or_404(Server, pk=server_id)
-
-    def save(given: Registration) -> Server:
-        servers.update(Server.objects.filter(pk=server_id).first() or server, given, user_of(request))
-        messages.success(request, "The server is saved.")
-        return server
-
-    return _form_page(
-        request, server, {name: getattr(server, name) for name in (*_TYPED, "allow_private")}, save
-    )
+def server_form(request: HttpRequest, server_id: int | None = None) -> HttpResponse:
+    """Registers a server, or edits the one that is named."""
+    server = None if server_id is None else get_object_or_404(Server, pk=server_id)
+    permissions.require_role(user_of(request), Role.ADMIN)
+    names = Template.objects.order_by("name").values_list("name", flat=True)
+    form = server or {"template": request.GET.get("template", ""), "label": PRODUCTION}
+    context: dict[str, Any] = {"server": server, "form": form, "suggestions": names[:_MOST_SUGGESTED]}
+    if request.method == "POST":
+        try:
+            if server is None:
+                return redirect(servers.register(_registration(request), user_of(request)))
+            # A copy, so that the page of a refused edit still names the server as it is stored.
+            servers.update(copy(server), _registration(request), user_of(request))
+            messages.success(request, "The server is saved.")
+            return redirect(server)
+        except OperationError as error:
+            context |= {"error": str(error), "is_private": isinstance(error, PrivateAddressError)}
+            context |= {"form": _typed(request), "key_was_typed": bool(request.POST.get("api_key"))}
+    return render(request, "servers/server_form.html", context)
 
 
 @require_POST
@@ -107,26 +108,6 @@ def _poll(standings: list[server_states.Standing]) -> str:
     return "15s" if any(standing.server.due_at for standing in standings) else ""
 
 
-def _form_page(
-    request: HttpRequest,
-    server: Server | None,
-    stored: dict[str, Any],
-    save: Callable[[Registration], Server],
-) -> HttpResponse:
-    permissions.require_role(user_of(request), Role.ADMIN)
-    context: dict[str, Any] = {"server": server, "form": stored}
-    context["suggestions"] = Template.objects.order_by("name").values_list("name", flat=True)[
-        :_MOST_SUGGESTED
-    ]
-    if request.method == "POST":
-        try:
-            return redirect(save(_registration(request)))
-        except OperationError as error:
-            context |= {"error": str(error), "is_private": isinstance(error, PrivateAddressError)}
-            context |= {"form": _typed(request), "key_was_typed": bool(request.POST.get("api_key"))}
-    return render(request, "servers/server_form.html", context)
-
-
 def _typed(request: HttpRequest) -> dict[str, Any]:
     """All but the key, which goes into no page."""
     ticks = {name: name in request.POST for name in ("allow_private", "remove_key")}
@@ -136,11 +117,7 @@ def _typed(request: HttpRequest) -> dict[str, Any]:
 def _registration(request: HttpRequest) -> Registration:
     form = _typed(request)
     untyped = "" if form.pop("remove_key") else None
-    form["template"] = _template(form["template"].strip().lower())
-    return Registration(**form, api_key=request.POST.get("api_key", "").strip() or untyped)
-
-
-def _template(name: str) -> Template:
-    if template := Template.objects.filter(name=name).first():
-        return template
-    raise OperationError(f"There is no template named {name!r:.110}.")
+    name = form.pop("template").strip().lower()
+    if not (template := Template.objects.filter(name=name).first()):
+        raise OperationError(f"There is no template named {name!r:.110}.")
+    return Registration(**form, template=template, api_key=request.POST.get("api_key", "").strip() or untyped)

@@ -4,7 +4,7 @@ import io
 import threading
 import zipfile
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from registry.base.errors import OperationError
 from registry.models import Version
@@ -22,31 +22,22 @@ def _cost(export: Export) -> int:
     return _OVERHEAD + sum(map(len, export.files.values()))
 
 
-_lock = threading.Lock()
-_cache: LRUCache[tuple[str, str, Target], Export] = LRUCache(_CACHE_BYTES, _cost)
+def _key(version: Version, kind: str, target: Target) -> tuple[str, str, Target]:
+    """The bundle's hash, since the digest leaves out the parsers and the layout."""
+    return Version.objects.values_list("bundle__hash", flat=True).get(pk=version.pk), kind, target
+
+
+@cached(LRUCache(_CACHE_BYTES, _cost), _key, threading.Lock())
+def _built(version: Version, kind: str, target: Target) -> Export:
+    template = model_facts.with_settings(version.to_template(), version.original_files)
+    return exporting.build(template, kind, target)
 
 
 def build(version: Version, kind: str, weights: str = "") -> Export:
-    """The server will call the model by its template's name."""
-    target = Target(version.template.name, weights_name(weights))
-    # The bundle's hash, since the digest leaves out the parsers and the layout.
-    key = (Version.objects.values_list("bundle__hash", flat=True).get(pk=version.pk), kind, target)
-    with _lock:
-        export = _cache.get(key)
-    if export is None:
-        template = model_facts.with_settings(version.to_template(), version.original_files)
-        export = exporting.build(template, kind, target)
-        if _cost(export) <= _CACHE_BYTES:
-            with _lock:
-                _cache[key] = export
-    return export
-
-
-def weights_name(text: str) -> str:
-    """Only ever text in a command or a file: the site reads no path."""
-    if len(text) > WEIGHTS_LIMIT or not text.strip().isprintable():
+    """The server will call the model by its template's name. `weights` is only text: no path is read."""
+    if len(weights) > WEIGHTS_LIMIT or not weights.strip().isprintable():
         raise OperationError(f"Name the weights in one line of at most {WEIGHTS_LIMIT} characters.")
-    return text.strip()
+    return _built(version, kind, Target(version.template.name, weights.strip()))
 
 
 def zipped(export: Export) -> bytes:

@@ -14,7 +14,7 @@ NO_LABEL = "no-label"
 class Standing:
     """`version` is the number of the label's. `answered` is the newest verification that has an outcome.
 
-    Only verifications against that version count, so none speaks of a version that the label has left.
+    Only verifications against that version count, so a result for an earlier version is never shown.
     """
 
     server: Server

@@ -53,7 +53,7 @@ def test_a_revoked_link_makes_nothing(client, link, admin):
 
 def test_a_former_admins_link_makes_nothing(client, link, admin, reviewer):
     people.set_role(reviewer, "admin", admin)
-    people.deactivate(admin, reviewer)
+    people.set_active(admin, False, reviewer)
     assert client.post(link, FORM).status_code == 410
 
 

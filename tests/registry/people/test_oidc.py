@@ -134,7 +134,7 @@ def test_the_opt_in_role_waits_for_the_first_admin(client, configure):
 def test_a_deactivated_account_stays_out(client, configure, admin):
     configure(ROLE="viewer")
     through_provider(client, "newcomer")
-    people.deactivate(User.objects.get(username="newcomer"), admin)
+    people.set_active(User.objects.get(username="newcomer"), False, admin)
     assert "This account is deactivated" in through_provider(client, "newcomer").text
     assert who(client) is None
 

@@ -58,7 +58,7 @@ def test_a_link_expires_after_a_day(client, link, monkeypatch):
 
 def test_a_link_opens_no_deactivated_account_and_no_other(client, link, admin, author):
     assert client.get(link.replace(f"/{author.pk}-", f"/{admin.pk}-")).status_code == 410
-    people.deactivate(author, admin)
+    people.set_active(author, False, admin)
     assert client.get(link).status_code == 410
 
 

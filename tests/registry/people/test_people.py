@@ -60,7 +60,7 @@ def test_two_admins_leaving_at_once_leave_one(transactional_db, admin, reviewer,
         person = User.objects.get(pk=other.pk if each_other else actor.pk)
         start.wait()
         try:
-            people.deactivate(person, actor)
+            people.set_active(person, False, actor)
         except (PermissionDenied, OperationError):
             return "refused"
         finally:
@@ -83,8 +83,8 @@ def test_an_admin_who_just_lost_the_role_can_do_nothing(admin, reviewer, viewer)
     "deed",
     [
         lambda actor, person: people.set_role(person, "admin", actor),
-        lambda actor, person: people.deactivate(person, actor),
-        lambda actor, person: people.reactivate(person, actor),
+        lambda actor, person: people.set_active(person, False, actor),
+        lambda actor, person: people.set_active(person, True, actor),
         lambda actor, person: invitations.invite(actor, "admin"),
         lambda actor, person: passwords.issue_reset_key(person, actor),
     ],
@@ -105,7 +105,7 @@ def test_the_entry_that_makes_review_possible_says_so(admin, author, viewer):
     assert not says_so(people.set_role, author, "admin", admin)
     assert not says_so(people.deactivate, author, admin)
     assert says_so(people.reactivate, author, admin)
-    people.deactivate(author, admin)
+    people.set_active(author, False, admin)
     assert says_so(invitations.accept, invitations.invite(admin, "reviewer")[0], "second", None)
     assert last_entry().details["person"] == "second"
     assert not says_so(invitations.accept, invitations.invite(admin, "reviewer")[0], "third", None)

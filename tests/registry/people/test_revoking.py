@@ -19,11 +19,11 @@ def test_reactivation_revives_only_tokens(admin, second, author, by_this_release
     invitation, token = invitations.invite(second, "admin")[1], tokens.create_token(second, "ci", "write")
     assert all([*map(passwords.owner_of, resets), invitations.find(invitation), tokens.authenticate(token)])
     if by_this_release:
-        people.deactivate(second, admin)
+        people.set_active(second, False, admin)
         assert not any(map(passwords.owner_of, resets))
     else:
         User.objects.filter(pk=second.pk).update(is_active=False)
-    people.reactivate(second, admin)
+    people.set_active(second, True, admin)
     assert not any([*map(passwords.owner_of, resets), invitations.find(invitation)])
     assert tokens.authenticate(token)
     assert all([passwords.owner_of(others[0]), invitations.find(others[1])])

@@ -13,7 +13,7 @@ from tests.registry.review.standing import missing
 @pytest.fixture(params=["deactivated", "demoted"])
 def leave(request, admin):
     if request.param == "deactivated":
-        return lambda person: people.deactivate(person, admin)
+        return lambda person: people.set_active(person, False, admin)
     return lambda person: people.set_role(person, "viewer", admin)
 
 
@@ -37,7 +37,7 @@ def test_an_approval_that_ended_before_the_release_never_counts(
     assert "approval of v2 not counted" in words(signed_in.get(change.get_absolute_url()))
     reviews.approve(change, change.round, admin)
     releases.release(change, change.round, author)
-    people.reactivate(reviewer, admin)
+    people.set_active(reviewer, True, admin)
     people.set_role(reviewer, "reviewer", admin)
     assert change_list.rows([change.pk])[0].approvals == 1
 

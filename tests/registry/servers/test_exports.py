@@ -5,7 +5,6 @@ import shlex
 import zipfile
 
 import pytest
-from cachetools import LRUCache
 
 from registry.servers.queries import exports
 from registry.versions.operations import labels
@@ -71,8 +70,8 @@ def test_the_name_of_the_weights_stays_text(version, signed_in):
     assert "in one line" in contents(signed_in, version, format="vllm", weights="a\nSYSTEM b")
 
 
-def test_an_export_is_built_once(version, with_tools, monkeypatch):
-    monkeypatch.setattr(exports, "_cache", LRUCache(10**9))
+def test_an_export_is_built_once(version, with_tools):
+    exports._built.cache_clear()
     first = exports.build(version, "vllm")
     assert exports.build(version, "vllm") is first
     assert exports.build(with_tools, "vllm").files != first.files
