@@ -103,8 +103,8 @@ def test_the_entry_that_makes_review_possible_says_so(admin, author, viewer):
     assert not says_so(people.set_role, viewer, "author", admin)
     assert says_so(people.set_role, author, "reviewer", admin)
     assert not says_so(people.set_role, author, "admin", admin)
-    assert not says_so(people.deactivate, author, admin)
-    assert says_so(people.reactivate, author, admin)
+    assert not says_so(people.set_active, author, False, admin)
+    assert says_so(people.set_active, author, True, admin)
     people.set_active(author, False, admin)
     assert says_so(invitations.accept, invitations.invite(admin, "reviewer")[0], "second", None)
     assert last_entry().details["person"] == "second"
