@@ -2,7 +2,7 @@
 
 Every file gets a new key and is never written again. It counts once a row of the database names it.
 Whatever the storage raises, here or while a file is read, becomes a StorageError.
-A running site saves and removes through `operations.site_files`.
+A running site saves and removes through site_files.py.
 """
 
 import contextlib
@@ -12,18 +12,31 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import IO, Any, BinaryIO, cast
 
+from django.conf import settings
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import FileResponse
+from django.utils.module_loading import import_string
 
 from registry.base.errors import StorageError
+from rolecall.errors import FieldError
+from rolecall.site import environment
 
 UPLOADS = "uploads"
 RUNS = "runs"
 OWNER = "owner"
 
 _BLOCK = 1 << 18
+
+
+def require_backend() -> None:
+    """As a process starts. Django would import the backend only when a file is first needed."""
+    try:
+        if environment.STORAGE.text:
+            import_string(str(settings.STORAGES["default"]["BACKEND"]))
+    except (ImportError, TypeError, ValueError) as error:
+        raise FieldError(f"ROLECALL_STORAGE names a backend that is not installed: {error}.") from None
 
 
 def folder_of(run_id: int) -> str:

@@ -12,7 +12,6 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import dj_database_url
 from django.conf import settings
 from django.db import connection
-from django.utils.module_loading import import_string
 
 from rolecall.errors import FieldError
 from rolecall.site import environment
@@ -38,7 +37,7 @@ _POSTGRES_OPTIONS = {
 _REDIS_TLS = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
 _REDIS_CHECKS = ("required", "optional", "none", "CERT_REQUIRED", "CERT_OPTIONAL", "CERT_NONE")
 _ESCAPES = "In a password, write / as %2F, ? as %3F and # as %23."
-_BUCKET = "registry.base.bucket.BucketStorage"
+_BUCKET = "rolecall.site.bucket.BucketStorage"
 _FOLDER = "django.core.files.storage.FileSystemStorage"
 
 
@@ -67,16 +66,12 @@ def storage(home: Path) -> dict[str, Any]:
     if environment.S3_URL.text:
         return _bucket(environment.S3_URL.text)
     if not environment.STORAGE.text:
-        options = {"location": str(home / "files")}
-        return {"BACKEND": _FOLDER, "OPTIONS": options}
-    try:
-        entry = json.loads(environment.STORAGE.text)
-        import_string(entry["BACKEND"])
-        return {"BACKEND": entry["BACKEND"], "OPTIONS": dict(entry.get("OPTIONS", {}))}
-    except ImportError as error:
-        raise FieldError(f"ROLECALL_STORAGE names a backend that is not installed: {error}.") from None
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise FieldError('ROLECALL_STORAGE must look like {"BACKEND": "…", "OPTIONS": {…}}.') from None
+        return {"BACKEND": _FOLDER, "OPTIONS": {"location": str(home / "files")}}
+    with contextlib.suppress(ValueError, TypeError):
+        match json.loads(environment.STORAGE.text):
+            case {"BACKEND": str(backend), **others}:
+                return {"BACKEND": backend, "OPTIONS": dict(others.get("OPTIONS", {}))}
+    raise FieldError('ROLECALL_STORAGE must look like {"BACKEND": "…", "OPTIONS": {…}}.')
 
 
 def _bucket(url: str) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from botocore.exceptions import SSLError
 from celery import Celery
 from kombu.exceptions import OperationalError
 
-from registry.base.bucket import BucketStorage
 from rolecall.errors import FieldError
 from rolecall.site import services
+from rolecall.site.bucket import BucketStorage
 from tests.registry.activity.servers import self_signed
 from tests.services import Redis
 from tests.site.processes import eventually, free_port

@@ -14,9 +14,10 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from registry.base import bucket, storage
+from registry.base import storage
 from registry.base.errors import StorageError
 from rolecall.runs.rows import open_dataset
+from rolecall.site import bucket
 from tests.services import S3
 from tests.settings import IS_COMPANY
 
@@ -36,7 +37,7 @@ def bucket_at(settings, monkeypatch):
         monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         options = {"endpoint_url": endpoint, "bucket_name": name, "region_name": "us-east-1", "proxies": {}}
         options |= {"access_key": S3.key, "secret_key": S3.secret}
-        entry = {"BACKEND": "registry.base.bucket.BucketStorage", "OPTIONS": options}
+        entry = {"BACKEND": "rolecall.site.bucket.BucketStorage", "OPTIONS": options}
         settings.STORAGES = settings.STORAGES | {"default": entry}
 
     return use

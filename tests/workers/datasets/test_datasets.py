@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.apps import apps
 from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
@@ -147,9 +148,15 @@ def test_the_default_storage_is_left_empty(settings, tmp_path, author, start, co
     assert left == {"runs", "uploads", "owner", *site_files.own_marks()}
 
 
-@pytest.mark.parametrize("text", ["s3://hush", '["hush"]', '{"hush": 1}', '{"BACKEND": "nowhere.Storage"}'])
-def test_a_malformed_storage_setting_is_refused_and_not_quoted(monkeypatch, tmp_path, text):
+@pytest.mark.parametrize(
+    "text", ["s3://hush", '["hush"]', '{"hush": 1}', '{"BACKEND": 1}', '{"BACKEND": "nowhere.Storage"}']
+)
+def test_a_malformed_storage_setting_is_refused_and_not_quoted(monkeypatch, settings, tmp_path, text):
+    def start():
+        settings.STORAGES = settings.STORAGES | {"default": services.storage(tmp_path)}
+        apps.get_app_config("registry").ready()
+
     monkeypatch.setenv("ROLECALL_STORAGE", text)
     with pytest.raises(FieldError, match="ROLECALL_STORAGE") as refusal:
-        services.storage(tmp_path)
+        start()
     assert "hush" not in str(refusal.value)
