@@ -19,7 +19,7 @@ def _add_view(**_: object) -> None:
     def empty(request: HttpRequest) -> HttpResponse:
         return HttpResponse()
 
-    import_module("registry.web.root_urls").urlpatterns.insert(0, path(PATH[1:], empty))
+    import_module("registry.web.urls").urlpatterns.insert(0, path(PATH[1:], empty))
     clear_url_caches()
     request_started.disconnect(_add_view)
 

@@ -8,15 +8,20 @@ import contextlib
 import io
 import logging
 from concurrent.futures import Future, ThreadPoolExecutor
+from importlib import import_module
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from django.conf import settings
+from django.contrib.auth import get_user
+from django.db import connection
+from django.http import HttpRequest, parse_cookie
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.utilities import InternalServerError, RequestEntityTooLarge
 
-from registry.web import failures, senders
+from registry.people.operations import tokens
+from registry.web import failures
 from rolecall import limits
 
 logger = logging.getLogger(__name__)
@@ -115,7 +120,7 @@ class Channel(HTTPChannel):
         request: Any = self.request
         if request and request.body_bytes_received > _UNCHECKED_BYTES:
             if request.sender_is_known is None:
-                request.sender_is_known = _lookups.submit(senders.is_known, request.headers)
+                request.sender_is_known = _lookups.submit(_is_signed_in, request.headers)
                 request.sender_is_known.add_done_callback(lambda _: self.server.pull_trigger())
             if not request.sender_is_known.done():
                 return False
@@ -126,3 +131,15 @@ class Channel(HTTPChannel):
         if self.request:
             self.request.close()
         super().handle_close()
+
+
+def _is_signed_in(headers: dict[str, str]) -> bool:
+    """It grants nothing. The whole request is checked as any other is, once it is here."""
+    scheme, _, secret = headers.get("AUTHORIZATION", "").partition(" ")
+    with contextlib.closing(connection):
+        if scheme.lower() == "bearer":
+            return tokens.authenticate(secret.strip()) is not None
+        request = HttpRequest()
+        key = parse_cookie(headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME)
+        request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
+        return get_user(request).is_authenticated

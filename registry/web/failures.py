@@ -42,5 +42,5 @@ def answer(path: str, error: BaseException, is_visit: bool = False) -> HttpRespo
         return refusal.response()
     is_full = refusal.status == HTTPStatus.INSUFFICIENT_STORAGE
     context = {"title": "The disk is full" if is_full else "Rolecall is unavailable", "reason": str(refusal)}
-    page = render_to_string("503.html", context | {"is_visit": is_visit})
+    page = render_to_string("error.html", context | {"is_visit": is_visit})
     return HttpResponse(page, status=refusal.status, headers=refusal.headers)

@@ -7,53 +7,66 @@ from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import resolve
+from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
+
+from registry.base import render_throttle
 
 View = Callable[[HttpRequest], HttpResponse]
 
 
-def no_body_for_head(get_response: View) -> View:
-    """Neither Django nor waitress drops it, and a stray body corrupts the next reply on a connection."""
+class HeadMiddleware(MiddlewareMixin):
+    """Drops the body of an answer to HEAD. Neither Django nor waitress does, and it corrupts the next one."""
 
-    def answer(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if request.method == "HEAD" and isinstance(response, StreamingHttpResponse):
             response.streaming_content = []
         elif request.method == "HEAD":
             response.content = b""
         return response
 
-    return answer
 
-
-def health_for_any_host(get_response: View) -> View:
+class HealthMiddleware(MiddlewareMixin):
     """A load balancer asks by a process's own address, which the check of host names would refuse."""
 
-    def answer(request: HttpRequest) -> HttpResponse:
-        is_health = request.path in settings.ROLECALL_HEALTH_PATHS and request.method in ("GET", "HEAD")
-        view: View = resolve(request.path).func if is_health else get_response
-        response = view(request)
-        if is_health:
-            response["Content-Length"] = len(response.content)
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        if request.path not in settings.ROLECALL_HEALTH_PATHS or request.method not in ("GET", "HEAD"):
+            return None
+        response: HttpResponse = resolve(request.path).func(request)
+        response["Content-Length"] = len(response.content)
         return response
 
-    return answer
 
-
-def page_for_a_forms_address(get_response: View) -> View:
+class WrongMethodPageMiddleware(MiddlewareMixin):
     """A refused form leaves its address in the browser, and Django answers a visit there with a blank."""
 
-    def answer(request: HttpRequest) -> HttpResponse:
-        response = get_response(request)
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         is_visit = request.method == "GET" and response.status_code == HTTPStatus.METHOD_NOT_ALLOWED
         if is_visit and not response.content:
             response.content = render_to_string("405.html", request=request)
         return response
 
-    return answer
+
+class RenderThrottleMiddleware:
+    def __init__(self, get_response: View) -> None:
+        self._get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        # Ninja sets `auth`, which for a token is its owner.
+        with render_throttle.on_behalf_of(lambda: getattr(request, "auth", request.user).pk):
+            return self._get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, render_throttle.ThrottledError):
+            return None
+        context = {"title": "Too much at once", "reason": str(error), "is_visit": request.method == "GET"}
+        response = render(request, "error.html", context, status=HTTPStatus.TOO_MANY_REQUESTS)
+        response["Retry-After"] = "1"
+        return response
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):

@@ -6,6 +6,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from django.db import Error, connection
 
@@ -82,14 +83,6 @@ def _storage() -> str:
     return "ok"
 
 
-def _scheduler() -> str:
-    return _seen(worker_status.scheduler_is_up)
-
-
-def _worker() -> str:
-    return _seen(worker_status.up)
-
-
 def _seen(is_up: Callable[[], object]) -> str:
     try:
         return "ok" if is_up() else "down"
@@ -101,8 +94,8 @@ SERVICES = {
     "database": Service("database", _database, fresh=1),
     "broker": Service("broker", _broker, fresh=2),
     "storage": Service("storage", _storage, fresh=5),
-    "scheduler": Service("scheduler", _scheduler, fresh=2),
-    "worker": Service("worker", _worker, fresh=2),
+    "scheduler": Service("scheduler", partial(_seen, worker_status.scheduler_is_up), fresh=2),
+    "worker": Service("worker", partial(_seen, worker_status.up), fresh=2),
 }
 
 

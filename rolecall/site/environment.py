@@ -170,41 +170,8 @@ OIDC_ROLE = Setting(
     "`viewer`, `author` or `reviewer`. Unset, they need an invitation.",
 )
 
-ALL = (
-    HOME,
-    DATABASE_URL,
-    REDIS_URL,
-    S3_URL,
-    STORAGE,
-    KEEP_OUTPUTS_DAYS,
-    KEEP_LINKS_DAYS,
-    SECRET_KEY,
-    URL,
-    HSTS_SECONDS,
-    ALLOWED_HOSTS,
-    PROXIES,
-    LOG_FORMAT,
-    LOG_LEVEL,
-    FIRST_MODEL,
-    WEB_THREADS,
-    CACHED_TOKENIZERS,
-    WORKER_THREADS,
-    WORKER_SHARDS,
-    SHARD_BYTES,
-    WEIGHTS,
-    LEASE_SECONDS,
-    SWEEP_SECONDS,
-    MAX_ATTEMPTS,
-    STORAGE_WAIT_SECONDS,
-    UPSTREAM_HOURS,
-    EMAIL_URL,
-    EMAIL_FROM,
-    OIDC_ISSUER,
-    OIDC_CLIENT_ID,
-    OIDC_CLIENT_SECRET,
-    OIDC_NAME,
-    OIDC_ROLE,
-)
+# In the order above, which is that of docs/settings.md.
+ALL = tuple(value for value in globals().values() if isinstance(value, Setting))
 
 
 def validate() -> None:

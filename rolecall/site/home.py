@@ -69,17 +69,13 @@ def scratch(home: Path) -> str:
 
 
 def secret(home: Path) -> str:
+    """Of several processes that start together, one generates it, and none reads half a file."""
     path = home / "secret"
     if not path.exists():
-        _write_once(path, secrets.token_urlsafe(50))
+        with tempfile.NamedTemporaryFile("w", dir=home) as draft:
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.fsync(draft.fileno())
+            with contextlib.suppress(FileExistsError):
+                os.link(draft.name, path)
     return path.read_text().strip()
-
-
-def _write_once(path: Path, text: str) -> None:
-    """Of several processes that start together, one wins, and none reads half a file."""
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-        draft.write(text)
-        draft.flush()
-        os.fsync(draft.fileno())
-        with contextlib.suppress(FileExistsError):
-            os.link(draft.name, path)

@@ -39,7 +39,7 @@ DEBUG = False
 SECRET_KEY = environment.SECRET_KEY.text or home.secret(ROLECALL_HOME)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.ALLOWED_HOSTS.items]
 ALLOWED_HOSTS += [_public.hostname] if _public.hostname else []
-ROOT_URLCONF = "registry.web.root_urls"
+ROOT_URLCONF = "registry.web.urls"
 WSGI_APPLICATION = "rolecall.site.wsgi.application"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -65,9 +65,9 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "rolecall.site.request_log.middleware",
-    "registry.web.middleware.no_body_for_head",
+    "registry.web.middleware.HeadMiddleware",
     "django.middleware.security.SecurityMiddleware",
-    "registry.web.middleware.health_for_any_host",
+    "registry.web.middleware.HealthMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "registry.web.forms.once.OnceMiddleware",  # Outside those that set cookies.
@@ -80,8 +80,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "registry.web.middleware.page_for_a_forms_address",
-    "registry.web.throttling.RenderThrottleMiddleware",
+    "registry.web.middleware.WrongMethodPageMiddleware",
+    "registry.web.middleware.RenderThrottleMiddleware",
     "registry.web.forms.stale.StaleFormMiddleware",
 ]
 

@@ -13,6 +13,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from pydantic import BaseModel
 
 from registry.base import errors, outages
+from registry.base.render_throttle import ThrottledError
 from rolecall.errors import (
     ExportError,
     LimitError,
@@ -25,7 +26,7 @@ from rolecall.errors import (
 logger = logging.getLogger(__name__)
 
 _MOST_NAMED = 5
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "5"}}
 # The first that matches decides.
 _REFUSALS: dict[type[Exception], tuple[int, str]] = {
     PermissionDenied: (403, "forbidden"),
@@ -36,6 +37,7 @@ _REFUSALS: dict[type[Exception], tuple[int, str]] = {
     errors.ConflictError: (409, "conflict"),
     errors.UnchangedError: (409, "unchanged"),
     errors.NameTakenError: (409, "name-taken"),
+    ThrottledError: (429, "busy"),
     errors.StorageError: (503, "storage"),
     LossyExportError: (409, "lossy"),
     ExportError: (409, "cannot-export"),

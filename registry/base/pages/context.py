@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 
+from registry.base import links
 from registry.models import User
 from rolecall.errors import RolecallError
 
@@ -44,6 +44,5 @@ def showing_refusal(request: HttpRequest) -> Iterator[None]:
 
 
 def curl_command(request: HttpRequest, name: str, query: str, token: str = "$ROLECALL_TOKEN") -> str:
-    path = reverse("api:bundle", args=[name])
-    url = settings.ROLECALL_URL + path if settings.ROLECALL_URL else request.build_absolute_uri(path)
+    url = links.absolute(request, reverse("api:bundle", args=[name]))
     return f'curl -H "Authorization: Bearer {token}" \\\n  "{url}?{query}"'

@@ -9,8 +9,6 @@ from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 
 from registry.base.api import auth, errors, parsing
-from registry.base.render_throttle import ThrottledError
-from registry.web import throttling
 from registry.web.api import docs
 
 # In the order of the reference.
@@ -44,7 +42,6 @@ for _subject, _modules in _ROUTERS:
         api.add_router("", f"registry.{_subject}.api.{_module}.router")
 for _kind in errors.HANDLED:
     api.add_exception_handler(_kind, errors.handle)
-api.add_exception_handler(ThrottledError, throttling.refuse_in_api)
 
 
 def _for_programs(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:

@@ -56,9 +56,7 @@ def _files(request: HttpRequest) -> list[tuple[str, str | None, str]]:
     found = []
     for field, files in request.FILES.lists():
         for file in files:
-            digest = hashlib.sha256()
-            for chunk in file.chunks():
-                digest.update(chunk)
             file.seek(0)
-            found.append((field, file.name, digest.hexdigest()))
+            found.append((field, file.name, hashlib.file_digest(file, "sha256").hexdigest()))
+            file.seek(0)
     return found

@@ -71,7 +71,7 @@ class OnceMiddleware:
             time.sleep(0.05)
         reason = "It has had no answer yet. Look whether it took effect, then reload its page if it did not."
         context = {"title": "This form was already sent", "reason": f"It was not done again. {reason}"}
-        return render(request, "503.html", context, status=HTTPStatus.CONFLICT)
+        return render(request, "error.html", context, status=HTTPStatus.CONFLICT)
 
 
 def _is_from_a_page(request: HttpRequest) -> bool:
