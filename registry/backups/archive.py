@@ -2,11 +2,12 @@
 
 import contextlib
 import hashlib
+import io
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from pydantic import ValidationError
 
@@ -26,10 +27,7 @@ def blocks(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def checksum(file: IO[bytes]) -> str:
-    found = hashlib.sha256()
-    for block in blocks(file):
-        found.update(block)
-    return found.hexdigest()
+    return hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest()
 
 
 def is_backup(path: Path) -> bool:

@@ -8,13 +8,14 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.utils import timezone
 
-from registry.backups import archive, digests, schema, stored_files, tables
+from registry.backups import archive, schema, stored_files, tables
 from registry.backups.manifest import BackupError, Manifest
 from registry.base import site_files
 from registry.datasets.operations.shards import ShardLease
-from registry.models import Run, ShardRun, Site, User, Worker
+from registry.models import Bundle, OriginalFile, Run, ShardRun, Site, Snapshot, User, Version, Worker
 from registry.runs.operations.runs import Lease
-from rolecall.site.schema import locked
+from rolecall.site.schema import explaining, locked
+from rolecall.tokens.snapshot import hash_of
 
 _ELSEWHERE = "Restore into a new data folder (ROLECALL_HOME) or an empty database (DATABASE_URL)."
 
@@ -22,7 +23,7 @@ _ELSEWHERE = "Restore into a new data folder (ROLECALL_HOME) or an empty databas
 def restore(path: Path, take_storage: bool = False) -> Manifest:
     with (
         archive.reading(path) as reader,
-        schema.explaining(),
+        explaining(BackupError),
         locked(),
         # SQLite can migrate within a transaction only if this came first.
         connection.constraint_checks_disabled(),
@@ -34,7 +35,7 @@ def restore(path: Path, take_storage: bool = False) -> Manifest:
             stored_files.require_unused(reader, own_marks)
         _load(reader)
         schema.migrate()
-        digests.verify()
+        verify_digests()
         _hand_back_runs()
         stored_files.restore(reader)
         Site.objects.create(pk=1, restored_from=reader.manifest.site)
@@ -105,3 +106,20 @@ def _hand_back_runs() -> None:
         Lease(run).release()
     for part in ShardRun.objects.exclude(lease=None).select_related("run"):
         ShardLease(part).release()
+
+
+def verify_digests() -> None:
+    """Works out again every digest and hash that the database records."""
+    for model in (Snapshot, OriginalFile):
+        for digest in model._default_manager.values_list("hash", flat=True):
+            _require_digest(digest, hash_of(model.read(digest)), f"A row of {model._meta.db_table}")
+    for version in Version.objects.select_related("template").iterator(20):
+        _require_digest(version.digest, version.to_template().digest, f"{version.template} {version}")
+    for bundle in Bundle.objects.select_related("version__template").iterator(20):
+        subject = f"The bundle of {bundle.version.template} {bundle.version}"
+        _require_digest(bundle.hash, hash_of(bundle.document.encode()), subject)
+
+
+def _require_digest(recorded: str, found: str, subject: str) -> None:
+    if found != recorded:
+        raise BackupError(f"{subject} does not match its digest {recorded}. Nothing was restored.")

@@ -1,18 +1,16 @@
 """The tables as a given set of migrations left them, which need not be those of this release."""
 
-import contextlib
 import functools
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from django.apps.registry import Apps
-from django.db import Error, connection
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
-from registry.backups.manifest import BackupError, Migration
-from rolecall.site.schema import unusable
+from registry.backups.manifest import Migration
 
 Models = dict[str, type[Model]]
 
@@ -56,11 +54,3 @@ def _settle(step: str, *_: object) -> None:
     """PostgreSQL alters no table whose foreign keys are still to be checked."""
     if step == "apply_success" and connection.vendor == "postgresql":
         connection.check_constraints()
-
-
-@contextlib.contextmanager
-def explaining() -> Iterator[None]:
-    try:
-        yield
-    except Error as error:
-        raise BackupError(str(unusable(error))) from None

@@ -73,17 +73,13 @@ def _restore(key: str, archive: Reader) -> None:
     """A file that is there already stays, unless it differs, as one that a killed restore left would."""
     with archive.open(_member(key)) as member:
         if storage.exists(key):
-            if _stored_checksum(key) == archive.sums[_member(key)]:
-                return
+            with storage.opened(key) as stored:
+                if checksum(stored) == archive.sums[_member(key)]:
+                    return
             storage.remove([key])
         if (saved := storage.save_as(key, member)) != key:
             storage.remove([saved])
             raise BackupError(f"The storage would not keep {key} under that name.")
-
-
-def _stored_checksum(key: str) -> str:
-    with storage.opened(key) as file:
-        return checksum(file)
 
 
 def _member(key: str) -> str:

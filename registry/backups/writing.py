@@ -10,12 +10,14 @@ from typing import Any, cast
 from django.db import connection, transaction
 from django.utils import timezone
 
-from registry.backups import archive, replacing, schema, stored_files, tables
+from registry.backups import archive, schema, stored_files, tables
 from registry.backups.manifest import FORMAT, BackupError, Manifest
 from registry.models import Site
+from rolecall.formats.outputs import Kind, Output
 from rolecall.io import files
 from rolecall.io.wording import counted
 from rolecall.site import services
+from rolecall.site.schema import explaining
 
 # A session's key would sign in whoever reads the backup. The others are of use only to the running site.
 _LEFT_OUT = ("django_session", "registry_worker", "registry_site", "registry_submission")
@@ -24,15 +26,15 @@ _MOST_SNAPSHOTS = 50
 
 
 def back_up(path: Path, allow_missing: bool = False) -> Manifest:
-    with schema.explaining(), files.explaining(path, BackupError):
+    with explaining(BackupError), files.explaining(path, BackupError):
         _require_site()
         site = _this_site()
-        output, earlier = replacing.output(path), replacing.earlier_backup(path, site)
+        output, earlier = _output(path), _earlier_backup(path, site)
         with output.open() as file, archive.writing(file) as writer:
             if earlier is None:  # An empty file's mode was not chosen for secrets.
                 os.fchmod(file.fileno(), 0o600)
             manifest = _write(writer, site, allow_missing)
-            replacing.require_no_last_copy(path, earlier, manifest)
+            _require_no_last_copy(path, earlier, manifest)
             writer.finish(manifest)
     return manifest
 
@@ -112,3 +114,32 @@ def _lost(keys: set[str]) -> BackupError:
         f"{min(keys)}. Set ROLECALL_HOME, ROLECALL_S3_URL or ROLECALL_STORAGE as the site has it. "
         "If the files are lost, --allow-missing backs up all the rest."
     )
+
+
+def _output(path: Path) -> Output:
+    """An empty file may be replaced, but not one of SQLite's journals."""
+    database = connection.settings_dict["NAME"]
+    journals = [f"{database}{end}" for end in ("-wal", "-shm")] if connection.vendor == "sqlite" else []
+    return Output(path, Kind("a backup", archive.is_backup), journals, BackupError, mode=0o600)
+
+
+def _earlier_backup(path: Path, site: Site | None) -> Manifest | None:
+    """The one to be replaced. It must be of this site, or of the one that this was restored from."""
+    if not (path.exists() and path.stat().st_size):
+        return None
+    earlier, ours = archive.manifest_of(path), (site.key.hex, site.restored_from) if site else ()
+    if earlier and earlier.site not in ("", *ours):
+        raise BackupError(
+            f"{path} is a backup of another site, which was in {earlier.database}, so it is left alone. "
+            f"These settings name {services.in_use()['database']}. Correct them, or choose another name."
+        )
+    return earlier
+
+
+def _require_no_last_copy(path: Path, earlier: Manifest | None, new: Manifest) -> None:
+    """A job that runs each night must never cost the last good copy of a file."""
+    if earlier and (only_there := set(earlier.files).intersection(new.missing_files)):
+        raise BackupError(
+            f"{path} holds {counted(len(only_there), 'file')} that the storage lacks, so it is left alone. "
+            "Choose another name."
+        )

@@ -47,7 +47,5 @@ def manage(arguments: list[str]) -> None:
     from rolecall.site import schema
 
     setup()
-    try:
+    with schema.explaining(caught=OperationalError):
         execute_from_command_line(arguments)
-    except OperationalError as error:
-        raise schema.unusable(error) from None

@@ -13,7 +13,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 
-from rolecall.errors import LoadError
+from rolecall.errors import LoadError, RolecallError
 
 logger = logging.getLogger(__name__)
 
@@ -23,16 +23,18 @@ _ADVISORY_LOCK = int.from_bytes(b"rolecall")
 @contextlib.contextmanager
 def migrated() -> Iterator[None]:
     """Migrate. No other process does so, or enters this block, until it ends."""
+    with explaining(), locked():
+        call_command("migrate", interactive=False, verbosity=0)
+        yield
+
+
+@contextlib.contextmanager
+def explaining(refusal: type[RolecallError] = LoadError, caught: type[Error] = Error) -> Iterator[None]:
+    """Turns a database's error into a refusal that names the database."""
     try:
-        with locked():
-            call_command("migrate", interactive=False, verbosity=0)
-            yield
-    except Error as error:
-        raise unusable(error) from None
-
-
-def unusable(error: Error) -> LoadError:
-    return LoadError(f"Cannot use the database {connection.settings_dict['NAME']}: {error}")
+        yield
+    except caught as error:
+        raise refusal(f"Cannot use the database {connection.settings_dict['NAME']}: {error}") from None
 
 
 def is_current() -> bool:

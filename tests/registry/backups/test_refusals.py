@@ -8,7 +8,7 @@ import pytest
 from allauth.socialaccount.models import SocialAccount
 from django.db import connection, transaction
 
-from registry.backups import archive, digests, tables
+from registry.backups import archive, restoring, tables
 from registry.backups.archive import MANIFEST
 from registry.backups.manifest import BackupError
 from registry.base import storage
@@ -177,7 +177,7 @@ def test_each_kind_of_digest_is_worked_out_again(site, table, column, value, sub
     site.execute(f"DROP TRIGGER {table}_immutable")
     site.execute(f"UPDATE {table} SET {column} = %s", value)
     with site.opened(), pytest.raises(BackupError, match=f"{subject} does not match its digest"):
-        digests.verify()
+        restoring.verify_digests()
 
 
 def test_a_row_that_only_sqlite_can_hold_is_named(site, new_company, refusal):
