@@ -5,7 +5,7 @@ from typing import Any
 from playground.examples import as_input
 from playground.state import Input
 from registry.datasets.operations import dataset_runs
-from registry.datasets.pages.words import row_name
+from registry.datasets.pages.tags import row_name
 from registry.datasets.queries import dataset_rows
 from registry.models import Run
 from rolecall import RolecallError

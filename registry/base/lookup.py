@@ -1,10 +1,10 @@
-"""Finding a template or version by the name in a request, which may be any text."""
+"""Finding what a request names, which may be any text, or else answering 404."""
 
 import re
 
 from django.http import Http404
 
-from registry.models import Template, Version
+from registry.models import Run, Template, Version
 
 
 def template_or_404(name: str) -> Template:
@@ -42,3 +42,9 @@ def numbered_or_404(name: str, number: int) -> Version:
         return Version.objects.get(template__name=name, number=number)
     except Version.DoesNotExist:
         raise no_version(template_or_404(name), number) from None
+
+
+def succeeded_or_404(run: Run) -> Run:
+    if run.state != Run.State.SUCCEEDED:
+        raise Http404(f"Run {run.pk} has no result, because it is {run.state}.")
+    return run

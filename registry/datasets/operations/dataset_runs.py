@@ -1,7 +1,5 @@
 """Starting a dataset run, and ending it. shards.py has what lies between."""
 
-from typing import TYPE_CHECKING
-
 from django.db import transaction
 
 from registry.activity.operations import audit
@@ -13,10 +11,8 @@ from registry.runs.operations import runs
 from registry.runs.operations.runs import Lease
 from registry.runs.queries import worker_status
 from rolecall.io.wording import counted
+from rolecall.runs.datasets import Report, Settings
 from rolecall.runs.flags import FLAGS, KEEPABLE
-
-if TYPE_CHECKING:
-    from rolecall.runs.datasets import Report, Settings
 
 
 @transaction.atomic
@@ -24,7 +20,7 @@ def start(
     dataset: Dataset,
     version: Version,
     author: User,
-    settings: "Settings",
+    settings: Settings,
     against: Version | None = None,
     change: Change | None = None,
 ) -> Run:
@@ -52,15 +48,13 @@ def start(
     return run
 
 
-def settings_of(run: Run) -> "Settings":
-    from rolecall.runs.datasets import Settings  # Slow to import, and few requests need it.
-
+def settings_of(run: Run) -> Settings:
     # A run that was stored without `keep` left out no row unasked, and one without `method` was for SFT.
     return Settings.model_validate({"keep": KEEPABLE, "method": "sft"} | run.arguments["settings"])
 
 
 @transaction.atomic
-def finish(lease: Lease, report: "Report", output_key: str, output_size: int) -> None:
+def finish(lease: Lease, report: Report, output_key: str, output_size: int) -> None:
     lease.succeed(lease.run.version, _result_line(lease.run, report))
     DatasetResult.objects.create(
         run=lease.run, report=report.model_dump(mode="json"), output_key=output_key, output_size=output_size
@@ -68,7 +62,7 @@ def finish(lease: Lease, report: "Report", output_key: str, output_size: int) ->
     lease.run.shards.update(output_key="")
 
 
-def _result_line(run: Run, report: "Report") -> str:
+def _result_line(run: Run, report: Report) -> str:
     rows = counted(report.rows, "row")
     if report.changes:
         first = f"{report.changes.rows:,} of {rows} changed from {run.against}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any, BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from django.apps import apps
 from django.core.files import File
@@ -19,14 +19,12 @@ from registry.runs.operations import runs, tidying
 from registry.runs.operations.runs import Lease
 from rolecall import limits
 from rolecall.io.wording import counted
-
-if TYPE_CHECKING:
-    from rolecall.runs.rows import DatasetFile, Shape
+from rolecall.runs.rows import SHAPES, DatasetFile, Shape, open_dataset
 
 NAME_LIMIT = 200
 
 
-def upload(file: "File[Any]", name: str, author: User, shape: "Shape | None" = None) -> Dataset:
+def upload(file: "File[Any]", name: str, author: User, shape: str | None = None) -> Dataset:
     """Only the file's start is read here. A run splits it. With no name, it takes the file's."""
     permissions.require_author(author)
     limits.DATASET.check(file.size)
@@ -42,7 +40,7 @@ def upload(file: "File[Any]", name: str, author: User, shape: "Shape | None" = N
     return dataset
 
 
-def reshape(dataset: Dataset, shape: "Shape", author: User) -> Dataset:
+def reshape(dataset: Dataset, shape: str, author: User) -> Dataset:
     """Read its rows as another shape. Finished runs keep their counts and outputs."""
     permissions.require_author(author)
     _require_kept(dataset)
@@ -97,23 +95,23 @@ def split_fault(dataset: Dataset) -> str:
 
 
 @transaction.atomic
-def finish_split(lease: Lease, dataset: Dataset, found: "DatasetFile", shards: Sequence[Shard]) -> None:
+def finish_split(lease: Lease, dataset: Dataset, found: DatasetFile, shards: Sequence[Shard]) -> None:
     rows = sum(shard.rows for shard in shards)
     Dataset.objects.filter(pk=dataset.pk).update(**_facts(found), rows=rows)
     lease.succeed(None, f"{counted(rows, 'row')} in {counted(len(shards), 'shard')}")
     Shard.objects.bulk_create(shards)
 
 
-def _detected(file: BinaryIO, name: str, shape: "Shape | None") -> dict[str, Any]:
-    from rolecall.runs.rows import SHAPES, open_dataset  # Slow to import, and few requests need it.
-
+def _detected(file: BinaryIO, name: str, shape: str | None) -> dict[str, Any]:
     if shape is not None and shape not in SHAPES:
-        raise OperationError(f"The shape must be one of {', '.join(SHAPES)}.")
+        raise OperationError(
+            f"There is no shape {shape!r:.50}. The shape must be one of {', '.join(SHAPES)}."
+        )
     file.seek(0)
-    return _facts(open_dataset(file, name, shape, untrusted=True))
+    return _facts(open_dataset(file, name, cast(Shape | None, shape), untrusted=True))
 
 
-def _facts(found: "DatasetFile") -> dict[str, Any]:
+def _facts(found: DatasetFile) -> dict[str, Any]:
     preview = [each.row._asdict() | dataset_rows.judgement(each) for each in found.judged]
     about = {"format": found.format, "shape": found.shape, "method": found.method}
     return about | {"preview": preview, "ignored": list(found.ignored)}

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from registry.datasets.operations import dataset_runs
 from registry.datasets.pages.histogram import Chart
-from registry.datasets.pages.words import row_name
+from registry.datasets.pages.tags import row_name
 from registry.datasets.queries import dataset_reports
 from registry.models import PRODUCTION, Run, Version
 from registry.versions.operations import labels

@@ -11,7 +11,7 @@ from registry.datasets.pages import glimpse
 from registry.models import Dataset, Run
 from rolecall import limits
 from rolecall.errors import RolecallError
-from rolecall.runs.rows import SHAPES, Shape
+from rolecall.runs.rows import SHAPES
 
 
 @require_safe
@@ -57,9 +57,8 @@ def dataset_page(request: HttpRequest, dataset_id: int) -> HttpResponse:
 @require_POST
 def reshape(request: HttpRequest, dataset_id: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, pk=dataset_id)
-    permissions.require_author(user_of(request))
     with showing_refusal(request):
-        datasets.reshape(dataset, _shape(request.POST.get("shape", "")), user_of(request))
+        datasets.reshape(dataset, request.POST.get("shape", ""), user_of(request))
     return redirect(dataset)
 
 
@@ -77,10 +76,4 @@ def _upload(request: HttpRequest) -> Dataset:
     file, name, shape = request.FILES.get("file"), request.POST.get("name", ""), request.POST.get("shape")
     if file is None:
         raise OperationError("Choose a file.")
-    return datasets.upload(file, name, user_of(request), _shape(shape) if shape else None)
-
-
-def _shape(name: str) -> Shape:
-    if found := next((shape for shape in SHAPES if shape == name), None):
-        return found
-    raise OperationError(f"There is no shape {name!r:.50}. There are {', '.join(SHAPES)}.")
+    return datasets.upload(file, name, user_of(request), shape or None)

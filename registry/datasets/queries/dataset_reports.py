@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.http import FileResponse, Http404
 
-from registry.base import storage, validation
+from registry.base import lookup, storage, validation
 from registry.datasets.operations import dataset_runs
 from registry.datasets.queries import dataset_rows
-from registry.models import DatasetResult, Run
-from rolecall.runs.datasets import CHANGED, Report
+from registry.models import Run
+from rolecall.runs.datasets import CHANGED, Listed, Report, read_flagged
 from rolecall.runs.training import FLAGS
 
 _ENDING = re.compile(r"\.(jsonl?|parquet|[ct]sv)(\.gz)?$", re.IGNORECASE)
@@ -32,14 +32,8 @@ def runs() -> QuerySet[Run]:
     return Run.objects.filter(kind=Run.Kind.DATASET).select_related(*related)
 
 
-def result_of(run: Run) -> DatasetResult:
-    if run.state != Run.State.SUCCEEDED:
-        raise Http404(f"Run {run.pk} has no result, because it is {run.state}.")
-    return run.dataset_result
-
-
 def report_of(run: Run) -> Report:
-    return Report.model_validate(result_of(run).report)
+    return Report.model_validate(lookup.succeeded_or_404(run).dataset_result.report)
 
 
 def file_name(run: Run) -> str:
@@ -50,14 +44,29 @@ def file_name(run: Run) -> str:
 
 
 def download(run: Run) -> FileResponse:
-    if expired_at := result_of(run).output_expired_at:
+    result = lookup.succeeded_or_404(run).dataset_result
+    if expired_at := result.output_expired_at:
         raise Http404(f"The output of run {run.pk} expired on {expired_at:%Y-%m-%d}. Its report stays.")
-    if not (key := result_of(run).output_key):
+    if not (key := result.output_key):
         asked = dataset_runs.settings_of(run).output
         raise Http404(
             f"Run {run.pk} has no output: {'its dataset was deleted' if asked else 'none was asked for'}."
         )
     return storage.download(key, file_name(run))
+
+
+def listed(run: Run, key: str, offset: int, count: int) -> list[Listed]:
+    """In input order. `key` is a flag, "changed" or a group's key."""
+    dataset_rows.require_kept(run.dataset)
+    found: list[Listed] = []
+    parts = run.shards.exclude(finished_at=None).order_by("number")
+    for counts, file_key in parts.values_list("listed", "flagged_key"):
+        if len(found) >= count:
+            break
+        if offset < counts.get(key, 0):
+            found += [each for each in read_flagged(storage.read(file_key)) if each.key == key][offset:]
+        offset = max(0, offset - counts.get(key, 0))
+    return found[:count]
 
 
 class ListedRows(Sequence[ListedRow]):
@@ -79,9 +88,9 @@ class ListedRows(Sequence[ListedRow]):
 
     def _read(self, offset: int, count: int) -> list[ListedRow]:
         assert self.run.dataset
-        listed = dataset_rows.listed(self.run, self.key, offset, count)
-        rows = dataset_rows.rows(self.run.dataset, [each.row for each in listed]) if listed else {}
+        found = listed(self.run, self.key, offset, count)
+        rows = dataset_rows.rows(self.run.dataset, [each.row for each in found]) if found else {}
         said = {n: {"body": each.row.body, **dataset_rows.judgement(each)} for n, each in rows.items()}
         return [
-            ListedRow(each.row, validation.storable(each.detail), **said.get(each.row, {})) for each in listed
+            ListedRow(each.row, validation.storable(each.detail), **said.get(each.row, {})) for each in found
         ]

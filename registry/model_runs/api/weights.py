@@ -25,11 +25,8 @@ class Weights(Given):
 
 
 def _shown(template: models.Template) -> Weights:
-    chosen = weights.chosen(template)
-    found = chosen or weights.imported(template) or models.Weights()
-    kind = chosen.kind if chosen else weights.IMPORTED
-    name = found.server.name if found.server else found.name
-    return Weights.model_validate({"kind": kind, "name": name, "revision": found.revision})
+    default = {} if weights.chosen(template) else {"kind": weights.IMPORTED}
+    return Weights.model_validate((weights.details(weights.of(template)) or {}) | default)
 
 
 @router.get("/templates/{name}/weights", response=Weights)

@@ -55,14 +55,14 @@ def choose(template: Template, kind: str, name: str, revision: str, author: User
     permissions.require_author(author)
     drafts.lock(template)
     before, after = chosen(template), _checked(template, kind, name.strip(), revision.strip())
-    if _details(before) == _details(after):
+    if details(before) == details(after):
         return
     if after:
         after.save()
     else:
         Weights.objects.filter(template=template).delete()
     summary = f"set the weights to {after or 'the model that it was imported from'}"
-    audit.record(author, "weights.changed", summary, template, before=_details(before), after=_details(after))
+    audit.record(author, "weights.changed", summary, template, before=details(before), after=details(after))
 
 
 def withdraw(sender: Server, admin: User, **_: object) -> None:
@@ -72,11 +72,11 @@ def withdraw(sender: Server, admin: User, **_: object) -> None:
     for run in unfinished.filter(version__template=template):
         if run.arguments["weights"].get("server") == server.pk:
             runs.abandon(run, "bad-input", SERVER_GONE)
-    before = _details(chosen(template))
+    before = details(chosen(template))
     if Weights.objects.filter(server=server).update(server=None):
         summary = f"moved the server {server}, which stood in for the weights, to another template"
         audit.record(
-            admin, "weights.changed", summary, template, before=before, after=_details(chosen(template))
+            admin, "weights.changed", summary, template, before=before, after=details(chosen(template))
         )
 
 
@@ -107,7 +107,7 @@ def _on_the_hub(template: Template, name: str, revision: str) -> Weights:
     return Weights(template=template, kind=Kind.HUB, name=repo, revision=revision)
 
 
-def _details(weights: Weights | None) -> dict[str, str] | None:
+def details(weights: Weights | None) -> dict[str, str] | None:
     if weights is None:
         return None
     name = weights.server.name if weights.server else weights.name

@@ -36,11 +36,9 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
 
 def as_stored(template: Template) -> dict[str, str]:
     """The form has a field for each kind, named after it."""
-    chosen = weights.chosen(template)
-    if chosen is None:
-        return {"kind": weights.IMPORTED if weights.imported(template) else weights.Kind.HUB}
-    name = chosen.server.name if chosen.server else chosen.name
-    return {"kind": chosen.kind, chosen.kind: name, "revision": chosen.revision}
+    if chosen := weights.details(weights.chosen(template)):
+        return {"kind": chosen["kind"], chosen["kind"]: chosen["name"], "revision": chosen["revision"]}
+    return {"kind": weights.IMPORTED if weights.imported(template) else weights.Kind.HUB}
 
 
 def _form(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from django.http import Http404
 
+from registry.base import lookup
 from registry.datasets.queries import dataset_rows
 from registry.models import PromptResult, Run
 from rolecall.runs.models import Evaluation, Reply, Result
@@ -46,19 +47,13 @@ def listed(results: Sequence[Result]) -> dict[str, list[int]]:
 
 def evaluation_of(run: Run) -> Evaluation:
     """Without its `results`, which `prompts_of` gives."""
-    _require_result(run)
-    return Evaluation.model_validate(run.model_result.content | {"results": []})
+    return Evaluation.model_validate(lookup.succeeded_or_404(run).model_result.content | {"results": []})
 
 
 def prompts_of(run: Run, only: str | None = None) -> QuerySet[PromptResult]:
-    _require_result(run)
+    lookup.succeeded_or_404(run)
     dataset_rows.require_kept(run.dataset)
     rows = run.prompt_results.order_by("number")
     if only and only not in run.model_result.listed:
         raise Http404(f"Run {run.pk} has no count named {only!r:.50}.")
     return rows.filter(number__in=run.model_result.listed[only]) if only else rows
-
-
-def _require_result(run: Run) -> None:
-    if run.state != Run.State.SUCCEEDED:
-        raise Http404(f"Run {run.pk} has no result, because it is {run.state}.")

@@ -13,7 +13,7 @@ from registry.base.api import find
 from registry.base.api.auth import actor
 from registry.base.api.routing import Subject
 from registry.base.api.shapes import Name, Number, Page, Shown, Whole, Window, one_of
-from registry.runs.operations import deletion, runs
+from registry.runs.operations import runs
 from registry.runs.queries import worker_status
 
 router = Subject("runs")
@@ -89,7 +89,7 @@ def delete_run(request: HttpRequest, run_id: int) -> Status[None]:
 
     One that is unfinished stops.
     """
-    deletion.delete(find.row(_ROWS, run_id), actor(request))
+    runs.delete(find.row(_ROWS, run_id), actor(request))
     return Status(204, None)
 
 

@@ -1,4 +1,4 @@
-"""A run's life: queued, leased to one worker at a time, and finished once."""
+"""A run's life: queued, leased to one worker at a time, finished once, and perhaps deleted."""
 
 import logging
 from collections.abc import Mapping
@@ -70,7 +70,7 @@ def start(kind: str, subject: str, arguments: Mapping[str, Any], author: User | 
 def retry(run: Run, author: User) -> Run:
     """A new run with a failed or cancelled one's arguments. Asking twice gives the same new run."""
     permissions.require_author(author)
-    dataset = locks.held(Dataset.objects.filter(pk=run.dataset_id or 0)).first()
+    dataset = _lock_dataset(run)
     run = _held(run)
     if run.state not in (Run.State.FAILED, Run.State.CANCELLED):
         raise OperationError("Only a failed run, or a cancelled one, can be tried again.")
@@ -105,6 +105,24 @@ def cancel(run: Run, author: User) -> None:
         tidy_on_commit(run)
 
 
+@transaction.atomic
+def delete(run: Run, author: User) -> None:
+    """If it is unfinished, its workers stop as after a cancel. Asking twice is no error."""
+    permissions.require_author(author)
+    if run.kind not in (Run.Kind.DATASET, Run.Kind.MODEL):
+        raise OperationError(
+            "Only a dataset run or a model run can be deleted. "
+            "The others belong to a version, a server or a dataset."
+        )
+    _lock_dataset(run)
+    if held := locks.held(Run.objects.filter(pk=run.pk)).first():
+        record(author, "deleted", held)
+        Run.objects.filter(retry_of=held).update(retry_of=None)
+        held.delete()
+        tidy_on_commit(run)
+        transaction.on_commit(tidying.empty_log, robust=True)
+
+
 def stop(rows: QuerySet[Run]) -> int:
     """Cancel those of these runs that have not finished. For operations that have checked permission."""
     return rows.filter(finished_at=None).update(**_ending(Run.State.CANCELLED))
@@ -133,6 +151,11 @@ def sweep() -> None:
     """Queue again each run whose worker or message was lost, unless it has used its attempts."""
     Lease.take_back_expired(Run.objects.all())
     queueing.resend_lost()
+
+
+def _lock_dataset(run: Run) -> Dataset | None:
+    """Whatever locks a run and its dataset locks the dataset first."""
+    return locks.held(Dataset.objects.filter(pk=run.dataset_id or 0)).first()
 
 
 def _held(run: Run) -> Run:

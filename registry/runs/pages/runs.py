@@ -6,12 +6,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from registry.base.pages.context import page_of, user_of
+from registry.base.pages.context import page_of, showing_refusal, user_of
 from registry.models import Run
 from registry.review.pages.context import change_or_404, number
-from registry.runs.operations import deletion, runs
+from registry.runs.operations import runs
 from registry.servers.queries import server_states
-from rolecall.errors import RolecallError
 
 _TABS: dict[str, str] = {
     Run.Kind.IMPORT: "Imports",
@@ -59,30 +58,24 @@ def run_progress(request: HttpRequest, run_id: int) -> HttpResponse:
 @require_POST
 def retry(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    try:
+    with showing_refusal(request):
         run = runs.retry(run, user_of(request))
-    except RolecallError as error:
-        messages.error(request, str(error))
     return redirect(run.version if run.kind == Run.Kind.CHECK and run.version else run)
 
 
 @require_POST
 def cancel(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    try:
+    with showing_refusal(request):
         runs.cancel(run, user_of(request))
-    except RolecallError as error:
-        messages.error(request, str(error))
     return redirect(run)
 
 
 @require_POST
 def delete(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    try:
-        deletion.delete(run, user_of(request))
-    except RolecallError as error:
-        messages.error(request, str(error))
-        return redirect(run)
-    messages.success(request, f"Run #{run.pk} is deleted.")
-    return redirect(f"{reverse('registry:runs')}?kind={run.kind}")
+    with showing_refusal(request):
+        runs.delete(run, user_of(request))
+        messages.success(request, f"Run #{run.pk} is deleted.")
+        return redirect(f"{reverse('registry:runs')}?kind={run.kind}")
+    return redirect(run)

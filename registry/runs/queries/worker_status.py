@@ -21,10 +21,6 @@ def scheduler_is_up() -> bool:
     return Site.objects.filter(scheduler_seen_at__gte=timezone.now() - silence).exists()
 
 
-def can_take(worker: Worker, run: Run) -> bool:
-    return not _obstacle(run, [worker])
-
-
 def why_waiting(run: Run, workers: Sequence[Worker] | None = None) -> str:
     """Empty if a worker that is up can take the run, which need not be saved yet."""
     if run.finished or run.lease:

@@ -14,7 +14,7 @@ from registry.datasets.operations import datasets
 from registry.model_runs.operations import generations, model_runs
 from registry.model_runs.operations.model_runs import Plan
 from registry.models import AuditEntry, Dataset, Run
-from registry.runs.operations import deletion, runs, tidying
+from registry.runs.operations import runs, tidying
 from rolecall.runs import models
 from tests.playground.samples import words
 from tests.registry.datasets.conftest import chat, jsonl
@@ -128,7 +128,7 @@ def test_a_run_that_is_about_to_write_leaves_nothing(
     def then_delete(*arguments):
         result = usual(*arguments)
         with committed():
-            datasets.delete(dataset, author) if deleted == "dataset" else deletion.delete(run, author)
+            datasets.delete(dataset, author) if deleted == "dataset" else runs.delete(run, author)
         return result
 
     monkeypatch.setattr(module, step, then_delete)
@@ -157,7 +157,7 @@ def test_a_deleted_run_leaves_only_its_audit_entry(dataset, ran, signed_in, auth
 
 
 def test_the_sweep_removes_what_a_deletion_could_not(run, author):
-    deletion.delete(run, author)  # Nothing commits, as if the storage had been down.
+    runs.delete(run, author)  # Nothing commits, as if the storage had been down.
     assert run.pk in storage.run_ids()
     tidying.sweep()
     assert list(storage.keys_in(storage.folder_of(run.pk))) == []

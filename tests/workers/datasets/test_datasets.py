@@ -12,7 +12,7 @@ from django.utils import timezone
 from registry.base import site_files, storage
 from registry.base.errors import OperationError
 from registry.datasets.operations import datasets, shards
-from registry.datasets.queries import dataset_rows
+from registry.datasets.queries import dataset_reports, dataset_rows
 from registry.models import AuditEntry, DatasetResult, Run
 from registry.runs.operations import runs, tidying
 from rolecall import RolecallError
@@ -92,7 +92,7 @@ def test_deleting_removes_every_file_and_keeps_the_counts(dataset, start, store,
     for refused in (
         lambda: start(dataset),
         lambda: runs.retry(waiting, author),
-        lambda: dataset_rows.listed(done, "unreadable", 0, 5),
+        lambda: dataset_reports.listed(done, "unreadable", 0, 5),
         lambda: datasets.delete(dataset, author),
     ):
         with pytest.raises(OperationError, match="was deleted"):

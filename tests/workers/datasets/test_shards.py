@@ -12,7 +12,7 @@ from registry.base import storage
 from registry.base.errors import OperationError
 from registry.base.leases import LeaseLostError
 from registry.datasets.operations import shards
-from registry.datasets.queries import dataset_rows
+from registry.datasets.queries import dataset_reports
 from registry.models import AuditEntry, Run, ShardRun
 from registry.runs.operations import runs
 from rolecall.runs.datasets import ShardRunner
@@ -63,7 +63,7 @@ def test_a_run_can_start_before_the_split_and_leaves_only_its_result(unsplit, st
 def test_listed_rows_are_paged_across_shards(dataset, start, offset, count):
     run = start(dataset, None)
     run_waiting()
-    found = dataset_rows.listed(run, "unreadable", offset, count)
+    found = dataset_reports.listed(run, "unreadable", offset, count)
     assert tuple(each.row for each in found) == BROKEN[offset : offset + count]
 
 
