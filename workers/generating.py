@@ -1,8 +1,7 @@
 """The steps of a model run, and of the playground's Generate."""
 
 import contextlib
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
 
@@ -20,10 +19,10 @@ from registry.versions.operations import cases
 from rolecall.errors import LoadError, ServerError
 from rolecall.runs import models
 from rolecall.site import environment
+from workers.leases import at_most_every
 
 # A server on a CPU can take minutes over a long reply.
 ANSWER_SECONDS = 300
-_ANSWER_BYTES = 32_000_000
 _REPORT_SECONDS = 0.4
 
 
@@ -34,8 +33,8 @@ def evaluate(lease: Lease) -> None:
     lease.report("Choosing the prompts", 0)
     prompts = _prompts(run, template, against)
     with _generator(lease) as generator:
-        max_tokens = run.arguments["max_tokens"]
-        evaluation = models.evaluate(template, generator, prompts, max_tokens, against, _progress(lease))
+        max_tokens, progress = run.arguments["max_tokens"], at_most_every(_REPORT_SECONDS, lease.report)
+        evaluation = models.evaluate(template, generator, prompts, max_tokens, against, progress)
     model_runs.finish(lease, evaluation)
 
 
@@ -43,7 +42,8 @@ def generate(lease: Lease) -> None:
     arguments, template = lease.run.arguments, generations.content_of(lease.run)
     conversation = rolecall.Conversation.as_written(arguments["conversation"])
     with _generator(lease) as generator:
-        reply = models.generate(template, generator, conversation, arguments["max_tokens"], _progress(lease))
+        progress = at_most_every(_REPORT_SECONDS, lease.report)
+        reply = models.generate(template, generator, conversation, arguments["max_tokens"], progress)
     generations.finish(
         lease, generations.Generated(reply=reply, model=generator.name, device=generator.device)
     )
@@ -74,8 +74,7 @@ def _served(server_id: int, version: Version) -> Iterator[models.Generator]:
     server = Server.objects.filter(pk=server_id, template=version.template_id).first()
     if server is None:
         raise OperationError(SERVER_GONE)
-    guards = {"seconds": ANSWER_SECONDS, "max_bytes": _ANSWER_BYTES}
-    with outbound.client(allow_private=server.allow_private, **guards) as http:
+    with outbound.client(allow_private=server.allow_private, seconds=ANSWER_SECONDS) as http:
         try:
             yield models.server_generator(
                 server.url, server.model or None, server.api_key or None, http, ANSWER_SECONDS
@@ -94,16 +93,3 @@ def _aliased(alias: str) -> models.Generator:
         raise LoadError(
             f"The alias {alias} in the worker's ROLECALL_WEIGHTS cannot be used. {reason}"
         ) from None
-
-
-def _progress(lease: Lease) -> Callable[[str, float], None]:
-    """It is called for each token, which is too often to write to the database."""
-    due = 0.0
-
-    def report(step: str, fraction: float) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            lease.report(step, fraction)
-            due = time.monotonic() + _REPORT_SECONDS
-
-    return report

@@ -1,6 +1,5 @@
 """The steps of an import."""
 
-import rolecall
 from registry.models import Version
 from registry.runs.operations.runs import Lease
 from registry.versions.operations import imports, tokenizer_builds
@@ -13,17 +12,14 @@ _DOWNLOAD_SHARE = 0.5
 def import_model(lease: Lease) -> None:
     originals = imports.base_of(lease.run) or _fetch(lease)
     lease.report("Reading the tokenizer and the template", _DOWNLOAD_SHARE)
-    content = _read(originals, lease.run.arguments["loader"])
+    if isinstance(originals, Version):
+        content = originals.to_template()
+    else:
+        content = tokenizer_builds.read(originals, lease.run.arguments["loader"])
     if template_file := imports.template_file_of(lease.run):
         content = template_file.on(content)
     lease.report("Deriving the layout and the test vectors", 0.9)
     imports.finish(lease, originals, content)
-
-
-def _read(originals: ModelFiles | Version, loader: rolecall.Loader | None) -> rolecall.Template:
-    if isinstance(originals, Version):
-        return originals.to_template()
-    return tokenizer_builds.read(originals, loader)
 
 
 def _fetch(lease: Lease) -> ModelFiles:

@@ -4,7 +4,10 @@ import contextlib
 import itertools
 import logging
 from collections.abc import Callable
+from time import monotonic, sleep
 from typing import TypeVar
+
+from django.conf import settings
 
 from registry.base import outages
 from registry.base.errors import NameTakenError, StorageError
@@ -15,10 +18,12 @@ from registry.runs.operations import runs
 from registry.runs.operations.runs import Lease
 from rolecall.errors import HubUnreachableError, RolecallError
 from rolecall.render import isolation
-from workers import run_log, storage_wait, this_worker
+from workers import run_log, this_worker
 
 logger = logging.getLogger(__name__)
 
+NO_STORAGE = "Waiting for the storage, which does not answer"
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 10.0
 _CODES: dict[type[RolecallError], str] = {
     HubUnreachableError: "hub-unreachable",
     NameTakenError: "name-taken",
@@ -45,7 +50,7 @@ def hold(lease: _Lease, work: Callable[[_Lease], None]) -> None:
 
     with run_log.logged(lease), lease.renewed(), contextlib.suppress(LeaseLostError):
         try:
-            storage_wait.wait_out(lease, attempt)
+            _wait_out_storage(lease, attempt)
         except LeaseLostError:
             raise
         except RolecallError as error:
@@ -53,6 +58,36 @@ def hold(lease: _Lease, work: Callable[[_Lease], None]) -> None:
         except Exception as error:
             logger.exception("Run %s failed", lease.run.pk)
             lease.fail(*_fault(error))
+
+
+def at_most_every(seconds: float, call: Callable[..., None]) -> Callable[..., None]:
+    """Drops the calls in between, for progress that comes too often to go to the database."""
+    due = 0.0
+
+    def throttled(*arguments: object) -> None:
+        nonlocal due
+        if monotonic() >= due:
+            call(*arguments)
+            due = monotonic() + seconds
+
+    return throttled
+
+
+def _wait_out_storage(lease: Lease | ShardLease, work: Callable[[], None]) -> None:
+    """Tries again while the storage does not answer, so that its restart fails no run."""
+    deadline, pause = None, _FIRST_PAUSE
+    while True:
+        try:
+            return work()
+        except StorageError as error:
+            if not outages.is_unreachable(error) or (deadline and monotonic() > deadline):
+                raise
+            if deadline is None:
+                deadline = monotonic() + settings.ROLECALL_STORAGE_WAIT_SECONDS
+                logger.warning("%s: %s", NO_STORAGE, error)
+        lease.note(NO_STORAGE)
+        sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE)
 
 
 def _fault(error: Exception) -> tuple[str, str]:

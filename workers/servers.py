@@ -19,7 +19,6 @@ from rolecall.servers.connection import KeyRefusedError
 # Long enough for Ollama to load a model.
 ANSWER_SECONDS = 60
 TOTAL_SECONDS = 300
-_ANSWER_BYTES = 32_000_000
 # Ollama's customary key is "ollama". Hiding a word so short would garble the result, and give the key away.
 _SHORTEST_SECRET = 8
 _NO_ANSWER = (ServerError, addresses.AddressError, httpx.HTTPError)
@@ -31,9 +30,7 @@ def verify_server(lease: Lease) -> None:
         lease.fail("withdrawn", "The server was edited or removed.")
         return
     lease.report(f"Sending the test vectors of {verification.version}", 0.1)
-    with outbound.client(
-        allow_private=server.allow_private, seconds=ANSWER_SECONDS, max_bytes=_ANSWER_BYTES
-    ) as http:
+    with outbound.client(allow_private=server.allow_private, seconds=ANSWER_SECONDS) as http:
         found = _find(lease, verification.version, _Visit(server, http))
     verifications.finish(lease, verification, found)
 

@@ -10,7 +10,7 @@ from registry.base.addresses import Address, check, parse
 from rolecall.io.deadline import Deadline, Transfer
 
 
-def client(*, allow_private: bool, seconds: float, max_bytes: int) -> httpx.Client:
+def client(*, allow_private: bool, seconds: float, max_bytes: int = 32_000_000) -> httpx.Client:
     """Each request has `seconds` in all, from the look-up to the last of at most `max_bytes` bytes.
 
     It raises AddressError or httpx.HTTPError, follows no redirect and uses no proxy.

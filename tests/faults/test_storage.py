@@ -1,7 +1,7 @@
 """The S3 server is killed under a site, and comes back. A server pulls its bundle throughout."""
 
 from tests.site.processes import eventually
-from workers.storage_wait import STEP
+from workers.leases import NO_STORAGE
 
 
 def test_a_run_waits_for_the_storage_and_uses_no_attempt(site, s3):
@@ -9,7 +9,7 @@ def test_a_run_waits_for_the_storage_and_uses_no_attempt(site, s3):
         s3.kill()
         try:
             run = site.post(f"/datasets/{site.dataset}/runs", template="shop", version=1)["id"]
-            eventually(lambda: STEP in site.page(f"/runs/{run}/"))
+            eventually(lambda: NO_STORAGE in site.page(f"/runs/{run}/"))
             assert eventually(lambda: site.http.get("/readyz").json()["storage"] == "down")
         finally:
             s3.start()

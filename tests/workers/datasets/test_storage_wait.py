@@ -11,7 +11,7 @@ from registry.models import Run
 from registry.runs.operations import runs
 from tests.workers.datasets.fixtures import output_of
 from tests.workers.inline import join_waiting, run_waiting, split_waiting, tokenize_waiting
-from workers import storage_wait
+from workers import leases
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def failing(store):
 
     with pytest.MonkeyPatch.context() as patch:  # Undone while the storage is still this one.
         patch.setattr(default_storage, "open", read)
-        patch.setattr(storage_wait, "sleep", pause)
+        patch.setattr(leases, "sleep", pause)
         yield lambda error, in_pause: fault.update(error=error, in_pause=in_pause)
 
 
@@ -45,9 +45,9 @@ def test_each_step_waits_says_so_and_uses_no_attempt(unsplit, start, failing):
         work()
         return steps
 
-    assert steps_during(split_waiting) == [storage_wait.STEP] * 5
+    assert steps_during(split_waiting) == [leases.NO_STORAGE] * 5
     run = start(unsplit)
-    assert steps_during(tokenize_waiting) == steps_during(join_waiting) == [storage_wait.STEP] * 5
+    assert steps_during(tokenize_waiting) == steps_during(join_waiting) == [leases.NO_STORAGE] * 5
     assert set(run.shards.values_list("attempts", flat=True)) == {1}
     assert output_of(run).startswith(b"PAR1")
 
