@@ -8,7 +8,11 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from django.contrib.auth.decorators import login_not_required
 from django.db import Error, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
 
 from registry.base import site_files
 from registry.models import User
@@ -99,19 +103,31 @@ SERVICES = {
 }
 
 
+@login_not_required
+@never_cache
+@require_safe
+def healthz(request: HttpRequest) -> HttpResponse:
+    """The web process answers. Bundles outlive a broker outage, so the broker is not asked."""
+    return JsonResponse({"status": "ok"})
+
+
 def refresh() -> None:
     """Also as the process starts, so that its log names a wrong setting before anybody asks."""
     for service in SERVICES.values():
         service.refresh()
 
 
-def report() -> dict[str, str]:
+@login_not_required
+@never_cache
+@require_safe
+def readyz(request: HttpRequest) -> HttpResponse:
     refresh()
     states = {
         name: service.state(_DATABASE_SECONDS if name == "database" else _OTHER_SECONDS)
         for name, service in SERVICES.items()
     }
-    return {"status": _status(states), **states}
+    status = _status(states)
+    return JsonResponse({"status": status, **states}, status=503 if status == "unavailable" else 200)
 
 
 def _status(states: dict[str, str]) -> str:

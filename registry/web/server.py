@@ -14,11 +14,11 @@ import time
 from typing import Any
 
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from waitress.server import BaseWSGIServer, create_server
 
 from registry.web import bodies
 from rolecall.site import environment
-from rolecall.site.wsgi import application
 
 _SECONDS_TO_DRAIN = 8  # Docker kills after ten.
 
@@ -30,7 +30,7 @@ def start(listener: socket.socket) -> BaseWSGIServer:
     sys.setswitchinterval(0.001)
     tempfile.tempdir = settings.FILE_UPLOAD_TEMP_DIR  # Waitress keeps a whole request in a temporary file.
     server = create_server(
-        application,
+        WSGIHandler(),
         sockets=[listener],
         threads=environment.WEB_THREADS.number,
         url_scheme="https" if settings.SESSION_COOKIE_SECURE else "http",

@@ -1,13 +1,13 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 
-from registry.web import health
+from registry.web import readiness
 
 _SUBJECTS = ("versions", "review", "runs", "datasets", "model_runs", "servers", "people", "activity")
-_PAGES = [
+_PAGES: list[URLPattern | URLResolver] = [
     path("", RedirectView.as_view(pattern_name="registry:templates"), name="home"),
-    path("healthz", health.healthz, name="healthz"),
-    path("readyz", health.readyz, name="readyz"),
+    path("healthz", readiness.healthz, name="healthz"),
+    path("readyz", readiness.readyz, name="readyz"),
     *(path("", include(f"registry.{subject}.pages.urls")) for subject in _SUBJECTS),
 ]
 

@@ -67,10 +67,10 @@ def storage(home: Path) -> dict[str, Any]:
         return _bucket(environment.S3_URL.text)
     if not environment.STORAGE.text:
         return {"BACKEND": _FOLDER, "OPTIONS": {"location": str(home / "files")}}
-    with contextlib.suppress(ValueError, TypeError):
-        match json.loads(environment.STORAGE.text):
-            case {"BACKEND": str(backend), **others}:
-                return {"BACKEND": backend, "OPTIONS": dict(others.get("OPTIONS", {}))}
+    with contextlib.suppress(ValueError, TypeError, KeyError):
+        entry = json.loads(environment.STORAGE.text)
+        if isinstance(entry["BACKEND"], str):
+            return {"BACKEND": entry["BACKEND"], "OPTIONS": dict(entry.get("OPTIONS", {}))}
     raise FieldError('ROLECALL_STORAGE must look like {"BACKEND": "…", "OPTIONS": {…}}.')
 
 

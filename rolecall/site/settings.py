@@ -40,7 +40,6 @@ SECRET_KEY = environment.SECRET_KEY.text or home.secret(ROLECALL_HOME)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.ALLOWED_HOSTS.items]
 ALLOWED_HOSTS += [_public.hostname] if _public.hostname else []
 ROOT_URLCONF = "registry.web.urls"
-WSGI_APPLICATION = "rolecall.site.wsgi.application"
 TIME_ZONE = "UTC"
 USE_I18N = False
 

@@ -4,6 +4,9 @@ Two requests are one submission when they send the same values from the same dra
 forms.js adds a value that tells a deliberate second submission from a repeat.
 """
 
+import base64
+import hashlib
+import json
 import logging
 import time
 from collections.abc import Callable
@@ -11,16 +14,18 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import timedelta
 from http import HTTPStatus
+from http.cookies import SimpleCookie
 from typing import Any
 
+from cryptography.fernet import Fernet
 from django.conf import settings
 from django.db import Error, IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from registry.models import Submission
-from registry.web.forms.answers import Fingerprint
 from registry.web.forms.writes import before_first_write
 from registry.web.middleware import View
 
@@ -30,10 +35,47 @@ SECONDS_TO_WAIT = 50  # Proxies commonly give up after 60.
 logger = logging.getLogger(__name__)
 
 
+class _Fingerprint:
+    """Of all that a request sent. That includes the CSRF token, which Django masks anew for every page.
+
+    An answer can hold a new token or a session, so it is kept encrypted with a key made from the request.
+    """
+
+    def __init__(self, request: HttpRequest) -> None:
+        sent = json.dumps([request.get_full_path(), list(request.POST.lists()), _files(request)])
+        name, secret = (salted_hmac(f"form {use}", sent, algorithm="sha256") for use in ("name", "secret"))
+        self.key = name.hexdigest()
+        self._cipher = Fernet(base64.urlsafe_b64encode(secret.digest()))
+        self._browser = _browser(request.COOKIES)
+
+    def seal(self, response: HttpResponse) -> str:
+        """A repeat can come with the cookies of before the answer, or with those that the answer set."""
+        after = self._browser | {name: each.value for name, each in response.cookies.items()}
+        answer = {
+            "browsers": [self._browser, _browser(after)],
+            "status": response.status_code,
+            "headers": dict(response.headers),
+            "cookies": [cookie.OutputString() for cookie in response.cookies.values()],
+            "body": base64.b64encode(response.content).decode(),
+        }
+        return self._cipher.encrypt(json.dumps(answer).encode()).decode()
+
+    def open(self, sealed: str) -> HttpResponse | None:
+        """None for another browser, or for this one once it has signed out."""
+        answer = json.loads(self._cipher.decrypt(sealed))
+        if self._browser not in answer["browsers"]:
+            return None
+        body = base64.b64decode(answer["body"])
+        response = HttpResponse(body, status=answer["status"], headers=answer["headers"])
+        for cookie in answer["cookies"]:
+            response.cookies.update(SimpleCookie(cookie))
+        return response
+
+
 @dataclass
 class _Visit:
     stack: ExitStack = field(default_factory=ExitStack)
-    claimed: Fingerprint | None = None
+    claimed: _Fingerprint | None = None
     has_written: bool = False
     repeated: HttpResponse | None = None
 
@@ -58,7 +100,7 @@ class OnceMiddleware:
         if request.method != "POST" or getattr(view, "csrf_exempt", False) or not _is_from_a_page(request):
             return None
         visit: _Visit = request.META[__name__]
-        sent, deadline = Fingerprint(request), time.monotonic() + SECONDS_TO_WAIT
+        sent, deadline = _Fingerprint(request), time.monotonic() + SECONDS_TO_WAIT
         while time.monotonic() < deadline:
             answer = Submission.objects.filter(pk=sent.key).values_list("answer", flat=True).first()
             if answer:
@@ -80,7 +122,21 @@ def _is_from_a_page(request: HttpRequest) -> bool:
     return bool(cookie) and request.POST.get("csrfmiddlewaretoken", cookie) != cookie
 
 
-def _claim(sent: Fingerprint) -> bool:
+def _browser(cookies: dict[str, str]) -> dict[str, str]:
+    return {name: cookies.get(name, "") for name in (settings.SESSION_COOKIE_NAME, settings.CSRF_COOKIE_NAME)}
+
+
+def _files(request: HttpRequest) -> list[tuple[str, str | None, str]]:
+    found = []
+    for field, files in request.FILES.lists():
+        for file in files:
+            file.seek(0)
+            found.append((field, file.name, hashlib.file_digest(file, "sha256").hexdigest()))
+            file.seek(0)
+    return found
+
+
+def _claim(sent: _Fingerprint) -> bool:
     try:
         with transaction.atomic():
             Submission.objects.create(pk=sent.key)
@@ -89,7 +145,7 @@ def _claim(sent: Fingerprint) -> bool:
     return True
 
 
-def _finish(sent: Fingerprint, response: HttpResponse, has_written: bool) -> None:
+def _finish(sent: _Fingerprint, response: HttpResponse, has_written: bool) -> None:
     """What was refused or did nothing is forgotten, so that it can be tried again."""
     row = Submission.objects.filter(pk=sent.key)
     try:
