@@ -3,22 +3,24 @@
 import contextlib
 import itertools
 import logging
-from collections.abc import Callable
-from time import monotonic, sleep
+from collections.abc import Callable, Iterator
+from time import monotonic, perf_counter, sleep
 from typing import TypeVar
 
 from django.conf import settings
+from django.db import Error
 
 from registry.base import outages
 from registry.base.errors import NameTakenError, StorageError
 from registry.base.leases import LeaseLostError
 from registry.datasets.operations.shards import ShardLease
-from registry.models import Run
+from registry.models import Run, ShardRun
 from registry.runs.operations import runs
 from registry.runs.operations.runs import Lease
 from rolecall.errors import HubUnreachableError, RolecallError
 from rolecall.render import isolation
-from workers import run_log, this_worker
+from rolecall.site import logs
+from workers import this_worker
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ def hold(lease: _Lease, work: Callable[[_Lease], None]) -> None:
             lease.renew()  # The run may be another worker's by now, or its result may have been saved.
         work(lease)
 
-    with run_log.logged(lease), lease.renewed(), contextlib.suppress(LeaseLostError):
+    with _logged(lease), lease.renewed(), contextlib.suppress(LeaseLostError):
         try:
             _wait_out_storage(lease, attempt)
         except LeaseLostError:
@@ -99,3 +101,30 @@ def _fault(error: Exception) -> tuple[str, str]:
             f"The database broke off this run {outages.TRIES} times. The worker's log has more.",
         )
     return "internal", f"Rolecall itself failed ({type(error).__name__}). The worker's log has more."
+
+
+@contextlib.contextmanager
+def _logged(lease: Lease | ShardLease) -> Iterator[None]:
+    """A line as the work starts, and one as it ends. Neither quotes any input."""
+    part = lease.row if isinstance(lease, ShardLease) else None
+    noun, shard = ("shard", {"shard": part.number}) if part else ("run", {})
+    with logs.about(run=lease.run.pk, kind=lease.run.kind, **shard, attempt=(part or lease.run).attempts):
+        began = perf_counter()
+        logger.info("%s started", noun)
+        try:
+            yield
+        finally:
+            if logger.isEnabledFor(logging.INFO):
+                duration = {"duration_ms": round(1000 * (perf_counter() - began), 1)}
+                logger.info("%s ended", noun, extra={"fields": _outcome(lease.run, part) | duration})
+
+
+def _outcome(run: Run, part: ShardRun | None) -> dict[str, object]:
+    """As the database has it, for a cancel or the sweeper may have had the last word."""
+    try:
+        if part and ShardRun.objects.filter(pk=part.pk, finished_at__isnull=False).exists():
+            return {"state": Run.State.SUCCEEDED}
+        row = Run.objects.filter(pk=run.pk).values("state", "error_code").first()
+    except Error:
+        row = None
+    return {name: value for name, value in row.items() if value} if row else {"state": "unknown"}

@@ -28,7 +28,7 @@ class Tick(NamedTuple):
 class Chart:
     """The last bar may be wider in tokens than the others. A limit beyond all bars stands after a gap."""
 
-    top, base = _TOP, _BASE
+    base = _BASE
 
     def __init__(self, histogram: Histogram, limit: int | None) -> None:
         self.bars, self.limit = histogram.bars(_MOST_BARS), limit

@@ -32,12 +32,15 @@ def start(request: HttpRequest) -> HttpResponse:
         names = Template.objects.order_by("name").values_list("name", flat=True)
         return render(request, "model_runs/model_run_template.html", {"names": names, "asked": asked})
     template = change.template if change else lookup.template_or_404(asked["template"])
-    if request.method != "POST":
-        return _form(request, template, change, _opening(template, change, asked))
-    try:
-        return redirect(_started(template, change, request.POST.dict(), user_of(request)))
-    except RolecallError as error:
-        return _form(request, template, change, request.POST.dict(), error)
+    given, error = _opening(template, change, asked), None
+    if request.method == "POST":
+        given = request.POST.dict()
+        try:
+            return redirect(_started(template, change, given, user_of(request)))
+        except RolecallError as refusal:
+            error = refusal
+    context = {"template": template, "change": change, "error": error} | _choices(template, given)
+    return render(request, "model_runs/model_run_new.html", context, status=400 if error else 200)
 
 
 @require_safe
@@ -70,29 +73,17 @@ def _started(template: Template, change: Change | None, given: Mapping[str, str]
     return model_runs.start(version, plan, author, against, change)
 
 
-def _form(
-    request: HttpRequest,
-    template: Template,
-    change: Change | None,
-    given: Mapping[str, Any],
-    error: RolecallError | None = None,
-) -> HttpResponse:
+def _choices(template: Template, given: Mapping[str, Any]) -> dict[str, Any]:
     chosen = {name: number(str(given.get(name, ""))) for name in ("version", "against", "dataset")}
     versions = template.versions.order_by("-number").only("number", "message", "template")
     datasets = Dataset.objects.filter(deleted_at=None).order_by("-pk").only("name", "rows")
-    context = {
-        "template": template,
-        "change": change,
+    return _weights(template) | {
         "given": {**given, **chosen},
-        "error": error,
         "versions": versions.prefetch_related("labels"),
         "datasets": datasets,
         "cases": template.cases.count(),
         "most": {"rows": int(limits.PROMPTS.value), "tokens": int(limits.REPLY.value)},
     }
-    return render(
-        request, "model_runs/model_run_new.html", context | _weights(template), status=400 if error else 200
-    )
 
 
 def _weights(template: Template) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from ninja import Query
 
 from registry.base.api.routing import Subject
 from registry.base.api.shapes import Page, Shown, Window
-from registry.runs.queries import worker_queues, worker_status
+from registry.runs.queries import worker_status
 
 router = Subject("workers")
 
@@ -38,17 +38,17 @@ class Queue(Shown):
     """How many runs no worker has begun."""
 
 
-def _shown(load: worker_queues.WorkerStatus) -> Worker:
+def _shown(load: worker_status.WorkerStatus) -> Worker:
     return Worker.of(load.worker, up=load.up, runs=[run.pk for run in load.runs])
 
 
 @router.get("/workers", response=Page[Worker])
 def list_workers(request: HttpRequest, query: Query[Window]) -> Page[Worker]:
     """List the workers that are up, then those that were lost in the last day."""
-    return query.page(worker_queues.of_workers(), _shown)
+    return query.page(worker_status.of_workers(), _shown)
 
 
 @router.get("/queues", response=Page[Queue])
 def list_queues(request: HttpRequest, query: Query[Window]) -> Page[Queue]:
     """List the queues."""
-    return query.page(worker_queues.of_queues(worker_status.up()), Queue.of)
+    return query.page(worker_status.of_queues(worker_status.up()), Queue.of)
