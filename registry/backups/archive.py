@@ -79,7 +79,11 @@ class Reader:
             raise BackupError(f"{path} is not a Rolecall backup: it has no {MANIFEST}.")
         with self._checking(MANIFEST):
             document = archive.read(MANIFEST)
-            self._require_known(Heading.model_validate_json(document))
+            if (heading := Heading.model_validate_json(document)).format > FORMAT:
+                raise BackupError(
+                    f"{path} has format {heading.format}, and this release reads up to format {FORMAT}. "
+                    f"Restore it with Rolecall {heading.release} or later."
+                )
             self.manifest = Manifest.model_validate_json(document)
         with self._checking(SUMS):
             lines = self.open(SUMS).read().decode().splitlines()
@@ -94,13 +98,6 @@ class Reader:
 
     def damaged(self, cause: str) -> BackupError:
         return BackupError(f"{self.path} is damaged or was altered: {cause}.")
-
-    def _require_known(self, heading: Heading) -> None:
-        if heading.format > FORMAT:
-            raise BackupError(
-                f"{self.path} has format {heading.format}, and this release reads up to format {FORMAT}. "
-                f"Restore it with Rolecall {heading.release} or later."
-            )
 
     def _check_members(self) -> None:
         members = {name for name in self._archive.namelist() if not name.endswith("/")}

@@ -7,7 +7,6 @@ import sqlite3
 import traceback
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from types import TracebackType
 
 OURS = ("rolecall", "registry", "playground", "workers")
 
@@ -61,7 +60,9 @@ def failure(error: BaseException) -> str:
 
 def frames(error: BaseException) -> list[str]:
     """In the order of Python's tracebacks."""
-    return [line for each in reversed(list(_chain(error))) for line in _places(each.__traceback__)]
+    traces = [each.__traceback__ for each in _chain(error)]
+    places = (place for trace in reversed(traces) for place in traceback.walk_tb(trace))
+    return [f"{frame.f_code.co_filename}:{line} in {frame.f_code.co_name}" for frame, line in places]
 
 
 def masked(text: str) -> str:
@@ -109,10 +110,3 @@ def _code(error: BaseException) -> object:
         or getattr(response, "status_code", None)
         or (isinstance(response, dict) and response.get("Error", {}).get("Code"))  # boto3
     )
-
-
-def _places(trace: TracebackType | None) -> list[str]:
-    return [
-        f"{frame.f_code.co_filename}:{line} in {frame.f_code.co_name}"
-        for frame, line in traceback.walk_tb(trace)
-    ]

@@ -124,7 +124,8 @@ def _start_split(dataset: Dataset, author: User) -> None:
 def _forget_shards(dataset: Dataset) -> None:
     runs.stop(dataset.runs.all())
     dataset.shards.all().delete()
-    transaction.on_commit(lambda: tidying.tidy_dataset(dataset), robust=True)
+    for run in dataset.runs.only("pk", "dataset"):
+        runs.tidy_on_commit(run)
 
 
 def _lock(dataset: Dataset) -> None:

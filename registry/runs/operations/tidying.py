@@ -35,11 +35,6 @@ def tidy_run(run_id: int) -> None:
         site_files.remove([folder])
 
 
-def tidy_dataset(dataset: Dataset) -> None:
-    for run_id in dataset.runs.values_list("pk", flat=True):
-        tidy_run(run_id)
-
-
 def sweep() -> None:
     for run_id in storage.run_ids():
         tidy_run(run_id)

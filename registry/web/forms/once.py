@@ -128,10 +128,10 @@ def _browser(cookies: dict[str, str]) -> dict[str, str]:
 
 def _files(request: HttpRequest) -> list[tuple[str, str | None, str]]:
     found = []
-    for field, files in request.FILES.lists():
+    for name, files in request.FILES.lists():
         for file in files:
             file.seek(0)
-            found.append((field, file.name, hashlib.file_digest(file, "sha256").hexdigest()))
+            found.append((name, file.name, hashlib.file_digest(file, "sha256").hexdigest()))
             file.seek(0)
     return found
 
