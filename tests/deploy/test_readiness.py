@@ -22,7 +22,7 @@ def ready(transactional_db, author, client, monkeypatch):
     """Waits for an answer with these fields, and gives its status."""
     monkeypatch.setattr(readiness, "_DATABASE_SECONDS", 60)  # A busy machine is no outage.
     for name in readiness.SERVICES:
-        replace(monkeypatch, name, getattr(readiness, f"_{name}"))
+        replace(monkeypatch, name, readiness.SERVICES[name]._ask)
     sites.report_scheduler()
     workers.report(Worker(name="one"))
 
