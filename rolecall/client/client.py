@@ -1,20 +1,18 @@
 """What a server uses to get its templates from a registry, and to go on when the registry is down."""
 
-import logging
 import os
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import httpx
 
-from rolecall.client.copies import Copy, Shelf, Wanted
+from rolecall.client.copies import Copy, DiskCache, Wanted, logger
 from rolecall.client.folders import cache as disk
-from rolecall.client.remote import RegistryError, Remote, Tagged
+from rolecall.client.remote import RegistryError, Remote
 from rolecall.errors import FieldError, LoadError, RolecallError
 from rolecall.template import Template
-
-logger = logging.getLogger("rolecall.client")
 
 # These are answers, and not outages: a copy would hide a revoked token or a removed label.
 _FINAL = (401, 403, 404)
@@ -66,18 +64,15 @@ class Client:
         """As `get`, with the version's number and whether the copy is stale."""
         wanted = Wanted.of(name, label, version)
         if wanted not in self._followed:
-            self._followed.setdefault(wanted, _Follower(self._remote, wanted, self._shelf(wanted)))
+            self._followed.setdefault(wanted, _Follower(self._remote, wanted, self._folder))
         return self._followed[wanted].fetch(self._max_age)
-
-    def _shelf(self, wanted: Wanted) -> Shelf:
-        return Shelf(self._folder, self._remote.url, wanted)
 
 
 class _Follower:
     """Follows one label or version."""
 
-    def __init__(self, remote: Remote, wanted: Wanted, shelf: Shelf) -> None:
-        self._remote, self._wanted, self._shelf = remote, wanted, shelf
+    def __init__(self, remote: Remote, wanted: Wanted, folder: Path) -> None:
+        self._remote, self._wanted, self._cache = remote, wanted, DiskCache(folder, remote.url, wanted)
         self._lock = threading.Lock()
         self._good: Copy | None = None
         self._outcome: Fetched | RolecallError | None = None
@@ -96,33 +91,27 @@ class _Follower:
             return self._outcome
 
     def _ask(self) -> Fetched | RolecallError:
-        self._good = self._good or self._shelf.read()
+        self._good = self._good or self._cache.read()
         try:
             self._good = self._current()
         except RolecallError as error:
-            return self._fall_back(error)
-        self._shelf.keep(self._good)
+            if self._good is None or (isinstance(error, RegistryError) and error.status in _FINAL):
+                return error
+            logger.warning("Using the last good copy of %s, v%s. %s", self._wanted, self._good.version, error)
+            return Fetched(self._good.template, self._good.version, str(error))
+        self._cache.keep(self._good)
         return Fetched(self._good.template, self._good.version)
-
-    def _fall_back(self, error: RolecallError) -> Fetched | RolecallError:
-        if self._good is None or (isinstance(error, RegistryError) and error.status in _FINAL):
-            return error
-        logger.warning("Using the last good copy of %s, v%s. %s", self._wanted, self._good.version, error)
-        return Fetched(self._good.template, self._good.version, str(error))
 
     def _current(self) -> Copy:
         path, known = f"/templates/{self._wanted.name}/bundle", self._good.document if self._good else None
-        document = self._remote.refresh(path, known, **self._wanted.query)
+        document = self._remote.download(path, known, **self._wanted.query)
         if self._good and document.body == self._good.document.body:
-            return Copy(document, self._good.version, self._good.template)
-        return self._check(document)
-
-    def _check(self, document: Tagged) -> Copy:
-        """The tokenizer is asked for by its hash. The bundle's link could send the token elsewhere."""
+            return replace(self._good, document=document)
         parsed = self._wanted.parse(document)
+        # The tokenizer is asked for by its hash. The bundle's link could send the token elsewhere.
         digest = parsed.tokenizer.hash
         try:
-            tokenizer = disk.kept(digest, self._shelf.folder) or disk.fetch(digest, self._remote)
+            tokenizer = disk.kept(digest, self._cache.folder) or disk.fetch(digest, self._remote)
         except RegistryError as error:
             if error.status == httpx.codes.NOT_FOUND:
                 raise LoadError(f"The bundle names a tokenizer that the registry lacks: {digest}.") from None

@@ -10,7 +10,7 @@ from rolecall import bundle
 from rolecall.client.folders import cache
 from rolecall.client.folders.pulling import PRODUCTION, slug
 from rolecall.client.remote import Tagged
-from rolecall.client.vectors import replay
+from rolecall.conversation import Conversation
 from rolecall.errors import FieldError, LoadError, RolecallError
 from rolecall.io.files import replacing
 from rolecall.template import Template
@@ -64,12 +64,31 @@ class Copy:
             template = parsed.inline(Snapshot.of(tokenizer)).to_template()
         except ValueError:
             raise LoadError("The bundle holds text or a number that no version can hold.") from None
-        replay(parsed, template)
+        # The digest leaves the vectors out, and a template that accepts no probe rightly has none.
+        if not parsed.vectors and bundle.build(template, tokenizer_url="").vectors:
+            raise LoadError("The bundle has lost its test vectors.")
+        for vector in parsed.vectors:
+            if difference := _difference(vector, template):
+                raise LoadError(f"The bundle's vector {vector.name!r:.60} {difference}")
         return cls(document, parsed.version or 0, template)
 
 
-class Shelf:
-    """One file for each registry and wanted thing: a hash of the rest, the ETag, and the bundle.
+def _difference(vector: bundle.Vector, template: Template) -> str:
+    """Empty if this process encodes the vector's conversation as the registry did."""
+    try:
+        conversation = Conversation.as_written(vector.conversation | {"now": vector.now})
+        encoding = template.encode_conversation(conversation)
+    except RolecallError as error:
+        return f"fails here. {error}"
+    if encoding.text != vector.text:
+        return "renders to other text here. Use the same release of Rolecall as the registry."
+    if encoding.ids != vector.ids:
+        return "encodes to other IDs here. Use the same releases of Rolecall and tokenizers as the registry."
+    return ""
+
+
+class DiskCache:
+    """One file for each label or version of a registry: a hash of the rest, the ETag, and the bundle.
 
     Tokenizers lie apart, by their hash, so all templates that have the same one share it.
     """
@@ -97,19 +116,15 @@ class Shelf:
 
     def keep(self, copy: Copy) -> None:
         """A server goes on without its cache, but should hear that it could not restart in an outage."""
+        snapshot, rest = copy.template.snapshot, copy.document.etag.encode() + b"\n" + copy.document.body
         try:
-            self._write(copy)
+            # The tokenizer goes first, so that no bundle is ever without it.
+            _ensure(cache.path_of(snapshot.hash, self.folder), snapshot.read())
+            _ensure(self._path, hash_of(rest).encode() + b"\n" + rest)
         except OSError as error:
             if not self._has_warned:
                 logger.warning("%s cannot be kept in %s: %s.", self._wanted, self.folder, error.strerror)
             self._has_warned = True
-
-    def _write(self, copy: Copy) -> None:
-        """Write what is missing. The tokenizer goes first, so that no bundle is ever without it."""
-        snapshot = copy.template.snapshot
-        _ensure(cache.path_of(snapshot.hash, self.folder), snapshot.read())
-        rest = copy.document.etag.encode() + b"\n" + copy.document.body
-        _ensure(self._path, hash_of(rest).encode() + b"\n" + rest)
 
 
 def _ensure(path: Path, data: bytes) -> None:

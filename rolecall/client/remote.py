@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -37,13 +38,9 @@ class Tagged(NamedTuple):
     body: bytes
 
 
-class _Problem(pydantic.BaseModel):
-    code: str
-    message: str
-
-
 class _Refusal(pydantic.BaseModel):
-    error: _Problem
+    code: str = pydantic.Field(validation_alias=pydantic.AliasPath("error", "code"))
+    message: str = pydantic.Field(validation_alias=pydantic.AliasPath("error", "message"))
 
 
 class _Page(pydantic.BaseModel):
@@ -51,7 +48,7 @@ class _Page(pydantic.BaseModel):
     items: list[Any]
 
 
-class Remote:
+class Remote(AbstractContextManager["Remote"]):
     """The address and the token come from the caller or the environment, and never from a file."""
 
     def __init__(
@@ -70,17 +67,14 @@ class Remote:
             limits=httpx.Limits(max_keepalive_connections=0),
         )
 
-    def __enter__(self) -> "Remote":
-        return self
-
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
     def get(self, shape: type[_Shape], path: str, **query: Any) -> _Shape:
-        return self._as(shape, _json(self._send("GET", path, params=query)))
+        return self._as(shape, _json(self.download(path, **query).body))
 
     def post(self, shape: type[_Shape], path: str, **body: Any) -> _Shape:
-        return self._as(shape, _json(self._send("POST", path, json=body)))
+        return self._as(shape, _json(self._send("POST", path, json=body).body))
 
     def each(self, shape: type[_Shape], path: str, **query: Any) -> Iterator[_Shape]:
         """The items of a paged list. A page is fetched when it is reached."""
@@ -96,22 +90,23 @@ class Remote:
         self, shape: type[_Shape], path: str, files: Sequence[tuple[str, Any]], **fields: Any
     ) -> _Shape:
         """Post a form. Each of `files` is a field's name, and a file's name and bytes."""
-        return self._as(shape, _json(self._send("POST", path, data=fields, files=files)))
+        return self._as(shape, _json(self._send("POST", path, data=fields, files=files).body))
 
-    def download(self, path: str) -> bytes:
-        return self._send("GET", path)
-
-    def refresh(self, path: str, known: Tagged | None, **query: Any) -> Tagged:
+    def download(self, path: str, known: Tagged | None = None, **query: Any) -> Tagged:
         """The document as it is now, which is `known` itself if its ETag still holds."""
+        return self._send("GET", path, known, params=query)
+
+    def _send(self, method: str, path: str, known: Tagged | None = None, **options: Any) -> Tagged:
         headers = {"If-None-Match": known.etag} if known and known.etag else {}
-        response, body = self._exchange("GET", path, params=query, headers=headers)
+        response, body = self._exchange(method, path, headers=headers, **options)
         if known and headers and response.status_code == httpx.codes.NOT_MODIFIED:
             return known
+        if not response.is_success:
+            error = self._refusal(response, body)
+            error.status = response.status_code
+            raise error
         etag = response.headers.get("etag", "")
-        return Tagged(etag if re.fullmatch("[!-~]{1,200}", etag) else "", self._accepted(response, body))
-
-    def _send(self, method: str, path: str, **options: Any) -> bytes:
-        return self._accepted(*self._exchange(method, path, **options))
+        return Tagged(etag if re.fullmatch("[!-~]{1,200}", etag) else "", body)
 
     def _exchange(self, method: str, path: str, **options: Any) -> tuple[httpx.Response, bytes]:
         try:
@@ -125,32 +120,22 @@ class Remote:
         except ResponseTooLargeError:
             raise limits.BUNDLE.error() from None
         except httpx.TimeoutException:
-            raise _error("unreachable", f"The registry at {self.url} did not answer in time.") from None
+            raise self._unreachable("did not answer in time.") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise _error("unreachable", f"The registry at {self.url} cannot be reached: {error}") from None
-
-    def _accepted(self, response: httpx.Response, body: bytes) -> bytes:
-        if not response.is_success:
-            error = self._refusal(response, body)
-            error.status = response.status_code
-            raise error
-        return body
+            raise self._unreachable(f"cannot be reached: {error}") from None
 
     def _refusal(self, response: httpx.Response, body: bytes) -> RegistryError:
         if response.status_code == httpx.codes.UNAUTHORIZED:
             reason = "It may be mistyped, expired or revoked."
             return _error("unauthorized", f"{self.url} does not accept {self._token_name}. {reason}")
         if response.has_redirect_location:
-            return self._nonsense(
-                f"it redirects to {response.headers['location']:.200}, where no token is sent"
-            )
+            target = response.headers["location"]
+            return self._nonsense(f"it redirects to {target:.200}, where no token is sent")
         try:
-            problem = _Refusal.model_validate(_json(body)).error
+            problem = _Refusal.model_validate(_json(body))
         except pydantic.ValidationError:
             if response.is_server_error:
-                return _error(
-                    "unreachable", f"The registry at {self.url} is down (HTTP {response.status_code})."
-                )
+                return self._unreachable(f"is down (HTTP {response.status_code}).")
             return self._nonsense(f"HTTP {response.status_code}")
         return _error(problem.code, problem.message)
 
@@ -160,6 +145,9 @@ class Remote:
         except pydantic.ValidationError as error:
             place = ".".join(map(str, error.errors()[0]["loc"]))
             raise self._nonsense(f"no fitting {place}" if place else "no JSON object") from None
+
+    def _unreachable(self, fault: str) -> RegistryError:
+        return _error("unreachable", f"The registry at {self.url} {fault}")
 
     def _nonsense(self, detail: str) -> RegistryError:
         return _error("nonsense", f"{self.url} did not answer as a Rolecall registry does ({detail}).")

@@ -235,4 +235,4 @@ def client_download(size, folder):
     registry = httpx.MockTransport(lambda request: httpx.Response(200, content=b" " * size))
     with Remote("http://registry.invalid", "token") as remote:
         remote._http._transport = registry
-        assert len(remote.download("/")) == size
+        assert len(remote.download("/").body) == size

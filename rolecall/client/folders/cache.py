@@ -56,7 +56,7 @@ def kept(digest: str, folder: Path) -> bytes | None:
 
 
 def fetch(digest: str, remote: Remote) -> bytes:
-    data = remote.download(f"/tokenizers/{digest}")
+    data = remote.download(f"/tokenizers/{digest}").body
     if hash_of(data) != digest:
         raise RegistryError(f"The tokenizer that {remote.url} sent does not have that hash.")
     return data

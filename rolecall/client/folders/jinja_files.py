@@ -7,8 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from rolecall import limits
-from rolecall.client.folders.ranges import expanded, shortened
-from rolecall.client.folders.settings import Whitespace
+from rolecall.client.folders.settings import Whitespace, expanded, shortened
 from rolecall.errors import LoadError
 from rolecall.formats.model_files import NAMED_TEMPLATES
 from rolecall.io.text import read_file, read_text

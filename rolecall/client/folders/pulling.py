@@ -47,14 +47,13 @@ def pull(
     label = slug(label, "a label") if label else before.label if before else PRODUCTION
     found = answers.version(remote, name, version or _labelled(remote, name, label))
     template = found.to_template(remote)
-    local, kept = (None, None) if force else _expendable(remote, path, name)
+    local, kept = (None, None) if force else _read_unless_unpushed(remote, path, name)
     for snapshot in template.snapshots.values():
         snapshot.read()  # into the cache, so that the folder can be checked offline
     is_there = before and (before.label, before.pulled.version) == (label, found.number)
-    is_current = (
-        is_there and local and answers.same(local, found) and local.model_settings == found.model_settings
-    )
-    note = _note(remote, path, name, label, kept, found) if kept else ""
+    is_same = local and answers.same(local, found) and local.model_settings == found.model_settings
+    is_current = is_there and is_same
+    note = _note(remote, path, name, label, kept, found) if kept and not answers.same(kept, found) else ""
     if not is_current:
         writing.write(path, template, name, label, found.number)
     return Pull(path, name, label, found.number, found.digest, not is_current, note)
@@ -80,7 +79,7 @@ def _labelled(remote: Remote, name: str, label: str) -> int:
     return labels[label]
 
 
-def _expendable(remote: Remote, path: Path, name: str) -> tuple[Template | None, Saved | None]:
+def _read_unless_unpushed(remote: Remote, path: Path, name: str) -> tuple[Template | None, Saved | None]:
     """The folder's template, and the version with its edits. It is an error if the registry lacks them."""
     if not (jinja_files.entries(path, SETTINGS) or jinja_files.found_in(path)):
         return None, None
@@ -99,12 +98,9 @@ def _expendable(remote: Remote, path: Path, name: str) -> tuple[Template | None,
 
 
 def _note(remote: Remote, path: Path, name: str, label: str, kept: Saved, found: Saved) -> str:
-    """Says how to get back pushed edits that the pull replaces, unless it brings them or they are out."""
-    change = None if answers.same(kept, found) else pushed.change_with(remote, name, kept)
-    is_followed = change and (
-        change.head.number == found.number or (change.state, change.label) == ("released", label)
-    )
-    if answers.same(kept, found) or is_followed:
+    """How to get back pushed edits, unless this pull has their change's head or follows its release."""
+    change = pushed.change_with(remote, name, kept)
+    if change and (change.head.number == found.number or (change.state, change.label) == ("released", label)):
         return ""
     where = f"v{kept.number}" + (f" in change #{change.id}, which is {change.state}" if change else "")
     command = f"rolecall pull {name} --version {kept.number} --out {shlex.quote(str(path))}"

@@ -65,21 +65,18 @@ class _Pushing:
         return change
 
     def _nothing_to_push(self) -> Push | None:
-        holder = self._holder()
+        if self.named:
+            holder = self.named if self.changes.has(self.named, self.content) else None
+        else:
+            holder = self.changes.holding(self.content)
         if self.current and answers.same(answers.version(self.remote, self.name, self.current), self.content):
             return self._unchanged(f"{self.label} (v{self.current}) has this content.", holder)
         if holder and not self.proposal.force:
-            return self._unchanged(
-                f"change #{holder.id}, which is {holder.state}, has had this content.", holder
-            )
+            reason = f"change #{holder.id}, which is {holder.state}, has had this content."
+            return self._unchanged(reason, holder)
         if answers.same(self.content, self.pulled) and not self.proposal.force:
             return self._unchanged(f"the folder has no edits since v{self.pulled.version} was pulled.")
         return None
-
-    def _holder(self) -> Change | None:
-        if self.named:
-            return self.named if self.changes.has(self.named, self.content) else None
-        return self.changes.holding(self.content)
 
     def _unchanged(self, reason: str, change: Change | None = None) -> Push:
         return Push("unchanged", f"Nothing to push: {reason}", self.digest, change)
@@ -92,14 +89,11 @@ class _Pushing:
             raise RolecallError(f"The title has {len(self.title)} characters. The most is {_LONGEST_TITLE}.")
         number = self.pulled.version
         if not answers.same(self.content, self.pulled):
-            number = self.remote.post(
-                answers.Side, f"/templates/{self.name}/versions", **self._edit_of(number)
-            ).number
+            edit = self._edit_of(number)
+            number = self.remote.post(answers.Side, f"/templates/{self.name}/versions", **edit).number
         words = {"title": self.title, "label": self.label, "description": self.proposal.description}
         change = self.remote.post(Change, f"/templates/{self.name}/changes", version=number, **words)
-        return Push(
-            "opened", f"Opened change #{change.id} with v{number}.{self._lag(change)}", self.digest, change
-        )
+        return self._pushed("opened", f"Opened change #{change.id} with v{number}.", change)
 
     def _revise(self, change: Change) -> Push:
         if change.state != "open":
@@ -116,13 +110,12 @@ class _Pushing:
                 "or replace it with --force."
             )
         change = self.remote.post(Change, f"/changes/{change.id}/versions", **self._edit_of(head.number))
-        message = f"Added v{change.head.number} to change #{change.id}.{self._lag(change)}"
-        return Push("revised", message, self.digest, change)
+        return self._pushed("revised", f"Added v{change.head.number} to change #{change.id}.", change)
 
-    def _lag(self, change: Change) -> str:
-        if self.current in (None, change.base.number):
-            return ""
-        return f" {self.label} has moved to v{self.current}, so update the change on its page."
+    def _pushed(self, outcome: Literal["opened", "revised"], message: str, change: Change) -> Push:
+        if self.current not in (None, change.base.number):
+            message += f" {self.label} has moved to v{self.current}, so update the change on its page."
+        return Push(outcome, message, self.digest, change)
 
     def _edit_of(self, number: int) -> dict[str, Any]:
         parent = answers.version(self.remote, self.name, number)

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rolecall.client.folders import cache, jinja_files
-from rolecall.client.folders.ranges import expanded
-from rolecall.client.folders.settings import ControlIds, Settings, Whitespace, read_settings
+from rolecall.client.folders.settings import ControlIds, Settings, Whitespace, expanded, read_settings
 from rolecall.client.remote import Remote
 from rolecall.errors import FieldError, LoadError
 from rolecall.formats.model_files import SETTINGS
@@ -40,15 +39,14 @@ def read(path: Path, remote: Remote | None = None) -> Folder:
 
 def _template(path: Path, settings: Settings, remote: Remote | None) -> Template:
     sources, layout = _sources(path, settings)
-    snapshots, loader, pulled = (
-        cache.snapshots(settings.tokenizer.hashes, remote),
-        settings.tokenizer.loader,
-        settings.pulled,
-    )
+    snapshots = cache.snapshots(settings.tokenizer.hashes, remote)
+    loader, pulled = settings.tokenizer.loader, settings.pulled
     if loader not in snapshots:
         raise FieldError(f"[tokenizer] has no hash for the loader {loader!r}.")
     given: dict[str, Any] = {"special_tokens": {}, "stop_strings": []} | content_of(settings)
-    given |= {"sources": sources, "loader": loader, "variables": _variables(settings.variables)}
+    given |= {"sources": sources, "loader": loader, "variables": settings.variables}
+    if isinstance(settings.variables, str):
+        given["variables"] = parse_json(settings.variables, f"variables in {SETTINGS}")
     content = checked(given)
     return Template(
         **content | _following(content, settings.control_ids, vocabulary_of(snapshots[loader])),
@@ -58,10 +56,6 @@ def _template(path: Path, settings: Settings, remote: Remote | None) -> Template
         config_stops=pulled.config_stops,
         model_settings=pulled.model_settings,
     )
-
-
-def _variables(value: Any) -> Any:
-    return parse_json(value, f"variables in {SETTINGS}") if isinstance(value, str) else value
 
 
 def _following(given: dict[str, Any], edits: ControlIds, vocabulary: Vocabulary) -> dict[str, Any]:

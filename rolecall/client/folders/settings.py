@@ -1,15 +1,17 @@
 """What the settings file holds, and reading it."""
 
+import re
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pydantic
 import tomlkit
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from tomlkit.exceptions import TOMLKitError
 
 from rolecall import limits
-from rolecall.client.folders.ranges import Ranges
 from rolecall.errors import LoadError
 from rolecall.io.text import read_file, read_text
 from rolecall.template.content import with_content
@@ -17,7 +19,36 @@ from rolecall.tokens.snapshot import LOADERS, Loader
 
 FORMAT = 1
 SLUG = r"[a-z0-9][a-z0-9_-]*"
+_MOST_IN_RANGES = 2_000_000
 
+
+def shortened(numbers: Iterable[int]) -> list[int | str]:
+    """A set of numbers as the file writes it: `[1, "5-9"]`."""
+    written: list[int | str] = []
+    for _, pairs in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in pairs]
+        written += run if len(run) < 3 else [f"{run[0]}-{run[-1]}"]
+    return written
+
+
+def expanded(written: Iterable[int | str]) -> set[int]:
+    return {number for item in written for number in _range(item)}
+
+
+def _range(item: int | str) -> range:
+    found = re.fullmatch(r"([0-9]{1,10})(?: *- *([0-9]{1,10}))?", str(item).strip())
+    if not (found and (numbers := range(int(found[1]), int(found[2] or found[1]) + 1))):
+        raise ValueError(f'{item!r:.40} is neither a number nor a range such as "5-9"')
+    return numbers
+
+
+def _checked(written: list[int | str]) -> list[int | str]:
+    if sum(len(_range(item)) for item in written) > _MOST_IN_RANGES:
+        raise ValueError(f"these ranges hold more than {_MOST_IN_RANGES:,} numbers")
+    return written
+
+
+Ranges = Annotated[list[int | str], AfterValidator(_checked)]
 Hash = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 Slug = Annotated[str, Field(pattern=f"^{SLUG}$")]
 Parsers = dict[str, dict[str, str]]

@@ -8,8 +8,7 @@ from typing import Any
 import tomlkit
 
 from rolecall.client.folders import jinja_files
-from rolecall.client.folders.ranges import shortened
-from rolecall.client.folders.settings import FORMAT, Pulled
+from rolecall.client.folders.settings import FORMAT, Pulled, shortened
 from rolecall.errors import RolecallError
 from rolecall.formats.model_files import SETTINGS
 from rolecall.io.files import write_file
@@ -64,7 +63,8 @@ def _document(template: Template, name: str, label: str, version: int) -> str:
 
 def _stop_ids(template: Template) -> str:
     texts = json.dumps([template.vocabulary.text(token_id) for token_id in template.stop_ids])[1:-1]
-    return _line("stop_ids", list(template.stop_ids)).rstrip() + (f"  # {texts}\n" if texts else "\n")
+    line = tomlkit.dumps({"stop_ids": list(template.stop_ids)})
+    return f"{line.rstrip()}  # {texts}\n" if texts else line
 
 
 def _following(template: Template, usual: control.Defaults) -> str:
@@ -73,9 +73,9 @@ def _following(template: Template, usual: control.Defaults) -> str:
     return (
         "# While commented out, these follow the sources.\n"
         + "# " * (template.roles == usual.roles)
-        + _line("roles", list(template.roles))
+        + tomlkit.dumps({"roles": list(template.roles)})
         + "# " * (allow == usual_allow)
-        + _line("allow", _inline(allow))
+        + tomlkit.dumps({"allow": _inline(allow)})
     )
 
 
@@ -83,11 +83,8 @@ def _variables(variables: Mapping[str, Any]) -> str:
     """TOML has no null, and moves a table's inner tables to its end."""
     if all(isinstance(value, str | int | float) for value in variables.values()):
         return tomlkit.dumps({"variables": dict(variables)})
-    text = (
-        json.dumps(variables, ensure_ascii=False, indent=2)
-        .replace("''", "'\\u0027")
-        .replace("\x7f", "\\u007f")
-    )
+    text = json.dumps(variables, ensure_ascii=False, indent=2)
+    text = text.replace("''", "'\\u0027").replace("\x7f", "\\u007f")  # TOML's quotes cannot hold these.
     return f"# As JSON.\nvariables = '''\n{text}\n'''\n"
 
 
@@ -126,10 +123,6 @@ def _pulled(template: Template, version: int) -> dict[str, Any]:
 
 def _table(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: _inline(value) if isinstance(value, dict) else value for key, value in values.items()}
-
-
-def _line(key: str, value: Any) -> str:
-    return tomlkit.dumps({key: value})
 
 
 def _inline(values: Mapping[str, Any]) -> Any:
