@@ -29,9 +29,10 @@ class Fault(NamedTuple):
 def faults(server: Server, conversation: Conversation, found: list[int]) -> list[Fault]:
     """Empty when the server gives exactly the template's IDs."""
     tried: list[_Tried] = []
+    rest = _after_bos(server, found)
     for candidate, encoding in candidates(server, conversation):
         tried.append((candidate, encoding))
-        if _differs_by_bos_at_most(server, encoding.ids, found) or _is_protected(server, candidate, found):
+        if _after_bos(server, encoding.ids) == rest or _is_protected(server, candidate, found):
             return _of_bos(server, encoding, found) + _of_rewritings(server, tried[0][1], candidate, encoding)
     if not tried:
         raise UnaskableError("the template does not take it")
@@ -40,11 +41,7 @@ def faults(server: Server, conversation: Conversation, found: list[int]) -> list
 
 def has_other_vocabulary(server: Server) -> bool:
     """With the same vocabulary, its IDs for plain words spell those words, however it splits them."""
-    try:
-        theirs = server.own_ids(_PLAIN_WORDS)
-    except (AbsentError, RefusedError):
-        return False
-    ours = server.template.encode_text(_PLAIN_WORDS).ids
+    ours, theirs = server.template.encode_text(_PLAIN_WORDS).ids, _own_ids(server, _PLAIN_WORDS)
     return bool(theirs) and _letters(server, ours) not in _letters(server, theirs)
 
 
@@ -54,12 +51,15 @@ def lacked_tokens(server: Server) -> list[str]:
     added = {i: text for i, (text, _) in template.vocabulary.added_texts.items() if text.strip()}
     asked = sorted(added, key=lambda i: (i not in template.control_ids, -i))[:_MOST_ADDED]
     sample = "".join(f"{added[i]} a " for i in asked)
-    try:
-        theirs = set(server.own_ids(sample)) if sample else set()
-    except (AbsentError, RefusedError):
-        return []
-    lacked = set(template.encode_text(sample).ids) - theirs if theirs else set()
+    theirs = _own_ids(server, sample) if sample else []
+    lacked = set(template.encode_text(sample).ids).difference(theirs) if theirs else set()
     return [added[i] for i in asked if i in lacked]
+
+
+def _own_ids(server: Server, text: str) -> list[int]:
+    with contextlib.suppress(AbsentError, RefusedError):
+        return server.own_ids(text)
+    return []
 
 
 def _letters(server: Server, ids: list[int]) -> str:
@@ -79,11 +79,10 @@ def _unmatched(
     bos = _of_bos(server, expected, found) if tokenized or len(found) - len(rest) > 1 else []
     if bos:
         found = expected.ids[: _count_bos(server, expected.ids)] + rest
-    cause, remark = (
-        (_of_ids(server, candidate, expected), "")
-        if tokenized
-        else _of_text(server, candidate, expected, rest)
-    )
+    if tokenized:
+        cause, remark = _of_ids(server, candidate, expected), ""
+    else:
+        cause, remark = _of_text(server, candidate, expected, rest)
     if cause == "engine" and server.continues(conversation):
         cause = "continuation"
     return [*bos, Fault(cause, evidence.between(server.template, expected, found), (remark,))]
@@ -156,14 +155,9 @@ def _of_bos(server: Server, expected: Encoding, found: list[int]) -> list[Fault]
 def _is_protected(server: Server, candidate: Candidate, found: list[int]) -> bool:
     """A server that keeps a user's control tokens as text does better than most, and matches too."""
     with contextlib.suppress(RolecallError):
-        return (
-            not candidate.reply and server.template.encode_conversation(candidate.conversation).ids == found
-        )
+        if not candidate.reply:
+            return server.template.encode_conversation(candidate.conversation).ids == found
     return False
-
-
-def _differs_by_bos_at_most(server: Server, ours: list[int], theirs: list[int]) -> bool:
-    return _after_bos(server, ours) == _after_bos(server, theirs)
 
 
 def _count_bos(server: Server, ids: Sequence[int]) -> int:

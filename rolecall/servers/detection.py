@@ -1,7 +1,5 @@
 """Which kind of server answers at an address, and which of its models is meant."""
 
-from typing import NamedTuple
-
 from pydantic import BaseModel
 
 from rolecall.errors import ServerError
@@ -24,13 +22,8 @@ class _Models(BaseModel):
     data: list[_Model] | None
 
 
-class Identity(NamedTuple):
-    kind: type[Server]
-    model: str
-    warnings: tuple[str, ...] = ()
-
-
-def identify(connection: Connection, model: str | None) -> Identity:
+def identify(connection: Connection, model: str | None) -> tuple[type[Server], str, tuple[str, ...]]:
+    """The kind of server, its name for the model, and any warnings."""
     try:
         models = connection.ask("/v1/models", _Models).data or []
         kind = next((_OWNERS[each.owned_by] for each in models if each.owned_by in _OWNERS), Ollama)
@@ -46,8 +39,8 @@ def identify(connection: Connection, model: str | None) -> Identity:
             f"The server has no model `{connection.quote(model)}`. llama-server answers to any name "
             f"with its only model, so `{connection.quote(names[0])}` was used."
         )
-        return Identity(kind, names[0], (warning,))
-    return Identity(kind, _chosen(connection, names, model))
+        return kind, names[0], (warning,)
+    return kind, _chosen(connection, names, model), ()
 
 
 def _chosen(connection: Connection, names: list[str], model: str | None) -> str:

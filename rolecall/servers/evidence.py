@@ -1,6 +1,6 @@
 """The first token at which a server's prompt differs, with its neighbours on both sides."""
 
-from collections.abc import Sequence
+from os.path import commonprefix
 from typing import NamedTuple
 
 from rolecall.template import Template
@@ -14,12 +14,11 @@ class Evidence(NamedTuple):
     found: Excerpt
 
 
-def first_difference(ours: Sequence[int], theirs: Sequence[int]) -> int:
-    pairs = enumerate(zip(ours, theirs, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(ours), len(theirs)))
+def first_difference(ours: list[int], theirs: list[int]) -> int:
+    return len(commonprefix([ours, theirs]))
 
 
-def between(template: Template, expected: Encoding, found: Sequence[int]) -> Evidence:
+def between(template: Template, expected: Encoding, found: list[int]) -> Evidence:
     position = first_difference(expected.ids, found)
     start = max(position - CONTEXT, 0)
     window = enumerate(found[start : position + 1 + CONTEXT], start)
@@ -29,8 +28,7 @@ def between(template: Template, expected: Encoding, found: Sequence[int]) -> Evi
 
 
 def _shown(template: Template, token_id: int, marked: bool) -> ShownToken:
-    text = template.vocabulary.text(token_id)
+    if (text := template.vocabulary.text(token_id)) is None:
+        text = f"[ID {token_id}]"
     kind = "control" if token_id in template.control_ids else "unknown"
-    return ShownToken(
-        id=token_id, text=f"[ID {token_id}]" if text is None else text, kind=kind, marked=marked
-    )
+    return ShownToken(id=token_id, text=text, kind=kind, marked=marked)

@@ -69,7 +69,7 @@ class LlamaCpp(Server):
         "template's calls: try a newer build."
     )
 
-    def meet(self) -> None:
+    def read_settings(self) -> None:
         props = self.connection.ask(f"/props?{urlencode({'model': self.model})}", _Props, slow=True)
         self.version = props.build_info
         self._ignores_eos = props.default_generation_settings.params.ignore_eos

@@ -73,17 +73,14 @@ def _bodies(value: Any, depth: int) -> Iterator[dict[str, Any]]:
     if isinstance(value, str) and "messages" in value:
         with contextlib.suppress(*_UNREADABLE):
             value = json.loads(value)
-    if isinstance(value, dict) and "messages" in value:
-        yield value
-    elif depth == _MOST_DEPTH and isinstance(value, list) and value and _is_message(value[0]):
-        yield {"messages": value}
-    elif depth and isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _bodies(inner, depth - 1)
-
-
-def _is_message(value: Any) -> bool:
-    return isinstance(value, dict) and "role" in value
+    match value:
+        case {"messages": _}:
+            yield value
+        case [{"role": _}, *_] if depth == _MOST_DEPTH:
+            yield {"messages": value}
+        case dict() | list() if depth:
+            for inner in value.values() if isinstance(value, dict) else value:
+                yield from _bodies(inner, depth - 1)
 
 
 def _with_thinking(body: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, computed_field
+from pydantic import BaseModel, computed_field
 
 from rolecall.tokens.excerpt import Excerpt
 
@@ -30,11 +30,7 @@ Cause = Literal[
 ]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class ServerDifference(_Part):
+class ServerDifference(BaseModel, frozen=True):
     """One cause, said once, with the first differing token of the first conversation that shows it."""
 
     cause: Cause
@@ -49,7 +45,7 @@ class ServerDifference(_Part):
     found: Excerpt | None = None
 
 
-class Stops(_Part):
+class Stops(BaseModel, frozen=True):
     """Only what the server tells. Each stop is given as its text."""
 
     told: tuple[str, ...]
@@ -60,7 +56,7 @@ class Stops(_Part):
     detail: str
 
 
-class Verification(_Part):
+class Verification(BaseModel, frozen=True):
     verdict: Verdict
     """`matches` needs the server to tell its source and its stops, since conversations are only a sample."""
     summary: str

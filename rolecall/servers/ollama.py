@@ -63,7 +63,7 @@ class Ollama(Server):
         "Create the model from an export, or send no tools."
     )
 
-    def meet(self) -> None:
+    def read_settings(self) -> None:
         self.version = self.connection.ask("/api/version", Version).version
         self._show = self.connection.ask("/api/show", Show, {"model": self.model})
         self.rewritings = ollama.rewritings(self._show.architecture, self.model)
@@ -117,7 +117,8 @@ class Ollama(Server):
     def stops(self) -> Stops:
         keyed = {key: each for key in gguf_stops.KEYS for each in self._show.ids(f"{key}_token_id")}
         ids = [*gguf_stops.stop_ids(named_ids(self.template), keyed), *self._show.ids("eos_token_ids")]
-        hidden = weights.hidden_tokens(self.template, ids) if self._has_llama_server else ()
+        runs_llama_server = tuple(map(int, re.findall(r"\d{1,9}", self.version))) >= (0, 30)
+        hidden = weights.hidden_tokens(self.template, ids) if runs_llama_server else ()
         strings = [text for text in self._show.stops if not any(token in text for token in hidden)]
         controls = set(self.template.stop_ids) & set(self.template.control_ids)
         ids += [each for each in sorted(controls) if self.name_of(each) in strings]
@@ -143,10 +144,6 @@ class Ollama(Server):
     def _is_export(self) -> bool:
         return ollama_format.writes(self.template, self._surplus == 1, self._show.template, self._show.system)
 
-    @property
-    def _has_llama_server(self) -> bool:
-        return tuple(map(int, re.findall(r"\d{1,9}", self.version))) >= (0, 30)
-
     def _tokenized_otherwise(self, sample: str) -> evidence.Evidence | None:
         """The reply is tokenized with the prompt, so a last word keeps the two apart."""
         found = self.own_ids(f"{sample} The end")
@@ -168,7 +165,8 @@ class Ollama(Server):
         try:
             answer = self.connection.ask("/api/chat", _Rendered, body, slow=True)
         except RefusedError as refusal:
-            if "does not support tools" in refusal.reason and self._ignores_tools(conversation):
+            is_for_tools = conversation.tools and "does not support tools" in refusal.reason
+            if is_for_tools and self._ignores_tools(conversation):
                 self.tools_refusal = refusal.reason
                 return self._text(replace(conversation, tools=None))
             raise
@@ -179,9 +177,7 @@ class Ollama(Server):
     def _ignores_tools(self, conversation: Conversation) -> bool:
         joined = conversation.with_joined_parts()
         both = (joined, replace(joined, tools=None))
-        return (
-            bool(conversation.tools) and len({self.template.render_conversation(c).text for c in both}) == 1
-        )
+        return len({self.template.render_conversation(each).text for each in both}) == 1
 
     def _body(self, conversation: Conversation) -> dict[str, Any]:
         taken = {THINKING_SWITCH, *["reasoning_effort"] * bool(field_of(conversation, "reasoning_effort"))}

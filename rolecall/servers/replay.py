@@ -1,10 +1,12 @@
-"""Putting conversations to a server, and gathering what differs by its cause."""
+"""Choosing conversations, sending them to a server, and gathering what differs by its cause."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from rolecall.bundle import Vector
 from rolecall.conversation import Conversation
-from rolecall.errors import ServerError
+from rolecall.errors import ConversationError, LoadError, ServerError, TemplateError
+from rolecall.formats.replay import text_of
 from rolecall.probes import ORDINARY, PROBES
 from rolecall.requests.rewriting import is_text
 from rolecall.servers import explaining
@@ -12,6 +14,46 @@ from rolecall.servers.causes import Fault, faults
 from rolecall.servers.connection import RefusedError
 from rolecall.servers.model import Cause, ServerDifference
 from rolecall.servers.server import Server, UnaskableError
+from rolecall.template import Template
+
+
+def conversations_for(
+    template: Template,
+    request: Conversation | Sequence[Conversation] | None,
+    vectors: Sequence[Vector] | None,
+) -> dict[str, Conversation]:
+    if request is not None:
+        return _of_requests(template, [request] if isinstance(request, Conversation) else request)
+    return {each.name: _of_vector(template, each) for each in vectors} if vectors else _of_probes(template)
+
+
+def _of_requests(template: Template, requests: Sequence[Conversation]) -> dict[str, Conversation]:
+    if not requests or not all(each.messages for each in requests):
+        raise ConversationError("The request has no messages.")
+    parsed = [each.with_parsed_arguments() for each in requests]
+    for each in parsed:
+        try:
+            template.render_conversation(each)
+        except TemplateError:
+            template.render_conversation(each.with_joined_parts())
+    return {f"request {number}": each for number, each in enumerate(parsed, 1)}
+
+
+def _of_vector(template: Template, vector: Vector) -> Conversation:
+    """The template stands in for the vector when a server rewrites it, so the two must agree."""
+    conversation = Conversation.as_written(vector.conversation | {"now": vector.now})
+    if template.encode_conversation(conversation).ids != vector.ids:
+        raise LoadError(
+            f"The bundle's vector “{vector.name}” is not what its template gives. Export it again."
+        )
+    return conversation
+
+
+def _of_probes(template: Template) -> dict[str, Conversation]:
+    accepted = {name: probe for name, probe in PROBES.items() if text_of(template, probe) is not None}
+    if not accepted:
+        template.render_conversation(PROBES["single turn"])  # To raise the template's own error.
+    return accepted
 
 
 class Replay:
@@ -20,7 +62,10 @@ class Replay:
         self._faults: dict[Cause, dict[str, Fault]] = defaultdict(dict)
         self._skipped: dict[str, list[str]] = defaultdict(list)
         for name, conversation in conversations.items():
-            self._put(name, conversation)
+            try:
+                self._compare(name, conversation)
+            except UnaskableError as skipped:
+                self._skipped[str(skipped)].append(name)
         if "engine" in self._faults:  # It would explain a continued reply's difference as well.
             self._faults["engine"] |= self._faults.pop("continuation", {})
         if not self.compared:
@@ -29,64 +74,46 @@ class Replay:
             raise ServerError(f"Nothing could be compared. {reason}")
 
     def differences(self) -> list[ServerDifference]:
-        return [self._difference(cause, found) for cause, found in self._faults.items()]
+        differences = []
+        for cause, found in self._faults.items():
+            remarks = list(dict.fromkeys(remark for fault in found.values() for remark in fault.remarks))
+            more = " ".join(remarks[:1] if cause == "refused" else remarks)
+            first = next(iter(found.values()))
+            differences.append(explaining.difference(self._server, cause, list(found), first.shown, more))
+        return differences
 
     def unchecked(self) -> list[str]:
         return [f"{', '.join(f'“{n}”' for n in names)}: {reason}." for reason, names in self._skipped.items()]
 
-    def _put(self, name: str, conversation: Conversation) -> None:
+    def _compare(self, name: str, conversation: Conversation) -> None:
+        if not is_text(conversation):  # The server would fetch media, and its processor decides their tokens.
+            raise UnaskableError("only text is sent, and no image, audio or video")
+        if conversation.chat_template:
+            raise UnaskableError("a request's own `chat_template` is not sent")
         try:
-            _require_text(conversation)
             found = self._server.prompt_ids(conversation)
-        except UnaskableError as reason:
-            self._skipped[str(reason)].append(name)
         except RefusedError as refusal:
-            self._note_refusal(name, refusal.reason)
-        else:
-            self._compare(name, conversation, found)
-
-    def _compare(self, name: str, conversation: Conversation, found: list[int]) -> None:
-        try:
-            for fault in faults(self._server, conversation, found):
-                self._faults[fault.cause][name] = fault
-            self.compared += 1
-        except UnaskableError as reason:
-            self._skipped[str(reason)].append(name)
-
-    def _note_refusal(self, name: str, reason: str) -> None:
-        """Servers may turn down the unusual probes, whatever their template."""
-        if name in PROBES and name not in ORDINARY:
-            self._skipped[f"the server refused ({reason})"].append(name)
-        else:
-            self._faults["refused"][name] = Fault("refused", None, (f"The server says: {reason}.",))
-
-    def _difference(self, cause: Cause, found: dict[str, Fault]) -> ServerDifference:
-        remarks = list(dict.fromkeys(remark for fault in found.values() for remark in fault.remarks))
-        more = " ".join(remarks[:1] if cause == "refused" else remarks)
-        return explaining.difference(self._server, cause, list(found), next(iter(found.values())).shown, more)
+            # Servers may turn down the unusual probes, whatever their template.
+            if name in PROBES and name not in ORDINARY:
+                raise UnaskableError(f"the server refused ({refusal.reason})") from None
+            self._faults["refused"][name] = Fault("refused", None, (f"The server says: {refusal.reason}.",))
+            return
+        for fault in faults(self._server, conversation, found):
+            self._faults[fault.cause][name] = fault
+        self.compared += 1
 
 
 def parses_user_text(server: Server) -> bool | None:
     """Whether a control token that a user spells reaches the model as one."""
-    template = server.template
-    ids = [
-        each for each in (*template.stop_ids, *sorted(template.control_ids)) if each in template.control_ids
-    ]
-    if not ids:
+    controls = server.template.control_ids
+    token = next((each for each in (*server.template.stop_ids, *sorted(controls)) if each in controls), None)
+    if token is None:
         return None
     try:
         plain, spelled = (
             server.prompt_ids(Conversation([{"role": "user", "content": text}], add_generation_prompt=True))
-            for text in ("ab", f"a{server.name_of(ids[0])}b")
+            for text in ("ab", f"a{server.name_of(token)}b")
         )
     except RefusedError:
         return None
-    return None if plain == spelled else spelled.count(ids[0]) > plain.count(ids[0])
-
-
-def _require_text(conversation: Conversation) -> None:
-    """Media are never sent: the server would fetch them, and its processor decides their tokens."""
-    if not is_text(conversation):
-        raise UnaskableError("only text is sent, and no image, audio or video")
-    if conversation.chat_template:
-        raise UnaskableError("a request's own `chat_template` is not sent")
+    return None if plain == spelled else spelled.count(token) > plain.count(token)

@@ -41,7 +41,6 @@ class Server(ABC):
     named_tokens: ClassVar[Sequence[str]] = ()
     """Pieces that it parses as control tokens wherever a vocabulary has them."""
     no_source: ClassVar[str] = "Its source: this server does not tell it."
-    no_stops: ClassVar[str] = "The stops: this server does not tell them."
 
     def __init__(self, connection: Connection, template: Template, model: str) -> None:
         self.connection, self.template, self.model = connection, template, model
@@ -53,11 +52,11 @@ class Server(ABC):
         self.tools_refusal = ""
         """What it said, if it turned a request down only for having tools."""
         self.unchecked: list[str] = []
-        self.meet()
+        self.read_settings()
 
     @abstractmethod
-    def meet(self) -> None:
-        """Learn what the server tells of itself."""
+    def read_settings(self) -> None:
+        """Ask the server for its version, its source and whatever else it reports."""
 
     @abstractmethod
     def prompt_ids(self, conversation: Conversation) -> list[int]:

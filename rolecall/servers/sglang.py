@@ -24,7 +24,7 @@ class Sglang(Server):
     tools_remedy = "Export with `--format sglang --tool-parser NAME`, and start it with the printed command."
     no_source = "Its source: SGLang does not tell it."
 
-    def meet(self) -> None:
+    def read_settings(self) -> None:
         self.rewritings, self._lacks_parser = sglang.rewritings(self.template.source), False
         with contextlib.suppress(AbsentError):
             info = self.connection.ask("/server_info", _Info)

@@ -1,21 +1,30 @@
-"""All that is asked of a server, and what may be said of it then."""
+"""`verify`: everything that a server is asked, and the verdict on its answers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 
+import httpx
+
+from rolecall.bundle import Vector
 from rolecall.conversation import Conversation
 from rolecall.formats import handling
 from rolecall.formats.proof import shown
 from rolecall.io.wording import listed
 from rolecall.servers import causes, explaining, sources, variables
+from rolecall.servers.connection import Connection
+from rolecall.servers.detection import identify
 from rolecall.servers.model import ServerDifference, Verdict, Verification
-from rolecall.servers.replay import Replay, parses_user_text
+from rolecall.servers.replay import Replay, conversations_for, parses_user_text
 from rolecall.servers.server import Server
+from rolecall.template import Template
 
+SECONDS = 120
 _PARSES_USER_TEXT = (
     "A control token that a user types reaches the model as that token, as on nearly all servers. "
     "To prevent that, encode with Rolecall and send the IDs."
 )
 _NO_TOOLS = "The server refuses every request that has tools. This template writes none, so that is no fault."
+_NO_STOPS = "The stops: this server does not tell them."
 _USER_TEXT = "Whether user text becomes control tokens."
 _UNREADABLE = "Its template and stops: this tokenizer cannot read its IDs."
 _PARSER = "Whether its tool parser reads this template's calls."
@@ -23,7 +32,29 @@ _OF_THE_SOURCE = {"template", "doubled-bos", "missing-bos", "variables", "own-en
 """Causes that already send the user to the source."""
 
 
-def verification(
+def verify(
+    template: Template,
+    url: str,
+    *,
+    model: str | None = None,
+    api_key: str | None = None,
+    request: Conversation | Sequence[Conversation] | None = None,
+    vectors: Sequence[Vector] | None = None,
+    http: httpx.Client | None = None,
+    seconds: float = SECONDS,
+) -> Verification:
+    """Replay the logged `request`, or else the `vectors`, or else the probes, on the server at `url`.
+
+    Raises `ServerError` if it does not answer within `seconds` in all, or if nothing could be compared.
+    """
+    conversations = conversations_for(template, request, vectors)
+    with nullcontext(http) if http else httpx.Client() as client:
+        connection = Connection(url, api_key, client, seconds)
+        kind, name, warnings = identify(connection, model)
+        return _verification(kind(connection, template, name), conversations, warnings, request is not None)
+
+
+def _verification(
     server: Server, conversations: Mapping[str, Conversation], warnings: tuple[str, ...], are_logged: bool
 ) -> Verification:
     replay = Replay(server, conversations)
@@ -37,7 +68,7 @@ def verification(
         differences += filter(None, [server.parser_difference()])
         differences += [*_of_source(server, differences), *_of_tools(server, conversations, are_logged)]
         parses, stops = parses_user_text(server), server.stops()
-        untold = dict(_untold(server, conversations)) | ({} if stops else {"stops": server.no_stops})
+        untold = dict(_untold(server, conversations)) | ({} if stops else {"stops": _NO_STOPS})
         unknown = [*untold.values(), *[_USER_TEXT] * (parses is None)]
     differences.sort(key=lambda each: not each.fails)
     passed: Verdict = "no-difference-found" if untold else "matches"

@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import BaseModel, Field, RootModel
+from pydantic import AliasPath, BaseModel, Field, RootModel
 
 from rolecall.conversation import Conversation
 from rolecall.formats import vllm as export
@@ -31,14 +31,10 @@ class _Flags(BaseModel):
     chat_template: str | None = None
 
 
-class _Manifest(BaseModel):
-    files: dict[str, str | None]
-    flags: _Flags
-
-
 class _Fingerprint(BaseModel):
     render_fingerprint: str
-    manifest: _Manifest
+    files: dict[str, str | None] = Field(validation_alias=AliasPath("manifest", "files"))
+    flags: _Flags = Field(validation_alias=AliasPath("manifest", "flags"))
 
 
 class _Rendered(BaseModel):
@@ -63,7 +59,7 @@ class Vllm(Server):
     tools_remedy = "Export with `--format vllm --tool-parser NAME`, and start it with the printed command."
     no_source = "Its source: vLLM tells it only with `--enable-tokenizer-info-endpoint`."
 
-    def meet(self) -> None:
+    def read_settings(self) -> None:
         with contextlib.suppress(AbsentError):
             self.version = self.connection.ask("/version", Version).version
         self.rewritings = vllm.rewritings(self.template.source, export.takes_parts(self.template))
@@ -96,9 +92,8 @@ class Vllm(Server):
             return super().source_state()
         texts = (form.get("default", "") for form in sources.forms(self.template))
         files = (text.replace("\n", end).encode() for text in texts for end in ("\n", "\r\n"))
-        return (
-            "same" if self._source_hash in (hashlib.sha256(each).hexdigest() for each in files) else "other"
-        )
+        hashes = (hashlib.sha256(each).hexdigest() for each in files)
+        return "same" if self._source_hash in hashes else "other"
 
     def _chat_route(self) -> Callable[[_Body], list[int]]:
         """The first way to the chat route's IDs that this server has. A refusal shows that it has one."""
@@ -131,9 +126,8 @@ class Vllm(Server):
             info = self.connection.ask("/tokenizer_info", _TokenizerInfo)
         except (*_OFF, RefusedError):
             return ""
-        named = (
-            info.chat_template if isinstance(info.chat_template, dict) else {"default": info.chat_template}
-        )
+        given = info.chat_template
+        named = given if isinstance(given, dict) else {"default": given}
         self.sources = {name: text for name, text in named.items() if isinstance(text, str)}
         return info.tokenizer_class
 
@@ -143,10 +137,10 @@ class Vllm(Server):
             found = self.connection.ask("/inference/v1/render_fingerprint", _Fingerprint)
         except (*_OFF, RefusedError):
             return ""
-        if found.manifest.flags.chat_template:
-            self.sources = {"default": found.manifest.flags.chat_template}
+        if found.flags.chat_template:
+            self.sources = {"default": found.flags.chat_template}
         elif len(self.template.sources) == 1:
-            self._source_hash = found.manifest.files.get("chat_template.jinja") or ""
+            self._source_hash = found.files.get("chat_template.jinja") or ""
         return found.render_fingerprint.partition(";renderer=")[2].partition(";")[0]
 
     def _own_encoder(self, tokenizer: str, renderer: str) -> str:
