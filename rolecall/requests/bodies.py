@@ -45,7 +45,8 @@ def read_body(value: Any, add_generation_prompt: bool = False, as_written: bool 
     reading = Reading(is_strict=False)
     if as_written or given.get("messages") == []:
         conversation = Conversation.as_written(given, add_generation_prompt)
-        columns.note_unread(_filled(given, _WRITTEN), reading)
+        filled = (str(key) for key, each in given.items() if not says_nothing(key, each))
+        columns.note_unread((key for key in filled if key not in _WRITTEN), reading)
     else:
         conversation = Conversation.as_written(_read(given, reading), add_generation_prompt)
     return Body(conversation, tuple(sentence for _, sentence in reading.notes), frozenset(reading.passed_on))
@@ -64,10 +65,6 @@ def read_case(value: Any, as_written: bool = False) -> Body:
 def unread_fields(given: dict[str, Any]) -> dict[str, Any]:
     """What a body has beside the fields that its conversation is made of."""
     return {key: value for key, value in shapes.unread(given, _shape(given)).items() if key not in OPTIONS}
-
-
-def _filled(given: dict[str, Any], others_than: tuple[str, ...]) -> list[str]:
-    return [str(key) for key, each in given.items() if key not in others_than and not says_nothing(key, each)]
 
 
 def _read(given: dict[str, Any], reading: Reading) -> dict[str, Any]:

@@ -10,6 +10,7 @@ Call = dict[str, Any]
 
 _ARGUMENTS = ("arguments", "input", "args", "parameters")
 _FUNCTIONS = ("function", "function_call", "tool_use", "tool_call")
+_OF_FUNCTIONS = frozenset({"function", "parameters", "input_schema"})
 _MOST_ENCODINGS = 3
 
 
@@ -63,11 +64,7 @@ def _parsed(arguments: Any) -> Any:
 def tools_of(value: Any, column: str, reading: Reading) -> list[dict[str, Any]]:
     tools = [_tool(typed(tool)) for tool in objects(value, column)]
     for index, tool in enumerate(tools):
-        if tool.get("type", "function") != "function" and tool.keys() & {
-            "function",
-            "parameters",
-            "input_schema",
-        }:
+        if tool.get("type", "function") != "function" and tool.keys() & _OF_FUNCTIONS:
             reading.note("doubtful", f"{column}[{index}]: Its type {tool['type']!r:.60} was not read.")
     return tools
 

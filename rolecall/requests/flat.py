@@ -5,7 +5,7 @@ from typing import Any
 
 from rolecall import limits
 from rolecall.errors import ConversationError
-from rolecall.requests.notes import Reading
+from rolecall.requests.notes import Reading, is_empty
 from rolecall.requests.parts import Message
 from rolecall.requests.speakers import speaker_key
 from rolecall.requests.turns import messages_of
@@ -87,4 +87,7 @@ def responses(fields: Fields, reading: Reading) -> list[Message]:
         reading.note("doubtful", "The turns that 'previous_response_id' stands for are not in the row.")
     given, output = fields["input_items"], unquoted(fields.get("output_items"), "output")
     asked = side(unquoted(given, "input") if _is_list(given) else given, "input", "user", reading)
-    return asked + (messages_of(output, "output", reading) if output else [])
+    messages = asked + (messages_of(output, "output", reading) if output else [])
+    if is_empty(instructions := fields.get("instructions")):
+        return messages
+    return messages_of([{"role": "system", "content": instructions}], "instructions", reading) + messages

@@ -22,7 +22,7 @@ def rewritings(source: str) -> list[Rewriting]:
         rewriting.DROPS_EMPTY,
         Rewriting("drops empty reasoning", each_message(_without_empty_text)),
         rewriting.DROPS_DOCUMENTS,
-        Rewriting(_LEAVES_OPEN, _before_reply, usual=False, reply="text"),
+        Rewriting(_LEAVES_OPEN, rewriting.before_reply, usual=False, reply="text"),
         Rewriting(_LEAVES_OPEN, _continued, usual=False),
     ]
 
@@ -43,10 +43,6 @@ def _in_its_order(function: Message) -> Message:
 
 def _without_empty_text(message: Message) -> Message:
     return {name: value for name, value in message.items() if value != "" or name == "content"}
-
-
-def _before_reply(conversation: Conversation) -> Conversation:
-    return rewriting.before_reply(conversation) if rewriting.ends_with_reply(conversation) else conversation
 
 
 def _continued(conversation: Conversation) -> Conversation:

@@ -29,12 +29,10 @@ def options_of(fields: Fields, is_chat: bool, reading: Reading) -> dict[str, Any
     variables = unquoted(fields.get("chat_template_kwargs"), "chat_template_kwargs")
     if not isinstance(variables, dict | None):
         raise ConversationError(f"chat_template_kwargs is {kind_of(variables)}, not an object.")
-    tools = [
-        tool
-        for key in ("tools", "functions")
-        if key in fields
-        for tool in tools_of(fields[key], key, reading)
-    ]
+    tools = []
+    for key in ("tools", "functions"):
+        if key in fields:
+            tools += tools_of(fields[key], key, reading)
     options = {"tools": padding.bare_tools(tools, reading), "chat_template_kwargs": variables}
     if is_chat:
         options["documents"] = objects(fields.get("documents"), "documents")

@@ -53,12 +53,9 @@ def has_media(turn: Message) -> bool:
 
 
 def kinds_of(turn: Message) -> set[str]:
-    parts = turn.get("content")
-    return (
-        {str(typed(part).get("type")) for part in parts if type(part) is dict}
-        if type(parts) is list
-        else set()
-    )
+    if type(parts := turn.get("content")) is not list:
+        return set()
+    return {str(typed(part).get("type")) for part in parts if type(part) is dict}
 
 
 def as_parts(content: Any) -> list[Any]:

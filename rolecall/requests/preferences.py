@@ -11,6 +11,7 @@ from rolecall.requests.notes import Reading, is_empty
 from rolecall.requests.parts import Message
 from rolecall.requests.turns import messages_of
 from rolecall.requests.values import kind_of, truth_of, unquoted
+from rolecall.requests.weights import without_weights
 
 Kind = Literal["pair", "good", "bad", "plain"]
 """How a row judges its answer. A plain row does not."""
@@ -97,12 +98,8 @@ def refuse_rejected(messages: list[Message], fields: Fields) -> None:
             raise BadAnswerError("The row is marked as rejected, so it is not one to train on.")
     elif not is_empty(fields["rejected"]):
         bad = _side(fields, "rejected", Reading(is_strict=False))
-        if list(map(_said, messages[-len(bad) :])) == list(map(_said, bad)):
+        if without_weights(messages[-len(bad) :]) == without_weights(bad):
             raise IdenticalAnswersError("Its answer and its rejected answer are identical.")
-
-
-def _said(message: Message) -> Message:
-    return {key: value for key, value in message.items() if key != "weight"}
 
 
 def turns_of(fields: Fields, key: str) -> list[Any]:

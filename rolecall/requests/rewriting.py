@@ -53,7 +53,9 @@ def ends_with_reply(conversation: Conversation) -> bool:
 
 
 def before_reply(conversation: Conversation) -> Conversation:
-    """The conversation that asks for its last message."""
+    """The conversation that asks for its last message, if that is a reply."""
+    if not ends_with_reply(conversation):
+        return conversation
     messages = conversation.messages[:-1]
     return replace(conversation, messages=messages, add_generation_prompt=True, continue_final_message=False)
 

@@ -13,7 +13,8 @@ _TAKES_PARTS = re.compile(
     r"""image|audio|video|vision|\bfor\s[^%]*?\sin\s+(message|msg|m)(\.content\b|\[['"]content['"]\])"""
 )
 _FIELDS = ("role", "content", "tool_call_id", "name", "phase", "reasoning_content", "tool_calls", "tools")
-_FUNCTION_FIELDS = ("description", "name", "parameters", "strict", "defer_loading")
+_FILLED_IN = ("description", "name", "parameters")
+_FUNCTION_FIELDS = (*_FILLED_IN, "strict", "defer_loading")
 
 
 def rewritings(source: str) -> list[Rewriting]:
@@ -52,10 +53,8 @@ def _with_reasoning(message: Message) -> Message:
 
 def _with_its_fields(function: Message) -> Message:
     known = {name: value for name, value in function.items() if name in _FUNCTION_FIELDS}
-    filled = known | {name: known.get(name) for name in _FUNCTION_FIELDS[:3]}
-    return {
-        name: value for name, value in filled.items() if value is not None or name in _FUNCTION_FIELDS[:3]
-    }
+    kept = {name: value for name, value in known.items() if value is not None or name in _FILLED_IN}
+    return kept | {name: function.get(name) for name in _FILLED_IN}
 
 
 def _with_chosen_tools(conversation: Conversation) -> Conversation:
@@ -85,5 +84,4 @@ def _reply_as_question(conversation: Conversation) -> Conversation:
 
 
 def _before_continued(conversation: Conversation) -> Conversation:
-    is_continued = rewriting.ends_with_reply(conversation) and conversation.continue_final_message
-    return rewriting.before_reply(conversation) if is_continued else conversation
+    return rewriting.before_reply(conversation) if conversation.continue_final_message else conversation

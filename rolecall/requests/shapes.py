@@ -7,13 +7,13 @@ from rolecall.errors import ConversationError, RolecallError
 from rolecall.requests import columns, flat, logs, markup, padding, preferences
 from rolecall.requests.flat import Fields
 from rolecall.requests.items import is_item
-from rolecall.requests.notes import Reading, is_empty, says_nothing
+from rolecall.requests.notes import Reading, says_nothing
 from rolecall.requests.options import effort_of, options_of, with_system
 from rolecall.requests.parts import Message
 from rolecall.requests.speakers import is_exchange, speaker_key
 from rolecall.requests.turns import messages_of
 from rolecall.requests.values import objects
-from rolecall.requests.weights import doubt_row_flags, doubt_unfinished
+from rolecall.requests.weights import doubt_row_flags, doubt_unfinished, without_weights
 
 Shape = Literal["messages", "sharegpt", "alpaca", "prompt_completion"]
 
@@ -149,9 +149,7 @@ def _repeats(value: Any, messages: list[Message]) -> bool:
     """Many datasets have a copy of the prompt, or of the chosen chat, beside what is read."""
     if isinstance(value, str):
         return any(value == message.get("content") for message in messages)
-    return isinstance(value, list) and value == [
-        {key: each for key, each in message.items() if key != "weight"} for message in messages
-    ]
+    return isinstance(value, list) and value == without_weights(messages)
 
 
 def _refuse_bad(messages: list[Message], fields: Fields, around: dict[str, Any], reading: Reading) -> None:
@@ -172,13 +170,7 @@ def _messages(record: Any, fields: Fields, shape: Shape, reading: Reading) -> li
     if preferences.is_pair(fields):
         return preferences.chosen(fields, reading)
     if shape in _CHATS and flat.is_responses(fields):
-        messages = flat.responses(fields, reading)
-        if not is_empty(instructions := fields.get("instructions")):
-            return [
-                *messages_of([{"role": "system", "content": instructions}], "instructions", reading),
-                *messages,
-            ]
-        return messages
+        return flat.responses(fields, reading)
     if missing := [key for key in _NEEDED[shape] if key not in fields]:
         found = columns.listed(columns.request_of(record))
         raise ConversationError(f"The row has no value for {missing[0]}. Its columns: {found}.")

@@ -72,9 +72,8 @@ def _add(messages: list[Message], turn: Message, is_open: bool, reading: Reading
         sides = sides_of(turn)
         rest = {key: value for key, value in turn.items() if key not in sides.values()}
         _add(messages, {"role": "user", "content": turn[sides["user"]]}, False, reading)
-        return _add(
-            messages, {"role": "assistant", "content": turn[sides["assistant"]], **rest}, False, reading
-        )
+        reply = {"role": "assistant", "content": turn[sides["assistant"]], **rest}
+        return _add(messages, reply, False, reading)
     kind = typed(turn)["type"] if turn.get("type") is not None else None
     if kind is not None and not speaker_key(turn):
         if (made := items.turn_of(turn, reading)) is None:

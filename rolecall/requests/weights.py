@@ -32,6 +32,10 @@ def read_flags(message: dict[str, Any], is_reply: bool, reading: Reading) -> Non
         doubt_unfinished(message, reading)
 
 
+def without_weights(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [{key: value for key, value in message.items() if key != "weight"} for message in messages]
+
+
 def doubt_row_flags(unread: dict[str, Any], reading: Reading) -> None:
     for name, value in unread.items():
         if name.lower() in TRAINING_FLAGS and truth_of(value) is False and reading.is_strict:
