@@ -1,13 +1,12 @@
 """`backup` and `restore`. Each imports Django only when it runs."""
 
-import signal
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from rolecall.cli.options import AsJson, print_json
-from rolecall.cli.terminal import printable
+from rolecall.cli.options import AsJson
+from rolecall.cli.terminal import print_result, sigterm_as_interrupt
 
 _AllowMissing = Annotated[
     bool, typer.Option("--allow-missing", help="Go on if the storage has lost files that the database names.")
@@ -30,8 +29,8 @@ def backup(
     """Write the site's database and stored files to one file. The site may be running."""
     from rolecall.cli import apps
 
-    _clean_up_on_sigterm()
-    manifest = apps.back_up(file, allow_missing)
+    with sigterm_as_interrupt():
+        manifest = apps.back_up(file, allow_missing)
     _report(file, manifest, as_json, f"Wrote {file}.", "It holds secrets, so keep it private.")
 
 
@@ -43,14 +42,9 @@ def restore(
     """Fill a new site from a backup, on either database and any storage. The site must not be running."""
     from rolecall.cli import apps
 
-    _clean_up_on_sigterm()
-    manifest = apps.restore(file, take_storage)
+    with sigterm_as_interrupt():
+        manifest = apps.restore(file, take_storage)
     _report(file, manifest, as_json, f"Restored {file}.", "Every digest is verified. You can start the site.")
-
-
-def _clean_up_on_sigterm() -> None:
-    """As with Ctrl-C, whatever is half written is then removed."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def _report(file: Path, manifest: Any, as_json: bool, opening: str, closing: str) -> None:
@@ -58,10 +52,7 @@ def _report(file: Path, manifest: Any, as_json: bool, opening: str, closing: str
 
     places = services.in_use()
     counts = {"rows": manifest.rows, "files": len(manifest.files), "bytes": file.stat().st_size}
-    if as_json:
-        about = manifest.model_dump(mode="json", include={"format", "release", "created_at", "missing_files"})
-        print_json({"file": str(file), **about, **places, **counts})
-        return
+    about = manifest.model_dump(mode="json", include={"format", "release", "created_at", "missing_files"})
     lines = [
         opening,
         f"  Database      {places['database']}",
@@ -72,4 +63,4 @@ def _report(file: Path, manifest: Any, as_json: bool, opening: str, closing: str
         *(f"  Missing       {key}" for key in manifest.missing_files),
         closing,
     ]
-    typer.echo(printable("\n".join(lines)))
+    print_result(as_json, {"file": str(file), **about, **places, **counts}, lines)

@@ -1,5 +1,7 @@
 """`rolecall check` and `rolecall rules`."""
 
+from collections import Counter
+from collections.abc import Sequence
 from textwrap import indent
 from typing import Annotated
 
@@ -7,20 +9,12 @@ import typer
 
 import rolecall
 from rolecall.checks import catalog
-from rolecall.checks.findings import SEVERITIES, Against, Report
+from rolecall.checks.findings import Against, Finding, Report
 from rolecall.cli.findings import print_findings, print_prose
-from rolecall.cli.options import (
-    AsJson,
-    Baseline,
-    CaseFiles,
-    Ignored,
-    LoaderName,
-    Source,
-    TemplateFile,
-    open_template,
-    print_json,
-    read_cases,
-)
+from rolecall.cli.inputs import open_template, read_cases
+from rolecall.cli.options import AsJson, Baseline, CaseFiles, Ignored, LoaderName, Source, TemplateFile
+from rolecall.cli.terminal import print_json
+from rolecall.io.wording import counted
 
 
 def check(
@@ -40,35 +34,26 @@ def check(
     against = None
     if baseline:
         against = report.against(rolecall.check(open_template(baseline, loader=loader), cases, ignored))
+    findings = against.new if against else report.findings
     if as_json:
-        sorted_out = (
-            {part: [finding.key for finding in found] for part, found in against._asdict().items()}
-            if against
-            else {}
-        )
-        print_json(report.model_dump(mode="json") | sorted_out)
+        parts = against._asdict() if against else {}
+        keys = {part: [finding.key for finding in found] for part, found in parts.items()}
+        print_json(report.model_dump(mode="json") | keys)
     else:
-        _print_report(report, against)
-    counted = against.new if against else report.findings
-    raise typer.Exit(int(any(finding.severity == "error" for finding in counted)))
+        _print_report(report, findings, against)
+    raise typer.Exit(int(any(finding.severity == "error" for finding in findings)))
 
 
-def _print_report(report: Report, against: Against | None) -> None:
-    shown = against.new if against else report.findings
+def _print_report(report: Report, shown: Sequence[Finding], against: Against | None) -> None:
     print_findings(shown)
     for capability in report.capabilities:
         typer.echo(f"{capability.name:16}{'yes' if capability.supported else f'no: {capability.detail}'}")
-    counts = [sum(finding.severity == severity for finding in shown) for severity in SEVERITIES]
-    new = "new " * bool(against)
-    summary = [
-        f"{count} {new}{name}{'s' * (count != 1)}"
-        for count, name in zip(counts, ("error", "warning"), strict=False)
-    ]
-    summary += [f"{counts[2]} for information"] * bool(counts[2])
+    counts, new = Counter(finding.severity for finding in shown), "new " if against else ""
+    summary = [counted(counts["error"], f"{new}error"), counted(counts["warning"], f"{new}warning")]
+    summary += [f"{counts['info']} for information"] if counts["info"] else []
     summary += [f"{len(against.fixed)} fixed", f"{len(against.unchanged)} unchanged"] if against else []
-    typer.echo(
-        "\n" * bool(report.capabilities) + f"{', '.join(summary)}, from {report.conversations} conversations."
-    )
+    gap = "\n" if report.capabilities else ""
+    typer.echo(f"{gap}{', '.join(summary)}, from {report.conversations} conversations.")
     if shown:
         typer.echo("`rolecall rules RULE` explains a rule.")
 

@@ -1,9 +1,6 @@
 """`rolecall dataset`. What needs numpy or pyarrow is imported only when it runs."""
 
-import contextlib
 import json
-import signal
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from time import perf_counter
@@ -12,12 +9,14 @@ from typing import Annotated, Any, Literal
 import typer
 
 from rolecall.cli.findings import errors_in, warn_before_training
-from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile, open_template, print_json
-from rolecall.cli.terminal import printable
+from rolecall.cli.inputs import open_template
+from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile
+from rolecall.cli.terminal import echo, print_json, sigterm_as_interrupt
 from rolecall.conversation import Conversation
 from rolecall.errors import FieldError
 from rolecall.formats.model_config import context_limit_of
 from rolecall.formats.outputs import Inputs
+from rolecall.requests.shapes import Shape
 from rolecall.runs.flags import FLAGS, KEEPABLE, NEVER_WRITTEN
 from rolecall.runs.methods import MethodChoice
 
@@ -50,10 +49,7 @@ def dataset(
             "on all in one example, on the last, or on each in an example of its own."
         ),
     ] = "fewest",
-    shape: Annotated[
-        Literal["messages", "sharegpt", "alpaca", "prompt_completion"] | None,
-        typer.Option(help="The shape of the rows, if it is not detected."),
-    ] = None,
+    shape: Annotated[Shape | None, typer.Option(help="The shape of the rows, if it is not detected.")] = None,
     limit: Annotated[
         int | None,
         typer.Option(metavar="TOKENS", min=0, help="The context limit: the model's by default, 0 for none."),
@@ -115,7 +111,7 @@ def dataset(
         keep=kept,
     )
     start, unwritten = perf_counter(), None
-    with _stopping_cleanly(), dataset_report.progress_bar(file.name) as progress:
+    with sigterm_as_interrupt(), dataset_report.showing_progress(file.name) as progress:
         options: dict[str, Any] = {"flagged": flagged, "against": before, "shape": shape, "jobs": jobs}
         try:
             report = run_file(
@@ -123,31 +119,17 @@ def dataset(
             )
         except NoExamplesError as error:
             report, unwritten = error.report, error
-    run = dataset_report.Finished(
-        report, settings, out, flagged, perf_counter() - start, len(after.snapshots) > 1
-    )
+    run = dataset_report.Finished(report, settings, out, flagged, perf_counter() - start)
     errors = errors_in(after)
     if as_json:
-        print_json(
-            dataset_report.as_json(run) | {"errors": [each.model_dump(mode="json") for each in errors]}
-        )
+        print_json(dataset_report.as_json(run, errors))
     else:
-        dataset_report.print_report(run)
+        dataset_report.print_report(run, has_both_loaders=len(after.snapshots) > 1)
         warn_before_training(errors)
     if unwritten:
-        typer.echo(f"Error: {printable(str(unwritten))}", err=True)
+        echo(f"Error: {unwritten}", err=True)
     is_left_out = any(report.counts[flag] for flag in (*NEVER_WRITTEN, *settings.left_out_unasked))
     raise typer.Exit(1 if is_left_out or (report.changes and report.changes.rows) else 2 * bool(unwritten))
-
-
-@contextlib.contextmanager
-def _stopping_cleanly() -> Iterator[None]:
-    """`kill` and a job's time limit act as Ctrl-C does, so that no half-written file stays behind."""
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, handler)
 
 
 def _variable(text: str) -> tuple[str, Any]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import typer
-from rich import progress
-from rich.console import Console
+from rich.progress import TextColumn, TimeRemainingColumn
 
+from rolecall.checks.findings import Finding
 from rolecall.cli.findings import print_prose, print_sides
-from rolecall.cli.terminal import printable
+from rolecall.cli.terminal import printable, progress_bar
 from rolecall.comparison import wording
 from rolecall.io.wording import counted
 from rolecall.runs.datasets import REMEDIES, WAYS, Changes, Histogram, Report, RowGroup, Settings
@@ -29,26 +29,16 @@ class Finished(NamedTuple):
     out: Path | None
     flagged: Path | None
     seconds: float
-    has_both_loaders: bool
 
 
 @contextlib.contextmanager
-def progress_bar(name: str) -> Iterator[Callable[[Report, float], None]]:
-    """On standard error, if that is a terminal."""
-    console = Console(stderr=True)
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TextColumn("{task.fields[rows]:,} rows"),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+def showing_progress(name: str) -> Iterator[Callable[[Report, float], None]]:
+    with progress_bar(TextColumn("{task.fields[rows]:,} rows"), TimeRemainingColumn()) as bar:
         task = bar.add_task(printable(name), total=None, rows=0)
         yield lambda report, share: bar.update(task, total=1, completed=share, rows=report.rows)
 
 
-def as_json(run: Finished) -> dict[str, Any]:
+def as_json(run: Finished, errors: list[Finding]) -> dict[str, Any]:
     report, histogram = run.report, run.report.histogram
     lengths = {"min": histogram.min, "max": histogram.max, "mean": histogram.mean}
     return report.model_dump(mode="json") | {
@@ -59,10 +49,11 @@ def as_json(run: Finished) -> dict[str, Any]:
         "elapsed": round(run.seconds, 3),
         "settings": run.settings.model_dump(mode="json", exclude={"output"}),
         "out": str(run.out) if run.out and report.written else None,
+        "errors": [each.model_dump(mode="json") for each in errors],
     }
 
 
-def print_report(run: Finished) -> None:
+def print_report(run: Finished, has_both_loaders: bool) -> None:
     report = run.report
     share = f" ({report.trained_tokens / report.tokens:.0%})" if report.tokens else ""
     print_prose(
@@ -75,7 +66,7 @@ def print_report(run: Finished) -> None:
         print_prose(f"{report.splitting} {_SPLIT if run.settings.replies == 'fewest' else ''}")
     if report.examples:
         _print_histogram(report.histogram, run.settings.limit)
-    _print_flags(report, run.settings, run.has_both_loaders)
+    _print_flags(report, run.settings, has_both_loaders)
     if report.changes:
         _print_changes(report.changes, report.rows)
     typer.echo()
@@ -135,9 +126,8 @@ def _print_changes(changes: Changes, rows: int) -> None:
         typer.echo(f"\nNone of {counted(rows, 'row')} changes.")
         return
     distinct = "more than " * changes.has_more_groups + counted(len(changes.groups), "distinct difference")
-    typer.echo(
-        f"\n{changes.rows:,} of {counted(rows, 'row')} change{'s' * (changes.rows == 1)}, with {distinct}."
-    )
+    verb = "changes" if changes.rows == 1 else "change"
+    typer.echo(f"\n{changes.rows:,} of {counted(rows, 'row')} {verb}, with {distinct}.")
     for way, count in changes.ways.items():
         print_prose(f"{WAYS[way]}: {count:,}", 2)
     for group in changes.groups:

@@ -8,7 +8,8 @@ import typer
 
 from rolecall import limits
 from rolecall.cli import terminal
-from rolecall.cli.options import AsJson, LoaderName, Source, open_template, print_json, read_input
+from rolecall.cli.inputs import open_template, read_input
+from rolecall.cli.options import AsJson, LoaderName, Source
 from rolecall.template.padding import Inspected, inspect_rows
 from rolecall.tokens.decoding import ControlMode
 from rolecall.tokens.logged_ids import read_rows
@@ -35,7 +36,7 @@ def decode(
     texts = [template.decode(row.encoding.ids, control) for row in rows]
     if as_json:
         described = list(map(_as_json, rows, texts))
-        print_json({"rows": described} if len(rows) > 1 else described[0])
+        terminal.print_json({"rows": described} if len(rows) > 1 else described[0])
         return
     if len(rows) > 1:
         texts = [f"{row.title}\n{text}\n" for row, text in zip(rows, texts, strict=True)]
@@ -54,8 +55,6 @@ def _as_json(row: Inspected, text: str) -> dict[str, Any]:
 def _text_of(arguments: list[str]) -> str:
     first = arguments[0]
     names_a_file = first == "-" or (not first.isdecimal() and os.path.isfile(first))  # noqa: PTH113
-    return (
-        read_input(Path(first), limits.CONVERSATION)
-        if names_a_file and len(arguments) == 1
-        else " ".join(arguments)
-    )
+    if names_a_file and len(arguments) == 1:
+        return read_input(Path(first), limits.CONVERSATION)
+    return " ".join(arguments)

@@ -9,19 +9,11 @@ import rolecall
 from rolecall.checks import catalog, check_with
 from rolecall.checks.findings import Against, Finding
 from rolecall.checks.probing import Prober
-from rolecall.cli.findings import print_findings, print_prose, print_sides
-from rolecall.cli.options import (
-    AsJson,
-    Baseline,
-    CaseFiles,
-    Ignored,
-    LoaderName,
-    open_template,
-    print_json,
-    read_cases,
-)
-from rolecall.cli.terminal import printable
-from rolecall.comparison import Comparison, FieldChange, Group, diff_with, markdown, wording
+from rolecall.cli.findings import print_findings, print_paragraph, print_prose, print_sides, section
+from rolecall.cli.inputs import expanded, is_gguf, open_template, read_cases
+from rolecall.cli.options import AsJson, Baseline, CaseFiles, Ignored, LoaderName
+from rolecall.cli.terminal import echo, print_json
+from rolecall.comparison import Comparison, diff_with, markdown, wording
 from rolecall.formats import model_config
 from rolecall.formats.gguf import difference
 
@@ -59,34 +51,24 @@ def diff(
     against = gate = report.against(check_with(first, cases, ignored))
     if baseline and baseline != a:
         gate = report.against(rolecall.check(open_template(baseline, loader=loader), cases, ignored))
-    is_conversion = bool(b and _is_gguf(b) and not (template or _is_gguf(a)))
-    comparison = diff_with(first, second, cases, None if is_conversion else _rows(a, before, after))
+    is_conversion = bool(b and is_gguf(b) and not (template or is_gguf(a)))
+    has_grown = not is_conversion and after.vocabulary.size > before.vocabulary.size
+    comparison = diff_with(first, second, cases, model_config.embedding_rows_of(a) if has_grown else None)
     lost: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     if b and is_conversion:
-        comparison, lost, notes = difference.explain(before, Path(b).expanduser(), after, comparison)
+        comparison, lost, notes = difference.explain(before, expanded(b), after, comparison)
     errors = [finding for finding in gate.new if finding.severity == "error"]
     verdict = wording.of_baseline(errors) if baseline else ""
     if as_json:
         print_json(_as_json(comparison, against, errors) | {"lost": lost, "notes": notes})
     elif as_markdown:
         warned = comparison.model_copy(update={"warnings": (*lost, *notes, *comparison.warnings)})
-        typer.echo(printable(markdown.comment(warned, against, verdict)))
+        echo(markdown.comment(warned, against, verdict))
     else:
-        _print(comparison, against, verdict, [*_of_conversion(lost), *(f"Note: {note}" for note in notes)])
+        conversion = [*section("Lost in the conversion", lost), *(f"Note: {note}" for note in notes)]
+        _print(comparison, against, verdict, conversion)
     raise typer.Exit(int(bool(errors) or (comparison.differs and not baseline)))
-
-
-def _rows(source: str, before: rolecall.Template, after: rolecall.Template) -> int | None:
-    return model_config.embedding_rows_of(source) if after.vocabulary.size > before.vocabulary.size else None
-
-
-def _is_gguf(source: str) -> bool:
-    return source.lower().endswith(".gguf") and Path(source).expanduser().is_file()
-
-
-def _of_conversion(lost: tuple[str, ...]) -> list[str]:
-    return ["Lost in the conversion", *(f"  {line}" for line in lost)] if lost else []
 
 
 def _as_json(comparison: Comparison, against: Against, errors: list[Finding]) -> dict[str, Any]:
@@ -99,35 +81,18 @@ def _as_json(comparison: Comparison, against: Against, errors: list[Finding]) ->
 
 def _print(comparison: Comparison, against: Against, verdict: str, conversion: list[str]) -> None:
     print_prose(comparison.summary)
-    _print_lines(conversion)
+    print_paragraph(conversion)
     for group in comparison.groups:
-        _print_group(group)
-    _print_lines([line for field in comparison.fields for line in _of_field(field)])
-    _print_lines([f"Warning: {warning}" for warning in comparison.warnings])
-    if comparison.unreached:
-        _print_lines(
-            [wording.UNREACHED, *(f"  {wording.of_unreached(each)}" for each in comparison.unreached)]
-        )
-    _print_lines(
-        [wording.of_checks(against), *(f"  fixed: {wording.of_key(each)}" for each in against.fixed)]
-    )
-    typer.echo("\n" * bool(against.new), nl=False)
-    print_findings(against.new)
+        print_paragraph([wording.of_group(group)])
+        print_sides(group)
+    fields = (section(field.name, wording.of_field(field)) or [field.name] for field in comparison.fields)
+    print_paragraph([line for lines in fields for line in lines])
+    print_paragraph([f"Warning: {warning}" for warning in comparison.warnings])
+    print_paragraph(section(wording.UNREACHED, list(map(wording.of_unreached, comparison.unreached))))
+    fixed = [f"  fixed: {wording.of_key(each)}" for each in against.fixed]
+    print_paragraph([wording.of_checks(against), *fixed])
+    if against.new:
+        typer.echo()
+        print_findings(against.new)
     if verdict:
         print_prose(verdict)
-
-
-def _print_group(group: Group) -> None:
-    _print_lines([wording.of_group(group)])
-    print_sides(group)
-
-
-def _of_field(field: FieldChange) -> list[str]:
-    return [field.name, *(f"  {line}" for line in wording.of_field(field))]
-
-
-def _print_lines(lines: list[str]) -> None:
-    """As a paragraph of its own."""
-    typer.echo("\n" * bool(lines), nl=False)
-    for line in lines:
-        print_prose(line.lstrip(), len(line) - len(line.lstrip()))

@@ -2,12 +2,11 @@
 
 import typer
 from rich import box
-from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
-from rolecall.cli.findings import print_prose
-from rolecall.cli.terminal import has_colour, printable
+from rolecall.cli.findings import console, print_prose
+from rolecall.cli.terminal import printable
 from rolecall.runs.models import Evaluation, Outcome, Result, Tally
 
 _SHOWN_CHARACTERS = 400
@@ -39,11 +38,10 @@ def _print_result(result: Result) -> None:
         for line in [*sides[0], *["The same with both templates."] * (len(sides) - 1)]:
             print_prose(line, 2)
     else:
-        table = Table(*_SIDES, box=box.SQUARE, expand=True)
-        for column in table.columns:
-            column.ratio, column.overflow = 1, "fold"
+        columns = (Column(side, ratio=1, overflow="fold") for side in _SIDES)
+        table = Table(*columns, box=box.SQUARE, expand=True)
         table.add_row(*(Text(printable("\n".join(lines))) for lines in sides))
-        Console(width=None if has_colour() else 110).print(table)
+        console().print(table)
     typer.echo()
 
 

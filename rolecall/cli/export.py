@@ -8,7 +8,8 @@ import typer
 
 from rolecall import exporting
 from rolecall.cli import exported
-from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile, open_template
+from rolecall.cli.inputs import is_gguf, open_template
+from rolecall.cli.options import AsJson, LoaderName, Lossy, Source, TemplateFile, Weights
 from rolecall.errors import ExportError
 from rolecall.formats import export_folder, outputs
 from rolecall.formats.export import Target
@@ -24,8 +25,8 @@ def export(
     kind: Annotated[
         str, typer.Option("--format", metavar="F", help=f"One of: {', '.join(exporting.FORMATS)}.")
     ] = "bundle",
-    lossy: exported.Lossy = False,
-    weights: exported.Weights = "",
+    lossy: Lossy = False,
+    weights: Weights = "",
     name: Annotated[str, typer.Option(metavar="N", help="What the server will call the model.")] = "model",
     tool_parser: Annotated[str | None, typer.Option(metavar="NAME", help=_PARSER.format("tool"))] = None,
     reasoning_parser: Annotated[
@@ -56,8 +57,8 @@ def export(
     if gguf:
         exported.show(_mend(load, gguf, out, inputs, name, lossy), as_json)
         return
-    to = exported.destination(kind, out, inputs)
-    if not weights and kind in ("llama-cpp", "ollama") and exported.is_gguf(source):
+    to = exported.Destination(kind, out, inputs)
+    if not weights and kind in ("llama-cpp", "ollama") and is_gguf(source):
         weights = source
     config = generation_config or (None if weights else exported.own_config(source))
     exported.show(exported.write(load(), to, exported.target_of(name, weights, config), lossy), as_json)
@@ -74,7 +75,7 @@ def _with_parsers(template: Template, kind: str, tool: str | None, reasoning: st
 
 def _mend(
     load: Callable[[], Template], gguf: Path, out: Path, inputs: outputs.Inputs, name: str, lossy: bool
-) -> exported.Told:
+) -> exported.Report:
     """`out` is the copy itself if it ends in .gguf. Otherwise the copy joins the export in that folder."""
     from rolecall.formats.gguf import writing
     from rolecall.formats.llama_cpp import mend

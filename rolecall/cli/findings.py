@@ -1,7 +1,7 @@
 """Findings and their evidence, in a terminal or a pipe."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.padding import Padding
@@ -26,12 +26,12 @@ def print_findings(findings: Iterable[Finding]) -> None:
         heading = Text.assemble(
             severity, " ", (finding.rule, "bold"), " ", (printable(_place(finding)), "dim")
         )
-        _console().print(heading, soft_wrap=True)
+        console().print(heading, soft_wrap=True)
         print_prose(finding.message, 2)
         if finding.evidence:
             print_excerpt(finding.evidence)
         print_prose(finding.remedy, 2)
-        _console().print()
+        console().print()
 
 
 def errors_in(template: Template) -> list[Finding]:
@@ -58,9 +58,22 @@ def print_prose(text: str, indent: int = 0) -> None:
     shown = Text(printable(text))
     shown.highlight_regex(re.compile("`[^`]*`"), "cyan")
     if has_colour():
-        _console().print(Padding(shown, (0, 0, 0, indent), expand=False))
+        console().print(Padding(shown, (0, 0, 0, indent), expand=False))
     else:
-        _console().print(" " * indent + shown.plain, soft_wrap=True, markup=False)
+        console().print(" " * indent + shown.plain, soft_wrap=True, markup=False)
+
+
+def print_paragraph(lines: Sequence[str]) -> None:
+    """After an empty line, if there are any. A line that wraps keeps its indent."""
+    if lines:
+        console().print()
+    for line in lines:
+        print_prose(line.lstrip(), len(line) - len(line.lstrip()))
+
+
+def section(heading: str, items: Sequence[str], marker: str = "  ") -> list[str]:
+    """The lines of a list under its heading. There are none without items."""
+    return [heading, *(marker + item for item in items)] if items else []
 
 
 def print_excerpt(excerpt: Excerpt, label: str = "") -> None:
@@ -76,7 +89,7 @@ def print_excerpt(excerpt: Excerpt, label: str = "") -> None:
     line.append(" …" * (excerpt.start + len(excerpt.tokens) < excerpt.total), "dim")
     ids = [str(token.id) for token in excerpt.tokens if token.marked]
     line.append(f"  {' '.join(ids[:12])}{' …' * (len(ids) > 12)}" if ids else "", "dim")
-    _console().print(line, soft_wrap=True)
+    console().print(line, soft_wrap=True)
 
 
 def print_sides(group: Group) -> None:
@@ -91,5 +104,5 @@ def print_sides(group: Group) -> None:
         print_prose(f"Also, {change}.", 2)
 
 
-def _console() -> Console:
+def console() -> Console:
     return Console(highlight=False, emoji=False, width=None if has_colour() else _PIPE_WIDTH)

@@ -1,7 +1,6 @@
 """The `rolecall` command. Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage."""
 
 import io
-import json
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -16,14 +15,13 @@ from rolecall.cli import (
     diff,
     evaluate,
     export,
-    folders,
-    imports,
+    remote,
     render,
     site,
     verify,
     vocabulary,
 )
-from rolecall.cli.terminal import printable
+from rolecall.cli.terminal import echo, print_json
 from rolecall.errors import RolecallError
 from rolecall.render import isolation
 
@@ -55,9 +53,9 @@ app.command()(vocabulary.vocabulary)
 app.command()(verify.verify)
 app.command()(dataset.dataset)
 app.command()(evaluate.evaluate)
-app.command("import")(imports.import_)
-app.command()(folders.pull)
-app.command()(folders.push)
+app.command("import")(remote.import_)
+app.command()(remote.pull)
+app.command()(remote.push)
 app.command()(site.serve)
 app.command()(site.web)
 app.command()(site.scheduler)
@@ -78,6 +76,6 @@ def main() -> None:
     except RolecallError as error:
         if "--json" in sys.argv[1:]:
             found = {"type": type(error).__name__, "message": error.message, "line": error.line}
-            typer.echo(json.dumps({"error": found}))
-        typer.echo(f"Error: {printable(str(error))}", err=True)
+            print_json({"error": found})
+        echo(f"Error: {error}", err=True)
         sys.exit(2)

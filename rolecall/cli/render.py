@@ -10,15 +10,8 @@ import typer
 
 from rolecall import limits
 from rolecall.cli import terminal
-from rolecall.cli.options import (
-    AsJson,
-    LoaderName,
-    Source,
-    TemplateFile,
-    open_template,
-    print_json,
-    read_input,
-)
+from rolecall.cli.inputs import open_template, read_input
+from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile
 from rolecall.io.text import parse_json
 from rolecall.requests.bodies import read_body
 from rolecall.tokens.encoding import Encoding
@@ -65,11 +58,11 @@ def render(
     encoding = opened.encode_conversation(given, not unprotected, offsets=True)
     losses, unread = body._replace(conversation=given).account(opened, encoding.rendered)
     for sentence in (*map(str, losses), *unread):
-        typer.echo(terminal.printable(sentence), err=True)
+        terminal.echo(sentence, err=True)
     if as_json:
         lost = [{"path": loss.path, "state": loss.state, "message": str(loss)} for loss in losses]
         found = _as_json(encoding) | {"losses": lost, "unread": unread}
-        print_json(found | ({"assistant_mask": encoding.assistant_mask} if mask else {}))
+        terminal.print_json(found | ({"assistant_mask": encoding.assistant_mask} if mask else {}))
         return
     if mask:
         terminal.print_text(_masked(encoding))
@@ -80,16 +73,13 @@ def render(
     trained = f", {sum(encoding.assistant_mask):,} trained" if mask else ""
     typer.echo(f"{len(encoding.ids):,} tokens{trained}", err=True)
     for path, token in dict.fromkeys((found.path, found.token) for found in encoding.neutralized):
-        typer.echo(
-            terminal.printable(f"{path} spells {token}, which was encoded as ordinary text."), err=True
-        )
+        terminal.echo(f"{path} spells {token}, which was encoded as ordinary text.", err=True)
 
 
 def _masked(encoding: Encoding) -> str:
     text, pieces, done = encoding.text, [], 0
-    for is_trained, run in groupby(
-        zip(encoding.assistant_mask, encoding.offsets, strict=True), itemgetter(0)
-    ):
+    tokens = zip(encoding.assistant_mask, encoding.offsets, strict=True)
+    for is_trained, run in groupby(tokens, itemgetter(0)):
         if is_trained:
             spans = [span for _, span in run]
             start, end = max(spans[0][0], done), spans[-1][1]

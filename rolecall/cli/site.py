@@ -1,11 +1,12 @@
 """The site's commands. Each imports Django only when it runs, so the other commands start fast."""
 
-import json
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from rolecall.cli.terminal import print_result
 
 if TYPE_CHECKING:
     from rolecall.site.listening import Started
@@ -48,8 +49,8 @@ def scheduler(as_json: _Json = False) -> None:
     """Run the scheduler and the sweeper alone, beside `rolecall web`."""
     from rolecall.cli import apps
 
-    ready = json.dumps({"event": "scheduling"}) if as_json else "The scheduler is running. Ctrl-C stops it."
-    apps.schedule(lambda: typer.echo(ready))
+    line = "The scheduler is running. Ctrl-C stops it."
+    apps.schedule(lambda: print_result(as_json, {"event": "scheduling"}, [line]))
 
 
 def worker(queues: _Queues = "", as_json: _Json = False) -> None:
@@ -59,8 +60,8 @@ def worker(queues: _Queues = "", as_json: _Json = False) -> None:
 
     broker, taken = environment.broker_name(), environment.queues(queues)
     line = f"The worker is taking runs from the {broker} broker ({', '.join(taken)}). Ctrl-C stops it."
-    ready = json.dumps({"event": "working", "broker": broker, "queues": taken}) if as_json else line
-    apps.work(lambda: typer.echo(ready), taken)
+    event = {"event": "working", "broker": broker, "queues": taken}
+    apps.work(lambda: print_result(as_json, event, [line]), taken)
 
 
 def manage(context: typer.Context) -> None:
@@ -71,10 +72,6 @@ def manage(context: typer.Context) -> None:
 
 
 def _announce(as_json: bool, started: "Started") -> None:
-    typer.echo(json.dumps({"event": "serving", **asdict(started)}) if as_json else _welcome(started))
-
-
-def _welcome(started: "Started") -> str:
     lines = [
         f"Rolecall is running at {started.url}",
         f"  Listening  {started.listening}",
@@ -93,4 +90,5 @@ def _welcome(started: "Started") -> str:
             "This site is new: it has no account. `rolecall manage setuplink` lets the first person in.",
         ]
     alone = "This is the web server alone. It needs a scheduler and a worker beside it."
-    return "\n".join([*lines, "", "Ctrl-C stops everything." if started.worker_pid else alone])
+    lines += ["", "Ctrl-C stops everything." if started.worker_pid else alone]
+    print_result(as_json, {"event": "serving", **asdict(started)}, lines)

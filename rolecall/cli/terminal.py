@@ -1,10 +1,16 @@
-"""Tokens in a terminal, coloured by origin."""
+"""A command's terminal: safe text, JSON, progress, Ctrl-C, and tokens coloured by origin."""
 
+import json
 import re
+import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
+import typer
 from rich.console import Console
+from rich.progress import BarColumn, Progress, ProgressColumn, TaskProgressColumn, TextColumn
 from rich.text import Text
 
 from rolecall.tokens.encoding import Token
@@ -28,6 +34,36 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 def printable(text: str) -> str:
     """Text with its control characters spelled out, so that it cannot drive the terminal."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def echo(text: str, err: bool = False) -> None:
+    typer.echo(printable(text), err=err)
+
+
+def print_json(value: Any) -> None:
+    typer.echo(json.dumps(value))
+
+
+def print_result(as_json: bool, value: Any, lines: Iterable[str], err: bool = False) -> None:
+    """`value` for a program, or `lines` for a person."""
+    echo(json.dumps(value) if as_json else "\n".join(lines), err)
+
+
+def progress_bar(*more: ProgressColumn) -> Progress:
+    """On standard error, if that is a terminal."""
+    console = Console(stderr=True)
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), *more)
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+@contextmanager
+def sigterm_as_interrupt() -> Iterator[None]:
+    """`kill` and a job's time limit act as Ctrl-C does, so that no half-written file stays behind."""
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, handler)
 
 
 def has_colour() -> bool:

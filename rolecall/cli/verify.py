@@ -1,27 +1,18 @@
 """`rolecall verify`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rolecall import bundle, limits
-from rolecall.cli.exported import is_gguf
-from rolecall.cli.findings import print_excerpt, print_prose
-from rolecall.cli.options import (
-    AsJson,
-    LoaderName,
-    ServerKey,
-    ServerModel,
-    Source,
-    TemplateFile,
-    open_template,
-    print_json,
-    read_input,
-)
+from rolecall.cli.findings import print_excerpt, print_paragraph, print_prose, section
+from rolecall.cli.inputs import expanded, is_gguf, open_template, read_input
+from rolecall.cli.options import AsJson, LoaderName, ServerKey, ServerModel, Source, TemplateFile
+from rolecall.cli.terminal import print_json
 from rolecall.errors import LoadError
 from rolecall.io.text import read_file, visible
+from rolecall.io.wording import listed
 
 if TYPE_CHECKING:
     from rolecall.servers import ServerDifference, Verification
@@ -35,17 +26,16 @@ _FROM_A_GGUF = (
 
 def verify(
     source: Source,
-    server: Annotated[str, typer.Option("--server", metavar="URL", help="With or without /v1.")],
+    server: Annotated[str, typer.Option(metavar="URL", help="With or without /v1.")],
     model: ServerModel = None,
     api_key: ServerKey = None,
     request: Annotated[
-        Path | None,
-        typer.Option("--request", metavar="FILE", help="Replay logged requests in place of the vectors."),
+        Path | None, typer.Option(metavar="FILE", help="Replay logged requests in place of the vectors.")
     ] = None,
     template_file: TemplateFile = None,
     loader: LoaderName = None,
     timeout: Annotated[
-        int, typer.Option("--timeout", metavar="SECONDS", min=1, max=3600, help="The deadline for it all.")
+        int, typer.Option(metavar="SECONDS", min=1, max=3600, help="The deadline for it all.")
     ] = 120,
     as_json: AsJson = False,
 ) -> None:
@@ -73,12 +63,11 @@ def verify(
 
 def _vectors_of(source: str) -> list[bundle.Vector] | None:
     """None unless the source, which has loaded, is a bundle."""
-    path = Path(os.path.expanduser(source))  # noqa: PTH111
-    if path.suffix.lower() == ".gguf" or not os.path.isfile(path):  # noqa: PTH113
+    if is_gguf(source):
         return None
     try:
-        return bundle.parse(read_file(path, limits.BUNDLE)).vectors
-    except LoadError:
+        return bundle.parse(read_file(expanded(source), limits.BUNDLE)).vectors
+    except LoadError:  # It is a hub name, a folder or another kind of file.
         return None
 
 
@@ -91,29 +80,21 @@ def _print(found: "Verification") -> None:
         faults = [f"It lacks {_quoted(stops.missing)}, so replies can run on."] * bool(stops.missing)
         faults += [f"It also cuts replies at {_quoted(stops.extra)}, and should not."] * bool(stops.extra)
         remedy = ["Export again, and restart it."] * bool(faults)
-        _print_list("Stops", [_quoted(stops.told) or "None", stops.detail, *faults, *remedy])
-    _print_list("Warnings", list(found.warnings))
-    _print_list("Not checked", list(found.unchecked))
+        print_paragraph(section("Stops", [_quoted(stops.told) or "None", stops.detail, *faults, *remedy]))
+    print_paragraph(section("Warnings", found.warnings))
+    print_paragraph(section("Not checked", found.unchecked))
 
 
 def _print_difference(difference: "ServerDifference") -> None:
-    names, more = difference.conversations[:_MOST_NAMED], len(difference.conversations) - _MOST_NAMED
-    where = ", ".join(f"“{name}”" for name in names) + f" and {more} more" * (more > 0)
+    names = [f"“{name}”" for name in difference.conversations]
+    where = [f"In {listed(names, _MOST_NAMED)}."] if names else []
     heading = f"{'Differs' if difference.fails else 'Note'}: {difference.title}"
-    _print_list(heading, [difference.detail, *[f"In {where}."] * bool(names)])
+    print_paragraph(section(heading, [difference.detail, *where]))
     if difference.expected and difference.found:
-        print_prose(f"First at token {difference.position} of “{names[0]}”:", 2)
+        print_prose(f"First at token {difference.position} of {names[0]}:", 2)
         print_excerpt(difference.expected, "template")
         print_excerpt(difference.found, "server  ")
     print_prose(difference.remedy, 2)
-
-
-def _print_list(heading: str, lines: list[str]) -> None:
-    if lines:
-        typer.echo()
-        print_prose(heading)
-    for line in lines:
-        print_prose(line, 2)
 
 
 def _quoted(stops: tuple[str, ...]) -> str:

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from rolecall.cli import exported
-from rolecall.cli.findings import errors_in, print_prose, warn_before_training
-from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile, open_template
+from rolecall.cli.findings import errors_in, print_paragraph, print_prose, section, warn_before_training
+from rolecall.cli.inputs import open_template
+from rolecall.cli.options import AsJson, LoaderName, Lossy, Source, TemplateFile
 from rolecall.errors import FieldError
 from rolecall.formats import model_config
 from rolecall.layout import PRESETS
@@ -44,7 +45,7 @@ def vocabulary(
     tokenizer: Annotated[
         str | None, typer.Option(metavar="SOURCE", help="First replace the tokenizer with this one's.")
     ] = None,
-    lossy: exported.Lossy = False,
+    lossy: Lossy = False,
     template: TemplateFile = None,
     preset: Annotated[
         str | None,
@@ -60,22 +61,19 @@ def vocabulary(
         )
     pairs = list(map(_pair, rename or ()))
     kind = "bundle" if out.suffix.lower() == ".json" else "hf"
-    to = exported.destination(kind, out, [source, template, tokenizer])
+    to = exported.Destination(kind, out, [source, template, tokenizer])
     before = after = _opened(source, template, preset, loader)
     if tokenizer is not None:
         after = replace_tokenizer(before, open_template(tokenizer, loader=loader))
     after = edit(after, add_control=add_control or (), add=add or (), rename=pairs, eos=eos, pad=pad)
     warnings = notes(before, after, model_config.embedding_rows_of(source))
-    told = exported.write(after, to, exported.target_of("model", "", exported.own_config(source)), lossy)
+    report = exported.write(after, to, exported.target_of("model", "", exported.own_config(source)), lossy)
     errors, limit = errors_in(after), model_config.context_limit_of(source)
-    told |= {"tokens": after.vocabulary.size, "warnings": warnings}
-    exported.show(told | {"errors": [each.model_dump(mode="json") for each in errors]}, as_json)
+    report |= {"tokens": after.vocabulary.size, "warnings": warnings}
+    exported.show(report | {"errors": [each.model_dump(mode="json") for each in errors]}, as_json)
     if as_json:
         return
-    if warnings:
-        typer.echo("\nVocabulary:")
-        for warning in warnings:
-            print_prose(f"- {warning}")
+    print_paragraph(section("Vocabulary:", warnings, "- "))
     if limit and limit != model_config.context_limit_of(str(out)):
         print_prose(f"\n{out} does not hold the context limit, so give `rolecall dataset` --limit {limit}.")
     warn_before_training(errors)

@@ -10,8 +10,8 @@ from playground.chat import from_body
 from playground.examples import as_input
 from registry.people.operations.tokens import create_token
 from rolecall import Conversation, UnreadWarning, bundle
+from rolecall.cli.inputs import read_cases
 from rolecall.cli.main import app
-from rolecall.cli.options import read_cases
 from rolecall.probes import NOW, PROBES
 from rolecall.runs.datasets import Settings, run_file
 from tests.playground.samples import facts, pasting, words

@@ -90,7 +90,7 @@ def test_an_export_says_when_they_are_not_at_hand_and_takes_them_from_the_weight
     export = exporting.build(bare, "hf", Target(generation_config=b"{}"))
     assert (export.lacks_settings, "not at hand" in export.notes[0], export.losses) == (True, True, ())
     assert not exporting.build(bare, "llama-cpp").lacks_settings
-    to = exported.destination("hf", tmp_path / "out", ())
+    to = exported.Destination("hf", tmp_path / "out", ())
     told = exported.write(bare, to, exported.target_of("model", str(folder)))
     assert "not at hand" not in " ".join(told["notes"])
     assert AutoTokenizer.from_pretrained(to.path).model_max_length == 77

@@ -66,6 +66,7 @@ def test_a_reply_that_runs_on_gives_status_1_and_the_suggestion(smollm, tmp_path
         (["--model", "a/b"], "--model needs --server"),
         (["--sample", 3], "--sample needs --dataset"),
         (["--dataset", "absent.jsonl"], "cannot be read"),
+        (["--dataset", "~no-such-user/rows.jsonl"], "cannot be read"),
     ],
 )
 def test_options_that_make_no_run_are_explained(model, words, message):
