@@ -1,4 +1,4 @@
-from registry.models import lookups  # noqa: F401  # It registers them.
+from registry.models import lookups  # Importing it registers them.
 from registry.models.audit import AuditEntry
 from registry.models.cases import Case
 from registry.models.changes import Batch, Change, Repin, Waiver
@@ -21,47 +21,3 @@ from registry.models.versions import Bundle, Version
 from registry.models.webhooks import Delivery, Webhook
 from registry.models.weights import Weights
 from registry.models.workers import Worker
-
-__all__ = [
-    "PRODUCTION",
-    "ApiToken",
-    "AuditEntry",
-    "Batch",
-    "Bundle",
-    "Case",
-    "Change",
-    "Check",
-    "Comment",
-    "Dataset",
-    "DatasetResult",
-    "Delivery",
-    "Diff",
-    "Invitation",
-    "Label",
-    "LabelMove",
-    "ModelResult",
-    "Notification",
-    "OriginalFile",
-    "PromptResult",
-    "Repin",
-    "Review",
-    "Role",
-    "Run",
-    "Server",
-    "SetupLink",
-    "Shard",
-    "ShardRun",
-    "Site",
-    "Snapshot",
-    "Submission",
-    "Template",
-    "Thread",
-    "UpstreamRevision",
-    "User",
-    "Verification",
-    "Version",
-    "Waiver",
-    "Webhook",
-    "Weights",
-    "Worker",
-]

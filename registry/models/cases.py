@@ -40,6 +40,3 @@ class Pin(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "version"], name="pin_is_unique")]
-
-    def __str__(self) -> str:
-        return f"Pin of {self.case}"

@@ -75,9 +75,6 @@ class Waiver(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return self.rule
-
     @property
     def key(self) -> tuple[str, str]:
         return self.rule, self.subject
@@ -94,6 +91,3 @@ class Repin(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["change", "case"], name="repin_is_unique")]
-
-    def __str__(self) -> str:
-        return f"Re-pin of {self.case}"

@@ -31,9 +31,6 @@ class Check(models.Model):
             )
         ]
 
-    def __str__(self) -> str:
-        return f"Check of {self.version}"
-
     @property
     def done(self) -> bool:
         return self.errors is not None

@@ -46,9 +46,6 @@ class Shard(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="shard_number_is_unique")]
 
-    def __str__(self) -> str:
-        return f"Shard {self.number}"
-
 
 class ShardRun(models.Model):
     """One shard's part in a dataset run. It is leased to one worker at a time, and written once."""
@@ -72,9 +69,6 @@ class ShardRun(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="shard_runs_once")]
 
-    def __str__(self) -> str:
-        return f"Shard {self.number} of run {self.run_id}"
-
 
 class DatasetResult(models.Model):
     """All the shards of a run, joined."""
@@ -84,6 +78,3 @@ class DatasetResult(models.Model):
     output_key = models.TextField(blank=True)
     output_size = models.PositiveBigIntegerField(default=0)
     output_expired_at = models.DateTimeField(null=True, help_text="Its output is gone, and its report stays.")
-
-    def __str__(self) -> str:
-        return f"Result of run {self.run_id}"

@@ -14,6 +14,3 @@ class Diff(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["before", "after"], name="diff_is_unique")]
-
-    def __str__(self) -> str:
-        return f"{self.before} to {self.after}"

@@ -41,6 +41,3 @@ class LabelMove(Immutable):
     reason = models.TextField(blank=True, help_text="Why it was rolled back.")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return self.name

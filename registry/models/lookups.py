@@ -22,7 +22,7 @@ class _Storable(lookups.Lookup):
 
 
 class _AnyCase(_Storable):
-    """SQLite knows the capitals of ASCII alone."""
+    """SQLite ignores letter case only in ASCII, so both sides go through Python's `upper` first."""
 
     def as_sqlite(self, compiler: Any, connection: BaseDatabaseWrapper) -> Any:
         if not isinstance(self.rhs, str):
@@ -57,7 +57,7 @@ for _lookup in (Exact, Contains, StartsWith, IExact, IContains):
 
 
 @receiver(connection_created)
-def _teach_capitals(connection: BaseDatabaseWrapper, **_: object) -> None:
+def _add_upper_function(connection: BaseDatabaseWrapper, **_: object) -> None:
     if connection.vendor == "sqlite":
         connection.connection.create_function(
             "rolecall_upper", 1, lambda text: text and text.upper(), deterministic=True

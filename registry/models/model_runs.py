@@ -11,9 +11,6 @@ class ModelResult(models.Model):
     content = ExactJSONField()
     listed = ExactJSONField(default=dict, help_text="Each flag, and the numbers of the prompts that have it.")
 
-    def __str__(self) -> str:
-        return f"Result of run {self.run_id}"
-
 
 class PromptResult(models.Model):
     """One prompt's replies. Each has a row, so that a page reads only those that it shows."""
@@ -24,6 +21,3 @@ class PromptResult(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="prompt_is_answered_once")]
-
-    def __str__(self) -> str:
-        return f"Prompt {self.number} of run {self.run_id}"

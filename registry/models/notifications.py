@@ -40,15 +40,9 @@ class Notification(models.Model):
             models.Index(fields=["user", "id"], condition=models.Q(read_at=None), name="notification_unread")
         ]
 
-    def __str__(self) -> str:
-        return f"Notification {self.pk}"
-
     def get_absolute_url(self) -> str:
         return reverse("registry:notification", args=[self.pk])
 
 
 class Email(Outgoing):
     notification = models.OneToOneField(Notification, models.CASCADE, related_name="email")
-
-    def __str__(self) -> str:
-        return f"Email {self.pk}"

@@ -27,9 +27,6 @@ class Review(Immutable):
     dismissed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return self.verdict
-
 
 class Thread(models.Model):
     """Comments on a change, on a line of one version's source, or on a token difference."""
@@ -49,9 +46,6 @@ class Thread(models.Model):
     quote = ExactJSONField(default=str, help_text="The line, or where the difference is, as it was then.")
     resolved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
-    def __str__(self) -> str:
-        return f"Thread {self.pk}"
-
 
 class Comment(models.Model):
     thread = models.ForeignKey(Thread, models.PROTECT, related_name="comments")
@@ -62,6 +56,3 @@ class Comment(models.Model):
 
     class Meta:
         ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return f"Comment {self.pk}"

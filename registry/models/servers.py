@@ -65,9 +65,6 @@ class Verification(models.Model):
     summary = models.TextField(blank=True, help_text="The outcome in a sentence, or the server's error.")
     result = ExactJSONField(null=True, help_text="What `rolecall verify --json` gives for `version`.")
 
-    def __str__(self) -> str:
-        return f"Verification {self.pk}"
-
     @property
     def state(self) -> str:
         """The outcome, or why there is none."""

@@ -12,6 +12,3 @@ class Site(models.Model):
         max_length=64, blank=True, help_text="Tells the secret key of the web process that started last."
     )
     scheduler_seen_at = models.DateTimeField(null=True)
-
-    def __str__(self) -> str:
-        return self.key.hex

@@ -8,6 +8,3 @@ class Submission(models.Model):
     key = models.CharField(primary_key=True, max_length=64, help_text="A keyed hash of what was sent.")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     answer = models.TextField(blank=True, help_text="Encrypted. Empty while the first request is under way.")
-
-    def __str__(self) -> str:
-        return self.key

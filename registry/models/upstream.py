@@ -18,6 +18,3 @@ class UpstreamRevision(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["template", "revision"], name="revision_is_unique")]
-
-    def __str__(self) -> str:
-        return self.revision

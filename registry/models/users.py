@@ -97,9 +97,6 @@ class SetupLink(models.Model):
 
     hash = models.CharField(max_length=71, unique=True)
 
-    def __str__(self) -> str:
-        return self.hash
-
 
 class Invitation(models.Model):
     """A one-time link that creates an account with a role."""
@@ -112,6 +109,3 @@ class Invitation(models.Model):
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
     accepted_by = models.OneToOneField(User, models.PROTECT, null=True, related_name="+")
-
-    def __str__(self) -> str:
-        return self.email or self.role

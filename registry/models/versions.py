@@ -123,6 +123,3 @@ class Bundle(Immutable):
     version = models.OneToOneField(Version, models.PROTECT, primary_key=True, related_name="bundle")
     hash = models.CharField(max_length=71)
     document = models.TextField()
-
-    def __str__(self) -> str:
-        return self.hash

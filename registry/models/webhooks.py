@@ -58,9 +58,6 @@ class Delivery(Outgoing):
     subject = models.TextField(default="", help_text="What the event is about, in a few words.")
     body = models.TextField(default="")
 
-    def __str__(self) -> str:
-        return self.message_id
-
     @property
     def message_id(self) -> str:
         return f"msg_{self.key.hex}"
@@ -76,9 +73,6 @@ class Attempt(models.Model):
 
     class Meta:
         ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return self.error or str(self.status)
 
     @property
     def succeeded(self) -> bool:
