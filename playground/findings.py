@@ -50,7 +50,7 @@ def findings_of(given: Edits, saved: Template, since: Template, cases: list[Case
     against = report.against(baseline)
     new = {finding.key for finding in against.new}
     listed = [Listed(each, each.key in new, _data(each, given, saved)) for each in report.findings]
-    # A source that does not render loses its findings without having been mended.
+    # A source that does not render loses its findings without having been fixed.
     return Findings(report, listed, against.fixed if report.capabilities else [])
 
 

@@ -20,17 +20,17 @@ def about_losses(
 ) -> list[Note]:
     losses = list(losses_in(conversation, rendered, render))
     shown = list(islice(filter(_is_worth_a_note, losses), MOST_NOTES + 1))
-    notes = [Note("lost", "warn", _told(loss, conversation, roles), loss.path) for loss in shown[:MOST_NOTES]]
+    notes = [Note("lost", "warn", _text(loss, conversation, roles), loss.path) for loss in shown[:MOST_NOTES]]
     more = [Note("lost", "warn", "More of the input is missing too.")] if shown[MOST_NOTES:] else []
     return [*notes, *more, *_about_reasoning(losses)]
 
 
 def _is_worth_a_note(loss: Loss) -> bool:
-    """A field that no template knows may be a slip of the keys."""
+    """A field that no template knows may be a typo."""
     return loss.is_grave or (loss.kind == "field" and loss.state == "missing")
 
 
-def _told(loss: Loss, conversation: Conversation, roles: Sequence[str]) -> str:
+def _text(loss: Loss, conversation: Conversation, roles: Sequence[str]) -> str:
     if loss.kind == "field" and loss.state == "missing":
         key, _, place = loss.what.removeprefix("the field ").rpartition(" of ")
         text = "The template leaves out the field {} of {}. {}"

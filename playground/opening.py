@@ -1,4 +1,4 @@
-"""All that the page's script needs to start."""
+"""All that the page's script needs to start, with the example or the dataset's row that a link names."""
 
 from typing import Any
 
@@ -7,7 +7,11 @@ from playground.edits import JSON_BOXES
 from playground.examples import as_input, examples
 from playground.preview import stop_texts
 from playground.scope import Scope
-from playground.state import Edits
+from playground.state import Edits, Input
+from registry.datasets.operations import dataset_runs
+from registry.datasets.pages.tags import row_name
+from registry.datasets.queries import dataset_rows
+from registry.models import Run
 from registry.review.queries import anchors
 from registry.versions.operations import diffs
 from rolecall import RolecallError, Template
@@ -51,6 +55,26 @@ def linked_example(scope: Scope, key: str) -> dict[str, Any] | None:
     except RolecallError:
         return None
     return next((example_of(group) for group in groups if anchors.key_of(group) == key), None)
+
+
+def linked_row(run: Run, number: int, is_rejected: bool = False) -> dict[str, Any]:
+    """With the run's variables and clock. A row that cannot be opened gives an `error`.
+
+    A pair opens with its chosen answer, unless `is_rejected`.
+    """
+    assert run.dataset
+    place, settings = row_name(run.dataset, number), dataset_runs.settings_of(run)
+    name = f"{place} of {run.dataset}"
+    try:
+        found = dataset_rows.rows(run.dataset, [number]).get(number)
+        if found is None:
+            return {"error": f"There is no {name}."}
+        row = found.rejected if is_rejected and found.rejected else found.row
+        given = as_input(row.conversation(settings.now, settings.variables).to_json())
+        Input(**given).check_size()
+    except RolecallError as error:
+        return {"error": f"The playground cannot open {name}. {error}"}
+    return {"kind": f"conversation in {place} of", "name": run.dataset.name, "input": given}
 
 
 def _saved(template: Template) -> dict[str, Any]:

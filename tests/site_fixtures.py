@@ -27,7 +27,7 @@ def _keep_the_tokenizer(content):
     """On PostgreSQL, storing it and truncating every table would each cost more than most tests do."""
     from django.db import connection
 
-    from registry.versions.operations.files import store_snapshot
+    from registry.models import Snapshot
 
     def deletions(style, tables, **_):
         kept = ", ".join(f"'{snapshot.hash}'" for snapshot in content.snapshots.values())
@@ -38,7 +38,7 @@ def _keep_the_tokenizer(content):
         ]
 
     for snapshot in content.snapshots.values():
-        store_snapshot(snapshot.hash, snapshot.read)
+        Snapshot.store(snapshot.hash, snapshot.read)
     connection.ops.sql_flush = deletions
 
 

@@ -15,7 +15,6 @@ from registry.model_runs.operations import generations, model_runs
 from registry.model_runs.operations.weights import SERVER_GONE
 from registry.models import Dataset, Run, Server, Version
 from registry.runs.operations.runs import Lease
-from registry.versions.operations import cases
 from rolecall.errors import LoadError, ServerError
 from rolecall.runs import models
 from rolecall.site import environment
@@ -54,7 +53,7 @@ def _prompts(run: Run, template: rolecall.Template, against: rolecall.Template |
         case {"prompts": model_runs.DATASET, "rows": count, "seed": seed}:
             return models.prompts_of_rows(dataset_rows.sample(cast(Dataset, run.dataset), count, seed))
         case {"prompts": model_runs.CASES}:
-            return models.prompts_of_cases(cases.cases_of(cast(Version, run.version).template))
+            return models.prompts_of_cases(cast(Version, run.version).template.to_cases())
     return models.prompts_of_probes(template, against)
 
 

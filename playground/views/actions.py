@@ -1,8 +1,6 @@
 """What the page's buttons and tabs ask for."""
 
-from typing import Any, cast
-
-from django.http import HttpRequest
+from typing import Any
 
 from playground import chat, edits, sharing
 from playground.formatting import formatted
@@ -17,7 +15,7 @@ from rolecall.render import isolation
 
 
 @action
-def convert(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def convert(scope: Scope, state: State, user: User) -> dict[str, Any]:
     """Bring the Messages tab or the JSON tab, whichever is behind, up to date."""
     if state.input.behind == "messages":
         body = parse_json(state.input.body, "The conversation")
@@ -26,7 +24,7 @@ def convert(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
 
 
 @action
-def prompt(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def prompt(scope: Scope, state: State, user: User) -> dict[str, Any]:
     """The conversation's text and IDs, to fill the two tabs that take a server's log."""
     with usual_output_cap():
         encoding = encode(Preview(), scope.edited(state.edits), state)
@@ -34,7 +32,7 @@ def prompt(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
 
 
 @action
-def layout(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def layout(scope: Scope, state: State, user: User) -> dict[str, Any]:
     """The layout of the source as edited."""
     found = scope.version.layout
     if state.edits != Edits() or scope.onto:
@@ -45,7 +43,7 @@ def layout(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
 
 
 @action
-def controls(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def controls(scope: Scope, state: State, user: User) -> dict[str, Any]:
     """The control tokens that the source gives, before the page's own additions and removals."""
     only_source = Edits(**state.edits.model_dump(include={"sources", "layout", "loader"}))
     template = edits.apply(only_source, scope.start)
@@ -55,19 +53,19 @@ def controls(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]
 
 
 @action
-def format_sources(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def format_sources(scope: Scope, state: State, user: User) -> dict[str, Any]:
     """The sources as edited, laid out for reading."""
     sources = scope.edited(state.edits).sources
     return {"sources": {name: isolation.run(formatted, source) for name, source in sources.items()}}
 
 
 @action
-def save(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def save(scope: Scope, state: State, user: User) -> dict[str, Any]:
     version, content = scope.version, scope.edited(state.edits)
-    saved = save_version(version.template, version, content, cast(User, request.user), state.message).version
+    saved = save_version(version.template, version, content, user, state.message).version
     return {"url": f"{Scope(saved).url}&saved", "version": saved.number, "digest": saved.digest}
 
 
 @action
-def share(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
-    return {"url": sharing.share(scope, state, cast(User, request.user)).get_absolute_url()}
+def share(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    return {"url": sharing.share(scope, state, user).get_absolute_url()}

@@ -15,6 +15,8 @@ from playground.state import State
 from playground.views.scopes import scope_of_request
 from registry.base import render_throttle
 from registry.base.errors import StaleError
+from registry.base.pages.context import user_of
+from registry.models import User
 from rolecall import limits
 from rolecall.errors import RolecallError
 from rolecall.io.text import parse_json
@@ -35,7 +37,7 @@ def usual_output_cap() -> AbstractContextManager[None]:
 
 
 def action(
-    answer: Callable[[HttpRequest, Scope, State], dict[str, Any]],
+    answer: Callable[[Scope, State, User], dict[str, Any]],
 ) -> Callable[[HttpRequest, str, int], HttpResponse]:
     """A view that takes a state and answers in JSON. A refusal gives its reason."""
 
@@ -44,7 +46,7 @@ def action(
     def view(request: HttpRequest, name: str, number: int) -> HttpResponse:
         scope = scope_of_request(request, name, number)
         try:
-            return JsonResponse(answer(request, scope, read_state(request)))
+            return JsonResponse(answer(scope, read_state(request), user_of(request)))
         except BusyError:
             return JsonResponse({"busy": True})
         except render_throttle.ThrottledError as error:

@@ -1,8 +1,7 @@
 """The template's cases. Each answer holds their list as it now is."""
 
-from typing import Any, cast
+from typing import Any
 
-from django.http import HttpRequest
 from django.template.loader import render_to_string
 
 from playground.chat import read_conversation
@@ -11,45 +10,45 @@ from playground.preview import as_rendered
 from playground.scope import Scope
 from playground.state import State
 from playground.views.body import action
-from registry.base.errors import OperationError
 from registry.models import Case, User, Version
+from registry.review.pages.context import number
 from registry.versions.operations import cases
 from rolecall.probes import NOW
 
 
 @action
-def listing(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def listing(scope: Scope, state: State, user: User) -> dict[str, Any]:
     return listed(scope.version)
 
 
 @action
-def load(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def load(scope: Scope, state: State, user: User) -> dict[str, Any]:
     case = _chosen(scope.version, state)
     return {"name": case.name, "input": as_input(case.conversation)}
 
 
 @action
-def save(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def save(scope: Scope, state: State, user: User) -> dict[str, Any]:
     given = state.input.model_copy(update={"now": state.input.now or NOW.isoformat()})
     conversation = as_rendered(read_conversation(given), state, scope.start)
     version = scope.version
     pin_to = version if state.case.pin else None
-    case = cases.save_case(version.template, state.case.name, conversation, cast(User, request.user), pin_to)
+    case = cases.save_case(version.template, state.case.name, conversation, user, pin_to)
     return listed(scope.version) | {"name": case.name}
 
 
 @action
-def pin(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def pin(scope: Scope, state: State, user: User) -> dict[str, Any]:
     if state.case.pin:
-        cases.pin(_chosen(scope.version, state), scope.version, cast(User, request.user))
+        cases.pin(_chosen(scope.version, state), scope.version, user)
     else:
-        cases.unpin(_chosen(scope.version, state), cast(User, request.user))
+        cases.unpin(_chosen(scope.version, state), user)
     return listed(scope.version)
 
 
 @action
-def delete(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
-    cases.delete_case(_chosen(scope.version, state), cast(User, request.user))
+def delete(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    cases.delete_case(_chosen(scope.version, state), user)
     return listed(scope.version)
 
 
@@ -62,9 +61,4 @@ def listed(version: Version) -> dict[str, Any]:
 
 
 def _chosen(version: Version, state: State) -> Case:
-    number = state.case.id
-    is_number = number.isascii() and number.isdigit() and len(number) < 10
-    case = version.template.cases.filter(pk=int(number)).first() if is_number else None
-    if case is None:
-        raise OperationError(f"{version.template} has no such case. It may have been deleted.")
-    return case
+    return cases.case_of(version.template, number(state.case.id))

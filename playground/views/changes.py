@@ -1,8 +1,6 @@
 """Opening a change with the page's edits, and adding them to one."""
 
-from typing import Any, cast
-
-from django.http import HttpRequest
+from typing import Any
 
 from playground.scope import Scope
 from playground.state import State
@@ -15,23 +13,23 @@ from rolecall.merging import merge
 
 
 @action
-def propose(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
+def propose(scope: Scope, state: State, user: User) -> dict[str, Any]:
     proposal = changes.Proposal(**state.proposal.model_dump())
     content = scope.edited(state.edits)
-    return _opened(changes.propose_edit(scope.version, content, proposal, cast(User, request.user)))
+    return _opened(changes.propose_edit(scope.version, content, proposal, user))
 
 
 @action
-def revise(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
-    change, content, author = scope.change, scope.edited(state.edits), cast(User, request.user)
+def revise(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    change, content = scope.change, scope.edited(state.edits)
     if change is None:
         raise OperationError("Open a change to add a version to it.")
     if scope.onto:
-        merges.resolve(change, scope.version, scope.onto, content, author)
+        merges.resolve(change, scope.version, scope.onto, content, user)
     elif state.carry_over:
-        changes.revise(change, change.head, _carried_over(scope, content, change), author, state.message)
+        changes.revise(change, change.head, _carried_over(scope, content, change), user, state.message)
     else:
-        changes.revise(change, scope.version, content, author, state.message)
+        changes.revise(change, scope.version, content, user, state.message)
     return _opened(change)
 
 

@@ -1,6 +1,6 @@
 """The page itself."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -11,18 +11,18 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from playground import sharing
-from playground.dataset_row import linked_row
 from playground.examples import OPENING, grouped
 from playground.models import SharedLink
-from playground.opening import data_of, linked_example
+from playground.opening import data_of, linked_example, linked_row
 from playground.scope import Scope
 from playground.state import Display, Input, State
 from playground.views.cases import listed
 from playground.views.scopes import change_or_404, scope_of_page
 from registry.base.lookup import template_or_404
+from registry.base.pages.context import user_of
 from registry.datasets.queries import dataset_reports
 from registry.model_runs.operations import generations
-from registry.models import PRODUCTION, Change, Template, User, Version
+from registry.models import PRODUCTION, Change, Template, Version
 from registry.review.pages.context import number
 from registry.versions.operations import labels
 from registry.versions.queries import version_warnings
@@ -112,7 +112,7 @@ def _pickers(version: Version) -> dict[str, Any]:
 
 
 def _data(request: HttpRequest, scope: Scope) -> dict[str, Any]:
-    user = cast(User, request.user)
+    user = user_of(request)
     csrf = {"cookie": settings.CSRF_COOKIE_NAME, "token": get_token(request)}
     data = data_of(scope) | {"user": user.pk, "may_save": user.is_author, "csrf": csrf}
     if "difference" in request.GET:

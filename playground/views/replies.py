@@ -1,9 +1,8 @@
 """Generate: the conversation, with the edits as they are, run on a worker."""
 
 import json
-from typing import Any, cast
+from typing import Any
 
-from django.http import HttpRequest
 from django.template.loader import render_to_string
 
 from playground.chat import read_conversation
@@ -23,42 +22,40 @@ from rolecall.runs.models import Reply
 
 
 @action
-def generate(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
-    author = cast(User, request.user)
-    permissions.require_author(author)
+def generate(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    permissions.require_author(user)
     if state.input.tab in ("raw", "ids"):
         raise ConversationError("Generate replies to a conversation. Open the Messages or the JSON tab.")
     content = scope.edited(state.edits)
     conversation = as_rendered(read_conversation(state.input), state, content)
     try:
-        run = generations.start(scope.version, content, conversation, state.generation.max_tokens, author)
+        run = generations.start(scope.version, content, conversation, state.generation.max_tokens, user)
     except generations.NoWeightsError as error:
         return _shown(scope, no_weights=error)
     except generations.NoWorkerError as error:
         return _shown(scope, no_worker=error)
-    return _standing(scope, run)
+    return _progress(scope, run)
 
 
 @action
-def reply(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
-    return _standing(scope, _own_run(request, state))
+def reply(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    return _progress(scope, _own_run(state, user))
 
 
 @action
-def cancel(request: HttpRequest, scope: Scope, state: State) -> dict[str, Any]:
-    runs.cancel(_own_run(request, state), cast(User, request.user))
+def cancel(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    runs.cancel(_own_run(state, user), user)
     return {}
 
 
-def _own_run(request: HttpRequest, state: State) -> Run:
-    author = cast(User, request.user)
-    permissions.require_author(author)
-    if run := generations.own(author).filter(pk=state.generation.run).first():
+def _own_run(state: State, user: User) -> Run:
+    permissions.require_author(user)
+    if run := generations.own(user).filter(pk=state.generation.run).first():
         return run
     raise OperationError("That reply is no longer kept. Generate it again.")
 
 
-def _standing(scope: Scope, run: Run) -> dict[str, Any]:
+def _progress(scope: Scope, run: Run) -> dict[str, Any]:
     if not run.finished:
         busy = not run.lease and Run.objects.filter(kind=Run.Kind.MODEL, state=Run.State.RUNNING).exists()
         return _shown(scope, run=run, no_worker=worker_status.why_waiting(run), busy=busy) | {"run": run.pk}

@@ -1,5 +1,7 @@
 """Bytes, addressed by their hash, so that templates with one tokenizer store it once."""
 
+from collections.abc import Callable
+
 from django.db import models
 
 from registry.models.immutable import Immutable
@@ -13,12 +15,17 @@ class Blob(Immutable):
     class Meta:
         abstract = True
 
-    def __str__(self) -> str:
-        return self.hash
-
     @classmethod
     def read(cls, digest: str) -> bytes:
         return bytes(cls._default_manager.values_list("data", flat=True).get(pk=digest))
+
+    @classmethod
+    def store(cls, digest: str, read: Callable[[], bytes]) -> None:
+        """`read` is called only if the bytes are not stored yet."""
+        rows = cls._default_manager
+        if not rows.filter(pk=digest).exists():
+            data = read()
+            rows.bulk_create([cls(hash=digest, size=len(data), data=data)], ignore_conflicts=True)
 
 
 class Snapshot(Blob):

@@ -105,7 +105,6 @@ TEMPLATES = [
                 "registry": "registry.versions.pages.tags",
                 "review": "registry.review.pages.tags",
                 "runs": "registry.runs.pages.tags",
-                "source_diff": "registry.versions.pages.diff_tags",
             },
         },
     },

@@ -26,7 +26,7 @@ def test_the_stored_report_is_the_librarys(version, template, author, smollm, ru
     saved = save_version(template, version, faulty, author).version
     run_checks()
     check = checks.current(saved)
-    expected = rolecall.check(faulty, cases.cases_of(template))
+    expected = rolecall.check(faulty, template.to_cases())
     assert check.report == expected
     assert (check.errors, check.warnings) == (len(expected.errors), len(expected.warnings))
     assert (check.rules_revision, list(check.cases), check.run.state) == (

@@ -1,9 +1,13 @@
 """What servers pull. None of it loads a tokenizer."""
 
+import gzip
 import re
+import threading
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Literal
 
+from cachetools import LRUCache, cached
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.cache import get_conditional_response
@@ -12,12 +16,13 @@ from registry import models
 from registry.base import lookup
 from registry.base.api.errors import bad_request
 from registry.base.api.routing import Subject
-from registry.versions.api import bundle_bodies
 from rolecall import bundle
 from rolecall.tokens.snapshot import Snapshot
 
 router = Subject("bundles")
 
+_KEPT_BYTES = 32_000_000
+_TAKES_GZIP = re.compile(r"(?:^|,)\s*gzip\s*(?:;\s*q=(?:1|0\.\d*[1-9])[\d.]*\s*)?(?:,|$)", re.IGNORECASE)
 _ANSWERS = {200: dict, 304: None}
 _SCHEMA = {"responses": {200: {"content": {"application/schema+json": {"schema": {"type": "object"}}}}}}
 
@@ -38,8 +43,8 @@ def get_bundle(
         raise bad_request("Give a label or a version, not both.")
     version_id, digest = _find(name, models.PRODUCTION if label is None else label.lower(), version)
     if tokenizer == "inline":
-        return _conditional(request, f"{digest}+inline", "no-cache", lambda: _inline(version_id))
-    return bundle_bodies.answer(request, version_id, digest)
+        return _conditional(request, f'"{digest}+inline"', "no-cache", lambda: _inline(version_id))
+    return _stored(request, version_id, digest)
 
 
 @router.get("/tokenizers/{digest}", url_name="tokenizer", response=_ANSWERS)
@@ -49,7 +54,8 @@ def get_tokenizer(request: HttpRequest, digest: str) -> HttpResponse:
         re.fullmatch("sha256:[0-9a-f]{64}", digest) and models.Snapshot.objects.filter(pk=digest).exists()
     ):
         raise Http404(f"There is no tokenizer with the hash {digest!r}.")
-    return _conditional(request, digest, "max-age=31536000, immutable", lambda: models.Snapshot.read(digest))
+    caching = "max-age=31536000, immutable"
+    return _conditional(request, f'"{digest}"', caching, lambda: models.Snapshot.read(digest))
 
 
 @router.get(
@@ -70,15 +76,33 @@ def _find(name: str, label: str, number: str | None) -> tuple[int, str]:
     raise lookup.no_label(template, label) if number is None else lookup.no_version(template, number)
 
 
+def _stored(request: HttpRequest, version_id: int, digest: str) -> HttpResponse:
+    zipped = bool(_TAKES_GZIP.search(request.META.get("HTTP_ACCEPT_ENCODING", "")))
+    # A strong tag names exact bytes. If-None-Match compares weakly, so either tag serves for both forms.
+    etag = f'W/"{digest}"' if zipped else f'"{digest}"'
+    response = _conditional(request, etag, "no-cache", lambda: _body(version_id, digest, zipped))
+    response["Vary"] = "Accept-Encoding"
+    if zipped and response.status_code == HTTPStatus.OK:
+        response["Content-Encoding"] = "gzip"
+    return response
+
+
+@cached(LRUCache(_KEPT_BYTES, len), lock=threading.Lock())
+def _body(version_id: int, digest: str, zipped: bool) -> bytes:
+    """A bundle never changes. Its hash is in the key, as a restored database may give its ID to another."""
+    data = models.Bundle.objects.get(pk=version_id).document.encode()
+    return gzip.compress(data, mtime=0) if zipped else data
+
+
 def _inline(version_id: int) -> str:
-    data = models.Snapshot.read(models.Version.objects.get(pk=version_id).snapshot_hash)
-    return bundle.parse(bundle_bodies.document(version_id)).inline(Snapshot.of(data)).to_json()
+    version = models.Version.objects.get(pk=version_id)
+    snapshot = Snapshot.of(models.Snapshot.read(version.snapshot_hash))
+    return bundle.parse(version.bundle.document).inline(snapshot).to_json()
 
 
 def _conditional(
-    request: HttpRequest, tag: str, caching: str, read: Callable[[], str | bytes]
+    request: HttpRequest, etag: str, caching: str, read: Callable[[], str | bytes]
 ) -> HttpResponse:
-    etag = f'"{tag}"'
     response = get_conditional_response(request, etag=etag) or HttpResponse(read(), "application/json")
     response["ETag"] = etag
     response["Cache-Control"] = f"private, {caching}"

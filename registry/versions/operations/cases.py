@@ -10,15 +10,18 @@ import rolecall
 from registry.activity.operations import audit
 from registry.base import permissions, signals, validation
 from registry.base.errors import NameTakenError, OperationError
-from registry.models import Case, Template, User, Version
+from registry.models import Case, Change, Template, User, Version
+from registry.models.lineage import Lineage
 from registry.versions.operations import checks, drafts
 from rolecall.probes import NOW
 
 NAME_LIMIT = 100
 
 
-def cases_of(template: Template) -> list[rolecall.Case]:
-    return template.to_cases()
+def case_of(template: Template, case_id: int) -> Case:
+    if case := template.cases.filter(pk=case_id).first():
+        return case
+    raise OperationError(f"{template} has no such case. It may have been deleted.")
 
 
 def save_case(
@@ -126,6 +129,26 @@ def set_pin(case: Case, ids: list[int] | None, version: Version | None, author: 
         if before != [None]:
             signals.pin_altered.send(case.template, actor=author, deed=summary)
         _changed(case.template)
+
+
+def follow_production(version: Version, release: Change | None, author: User | None) -> None:
+    """Give each pinned case the IDs that were accepted for `version`, which production now points at.
+
+    `release` is the change that moved it, if one did. The caller holds the lock.
+    """
+    pinned = list(version.template.cases.exclude(ids=None).select_related("pinned_from").order_by("pk"))
+    if release:  # Its gate found that each pin holds, or is re-pinned.
+        repins = dict(release.repins.values_list("case", "ids"))
+        for case in pinned:
+            ids = repins.get(case.pk, case.ids)
+            kept = case.pinned_from if ids == case.ids else None
+            accept(case, version, ids, kept or version)
+    line = Lineage(version.template_id).of(version)
+    for case in pinned:
+        accepted = {pin.version_id: pin for pin in case.pins.order_by("version")}
+        # A case that is younger than the whole line falls back on its earliest version's IDs.
+        pin = next((accepted[pk] for pk in line if pk in accepted), next(iter(accepted.values())))
+        set_pin(case, pin.ids, pin.pinned_from, author)
 
 
 def _changed(template: Template) -> None:

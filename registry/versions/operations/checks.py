@@ -1,7 +1,6 @@
 """Having versions checked: once under each revision of the rules and of their template's cases."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -75,7 +74,7 @@ def finish(lease: runs.Lease, work: Work, report: rolecall.Report) -> None:
     lease.succeed(work.check.version)
     Check.objects.filter(pk=work.check.pk, errors=None).update(
         result=report.model_dump(mode="json"),
-        cases=_hashes(work.cases),
+        cases={case.name: _hash(case) for case in work.cases},
         errors=len(report.errors),
         warnings=len(report.warnings),
     )
@@ -91,7 +90,5 @@ def _start(version: Version, author: User | None) -> Check:
     return Check.objects.create(run=run, **basis)
 
 
-def _hashes(cases: Iterable[rolecall.Case]) -> dict[str, str]:
-    return {
-        case.name: hash_of(json.dumps([case.conversation.to_json(), case.ids]).encode()) for case in cases
-    }
+def _hash(case: rolecall.Case) -> str:
+    return hash_of(json.dumps([case.conversation.to_json(), case.ids]).encode())

@@ -2,7 +2,6 @@
 
 import rolecall
 from registry.models import Diff, Template, Version
-from registry.versions.operations import cases
 from registry.versions.queries import model_facts
 from registry.versions.queries.rules_revision import RULES_REVISION
 from rolecall.comparison import Comparison
@@ -19,7 +18,7 @@ def between(before: Version, after: Version) -> Comparison:
         return found
     basis = _basis(after)
     rows = model_facts.embedding_rows(after) if before.snapshot_hash != after.snapshot_hash else None
-    found = rolecall.diff(before.to_template(), after.to_template(), cases.cases_of(after.template), rows)
+    found = rolecall.diff(before.to_template(), after.to_template(), after.template.to_cases(), rows)
     row = Diff(before=before, after=after, basis=basis, result=found.model_dump(mode="json"))
     Diff.objects.bulk_create(
         [row], update_conflicts=True, unique_fields=["before", "after"], update_fields=["basis", "result"]

@@ -7,9 +7,9 @@ from typing import Any
 import rolecall
 from registry.activity.operations import audit
 from registry.base import locks
-from registry.models import Bundle, Template, User, Version
+from registry.models import Bundle, Snapshot, Template, User, Version
 from registry.models.versions import LAYOUT_COLUMNS
-from registry.versions.operations import checks, files
+from registry.versions.operations import checks
 from registry.versions.queries import model_facts
 from rolecall import bundle
 from rolecall.template.content import as_json
@@ -33,7 +33,7 @@ def prepare(content: rolecall.Template, original_files: Mapping[str, str]) -> Un
     url = TOKENIZER_URL.format(hash=content.snapshot.hash)
     built = bundle.build(model_facts.with_settings(content, original_files), tokenizer_url=url)
     for snapshot in snapshots.values():
-        files.store_snapshot(snapshot.hash, snapshot.read)
+        Snapshot.store(snapshot.hash, snapshot.read)
     hashes = {f"{loader}_snapshot_id": snapshot.hash for loader, snapshot in snapshots.items()}
     columns = _content_columns(content) | _layout_columns(content) | hashes
     return UnsavedVersion(columns | {"original_files": dict(original_files)}, built)

@@ -9,7 +9,7 @@ from registry.activity.operations import audit
 from registry.base import permissions, signals, validation
 from registry.base.errors import OperationError, ProtectedError
 from registry.models import PRODUCTION, Label, LabelMove, Template, User, Version
-from registry.versions.operations import drafts, pins
+from registry.versions.operations import cases, drafts
 
 
 def label_name(text: str) -> str:
@@ -65,7 +65,7 @@ def move(
     )
     # A template has one set of pins, so a move of staging must not make production differ from them.
     if name == PRODUCTION and after:
-        pins.follow(after, moved.change, author)
+        cases.follow_production(after, moved.change, author)
     signals.label_moved.send(template, name=name, author=author)
     return moved
 

@@ -71,13 +71,9 @@ def _start(template: Template, author: User | None) -> Run:
         return under_way
     if author is None:
         # What a scheduled run found stays in its change. The rows would only pile up.
-        Run.objects.filter(pk__in=list(_scheduled(template))).delete()
+        runs_of(template).filter(author=None, retry__isnull=True).delete()
     version = labels.version_of(template, PRODUCTION) or template.latest_version()
     return runs.start(Run.Kind.UPSTREAM, template.name, {}, author, version=version)
-
-
-def _scheduled(template: Template) -> QuerySet[Run, int]:
-    return runs_of(template).filter(author=None, retry__isnull=True).values_list("pk", flat=True)
 
 
 def _unfinished(rows: QuerySet[Run]) -> QuerySet[Run]:

@@ -9,55 +9,46 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from registry.base import lookup, permissions
-from registry.base.pages.context import user_of
-from registry.models import Case, Change, Review, Version
+from registry.base.pages.context import showing_refusal, user_of
+from registry.models import Case, Change, Review, User, Version
 from registry.versions.operations import cases
-from rolecall.errors import RolecallError
 
 
-@require_POST
-def pin(request: HttpRequest, name: str, number: int, case_id: int) -> HttpResponse:
-    def act(case: Case, version: Version) -> str:
-        cases.pin(case, version, user_of(request))
-        return f"“{case}” is pinned to the IDs that {version} gives."
+def _case_view(act: Callable[[Case, Version, User], str]) -> Callable[..., HttpResponse]:
+    """A view that acts on a case, and goes back to the version's page with the message that `act` gives."""
 
-    return _perform(request, name, number, case_id, act)
+    @require_POST
+    def view(request: HttpRequest, name: str, number: int, case_id: int) -> HttpResponse:
+        permissions.require_author(user_of(request))
+        version = lookup.numbered_or_404(name, number)
+        approved = _approved(version)
+        with showing_refusal(request):
+            case = cases.case_of(version.template, case_id)
+            messages.success(request, act(case, version, user_of(request)))
+        if voided := sorted(approved - _approved(version)):
+            listed = ", ".join(f"#{pk}" for pk in voided)
+            messages.warning(request, f"That voided the approvals on {listed}, which must be reviewed again.")
+        return redirect(version)
 
-
-@require_POST
-def unpin(request: HttpRequest, name: str, number: int, case_id: int) -> HttpResponse:
-    def act(case: Case, _: Version) -> str:
-        cases.unpin(case, user_of(request))
-        return f"“{case}” is no longer pinned."
-
-    return _perform(request, name, number, case_id, act)
-
-
-@require_POST
-def delete(request: HttpRequest, name: str, number: int, case_id: int) -> HttpResponse:
-    def act(case: Case, _: Version) -> str:
-        cases.delete_case(case, user_of(request))
-        return f"“{case}” is deleted."
-
-    return _perform(request, name, number, case_id, act)
+    return view
 
 
-def _perform(
-    request: HttpRequest, name: str, number: int, case_id: int, act: Callable[[Case, Version], str]
-) -> HttpResponse:
-    permissions.require_author(user_of(request))
-    version = lookup.version_or_404(lookup.template_or_404(name), number)
-    approved = _approved(version)
-    try:
-        messages.success(request, act(version.template.cases.get(pk=case_id), version))
-    except Case.DoesNotExist:
-        messages.error(request, f"{version.template} has no such case. It may have been deleted.")
-    except RolecallError as error:
-        messages.error(request, str(error))
-    if voided := sorted(approved - _approved(version)):
-        listed = ", ".join(f"#{pk}" for pk in voided)
-        messages.warning(request, f"That voided the approvals on {listed}, which must be reviewed again.")
-    return redirect(version)
+@_case_view
+def pin(case: Case, version: Version, author: User) -> str:
+    cases.pin(case, version, author)
+    return f"“{case}” is pinned to the IDs that {version} gives."
+
+
+@_case_view
+def unpin(case: Case, version: Version, author: User) -> str:
+    cases.unpin(case, author)
+    return f"“{case}” is no longer pinned."
+
+
+@_case_view
+def delete(case: Case, version: Version, author: User) -> str:
+    cases.delete_case(case, author)
+    return f"“{case}” is deleted."
 
 
 def _approved(version: Version) -> set[int]:

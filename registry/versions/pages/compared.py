@@ -8,13 +8,7 @@ from typing import NamedTuple
 from registry.models import Version
 from registry.review.queries.anchors import Placed
 from registry.versions.pages import source_rows
-from registry.versions.pages.facts import Facts, Piece, Value
-
-_FITS = {
-    "authored": "authored: the source is compiled from roles and separators",
-    "exact": "exact: roles and separators describe the whole source",
-    "approximate": "approximate: the source does more than roles and separators say",
-}
+from registry.versions.pages.facts import Facts, Value
 
 
 class FieldDifference(NamedTuple):
@@ -51,7 +45,7 @@ def compare(
             sides = before.sources.get(name, ""), after.sources.get(name, "")
             sources[name] = source_rows.shown(*sides, own, whole)
     fields = {
-        "layout": _layout_differences(before, after, old, new),
+        "layout": list(_layout_differences(old, new)),
         "stops": _differences(old.stops(), new.stops()),
         "control tokens": _control_difference(old.control_tokens(), new.control_tokens()),
         "roles": _differences(old.roles(), new.roles()),
@@ -63,21 +57,9 @@ def compare(
     return Comparison(sources, fields)
 
 
-def _layout_differences(before: Version, after: Version, old: Facts, new: Facts) -> list[FieldDifference]:
-    return [
-        *_differences(_fit(before), _fit(after)),
-        *_turn_differences(old, new),
-        *_differences(old.layout(), new.layout()),
-    ]
-
-
-def _fit(version: Version) -> dict[str, Value]:
-    words = _FITS.get(version.layout_kind)
-    return {"Layout": (Piece("words", words),)} if words else {}
-
-
-def _turn_differences(old: Facts, new: Facts) -> Iterator[FieldDifference]:
+def _layout_differences(old: Facts, new: Facts) -> Iterator[FieldDifference]:
     """Roles that change alike share a row."""
+    yield from _differences(old.fit(), new.fit())
     for index, part in enumerate(("Prefix", "Suffix")):
         sides = ({role: turn[index] for role, turn in facts.turns().items()} for facts in (old, new))
         roles = defaultdict(list)
@@ -85,6 +67,7 @@ def _turn_differences(old: Facts, new: Facts) -> Iterator[FieldDifference]:
             roles[before, after].append(role)
         for (before, after), names in roles.items():
             yield FieldDifference(f"{part} of {', '.join(names)}", before, after)
+    yield from _differences(old.layout(), new.layout())
 
 
 def _differences(old: Mapping[str, Value], new: Mapping[str, Value]) -> list[FieldDifference]:

@@ -19,6 +19,11 @@ class Piece(NamedTuple):
 
 Value = tuple[Piece, ...]
 
+_FITS = {
+    "authored": "authored: the source is compiled from roles and separators",
+    "exact": "exact: roles and separators describe the whole source",
+    "approximate": "approximate: the source does more than roles and separators say",
+}
 _SYSTEM = {"turn": "has a turn of its own", "merge": "opens the first user turn", "refuse": "is refused"}
 _LOADERS = {"file": "the published tokenizer.json", "transformers": "what AutoTokenizer builds"}
 
@@ -33,6 +38,9 @@ class Facts:
         }
         self.vector_count = len(stored["vectors"])
         self._control = frozenset(version.control_ids)
+
+    def fit(self) -> dict[str, Value]:
+        return {"Layout": _words(_FITS.get(self._version.layout_kind, ""))}
 
     def turns(self) -> dict[str, tuple[Value, Value]]:
         """Each role's prefix and suffix."""

@@ -12,7 +12,7 @@ from rolecall.errors import RolecallError
 @require_http_methods(["GET", "HEAD", "POST"])
 def fork(request: HttpRequest, name: str, number: int) -> HttpResponse:
     permissions.require_author(user_of(request))
-    version = lookup.version_or_404(lookup.template_or_404(name), number)
+    version = lookup.numbered_or_404(name, number)
     context = {"version": version, "name": request.POST.get("name", f"{name[:95]}-fork")}
     if request.method != "POST":
         return render(request, "versions/fork.html", context)

@@ -1,21 +1,24 @@
 """A source diff as it is shown: coloured, with its edits marked, long stretches folded, and its threads."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from registry.review.queries.anchors import Placed
-from registry.versions.pages import word_diff
 from registry.versions.pages.source import Span, highlight
-from registry.versions.pages.word_diff import Range
 from registry.versions.queries import source_diff
 from registry.versions.queries.source_diff import Line
+from rolecall.io.alignment import minimal_gaps
 
 _NEAR = 90  # Characters left in view on each side of an edit.
 _SHORTEST_FOLD = 160
+_WORD = re.compile(r"\\.|\w+|.", re.DOTALL)
+_SHORTEST_MATCH = 4  # Fewer characters match by chance, and would split one edit into many.
 
+Range = tuple[int, int]
 Look = Literal["plain", "marked", "folded"]
 
 
@@ -60,9 +63,25 @@ def _marks(lines: list[Line]) -> Iterator[tuple[Line, list[Range]]]:
         block = list(run)
         sides = [[line for line in block if line.kind == kind] for kind in ("removed", "added")]
         if all(sides):
-            edits = word_diff.edits(*("".join(line.text for line in side) for side in sides))
+            edits = _edits(*("".join(line.text for line in side) for side in sides))
             for index, side in enumerate(sides):
                 yield from _by_line(side, [edit[index] for edit in edits])
+
+
+def _edits(before: str, after: str) -> list[tuple[Range, Range]]:
+    """Each edit's range in both texts, word by word, since many templates are one very long line.
+
+    One of the two is empty for an insertion or a deletion.
+    """
+    old, new = _WORD.findall(before), _WORD.findall(after)
+    old_at, new_at = (list(accumulate(map(len, words), initial=0)) for words in (old, new))
+    found: list[tuple[Range, Range]] = []
+    for gap in minimal_gaps(old, new):
+        start, new_start = old_at[gap.old.start], new_at[gap.new.start]
+        if found and start - found[-1][0][1] < _SHORTEST_MATCH:
+            (start, _), (new_start, _) = found.pop()
+        found.append(((start, old_at[gap.old.stop]), (new_start, new_at[gap.new.stop])))
+    return found
 
 
 def _by_line(lines: list[Line], ranges: list[Range]) -> Iterator[tuple[Line, list[Range]]]:

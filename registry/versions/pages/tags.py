@@ -1,4 +1,4 @@
-"""Filters that show exact text and times, and links to a list's pages."""
+"""Filters that show exact text, source lines and times, and links to a list's pages."""
 
 import re
 from collections.abc import Iterable
@@ -12,13 +12,19 @@ from django.utils.timesince import timesince
 
 from registry.versions.pages.facts import Piece, Value
 from registry.versions.pages.source import Span
+from registry.versions.pages.source_rows import Stretch
 from rolecall.io import text as texts
 
 register = template.Library()
 
 _WHITESPACE = re.compile("[ \t\r\n]+")
+_SPACES_OR_BREAKS = re.compile("( +)|[\t\r\n]+")
 # Other controls, odd spaces, and zero-width and direction marks.
 _UNSEEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\xa0\xad\u2000-\u200f\u2028-\u202f\u205f-\u2069\ufeff]")
+_FOLD = (
+    '<label class="fold"><input type="checkbox" class="visually-hidden">Show {} unchanged characters</label>'
+    '<span class="folded">{}</span>'
+)
 _PIECES = {
     "control": '<span class="chip control">{}</span>',
     "token": '<span class="chip">{}</span>',
@@ -32,8 +38,7 @@ _PIECES = {
 @register.filter
 def visible(text: str) -> SafeString:
     """Escaped text in which whitespace and invisible characters can be seen."""
-    marked = _WHITESPACE.sub(lambda run: f'<span class="space">{texts.visible(run[0])}</span>', escape(text))
-    return mark_safe(mark_unseen(marked))
+    return _mark_unseen(_WHITESPACE.sub(_marked_space, escape(text)))
 
 
 @register.filter
@@ -45,8 +50,14 @@ def pieces(value: Value) -> SafeString:
 
 @register.filter
 def spans(line: Iterable[Span]) -> SafeString:
-    parts = ((span.style, mark_safe(mark_unseen(escape(span.text)))) for span in line)
+    parts = ((span.style, _mark_unseen(escape(span.text))) for span in line)
     return format_html_join("", '<span class="{}">{}</span>', parts)
+
+
+@register.filter
+def stretches(line: Iterable[Stretch]) -> SafeString:
+    """A line of a source diff."""
+    return mark_safe("".join(map(_stretch, line)))
 
 
 @register.filter
@@ -79,5 +90,26 @@ def _piece(piece: Piece) -> SafeString:
     )
 
 
-def mark_unseen(html: str) -> str:
-    return _UNSEEN.sub(lambda found: f'<span class="unseen">U+{ord(found[0]):04X}</span>', html)
+def _stretch(stretch: Stretch) -> SafeString:
+    code = format_html_join("", "{}", ([_span(span)] for span in stretch.spans))
+    if stretch.look == "folded":
+        return format_html(_FOLD, f"{sum(len(span.text) for span in stretch.spans):,}", code)
+    return format_html("<mark>{}</mark>", code) if stretch.look == "marked" else code
+
+
+def _span(span: Span) -> SafeString:
+    text = _mark_unseen(_SPACES_OR_BREAKS.sub(_whitespace, escape(span.text)))
+    return format_html('<span class="{}">{}</span>', span.style, text) if span.style else text
+
+
+def _whitespace(run: re.Match[str]) -> str:
+    """Spaces stay spaces, with dots drawn behind them, so that lines wrap between words and can be copied."""
+    return f'<span class="dots">{run[0]}</span>' if run[1] else _marked_space(run)
+
+
+def _marked_space(run: re.Match[str]) -> str:
+    return f'<span class="space">{texts.visible(run[0])}</span>'
+
+
+def _mark_unseen(html: str) -> SafeString:
+    return mark_safe(_UNSEEN.sub(lambda found: f'<span class="unseen">U+{ord(found[0]):04X}</span>', html))

@@ -11,14 +11,14 @@ from django.views.decorators.http import require_safe
 from registry.base import lookup
 from registry.base.pages.context import curl_command, page_of
 from registry.model_runs.operations import weights
-from registry.models import PRODUCTION, Change, Template, Version
+from registry.models import PRODUCTION, Case, Change, Template, Version
 from registry.review.queries import siblings
 from registry.servers.queries import server_states
-from registry.versions.operations import labels, upstream
+from registry.versions.operations import checks, labels, upstream
 from registry.versions.pages import source
-from registry.versions.pages.checks import check_context
 from registry.versions.pages.facts import Facts
 from registry.versions.queries import vocabulary_notes
+from registry.versions.queries.check_pair import PIN_RULE
 
 _MOST_LISTED = 8
 
@@ -40,8 +40,34 @@ def version_page(request: HttpRequest, name: str, number: int | None = None) -> 
         ),
         "history": page_of(request, _history(template), 10, "history"),
     }
-    context |= check_context(version) | _labels(template, version) | _related(template, version)
+    context |= _checked(version) | _labels(template, version) | _related(template, version)
     return render(request, "versions/version.html", context)
+
+
+@require_safe
+def version_checks(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    """The fragment that the page polls while its check is under way."""
+    version = lookup.numbered_or_404(name, number)
+    return render(request, "versions/parts/checks_update.html", _checked(version))
+
+
+def _checked(version: Version) -> dict[str, Any]:
+    check = checks.current(version)
+    found = {finding.key for finding in check.report.findings} if check.done else None
+    cases = version.template.cases.select_related("author", "pinned_from")
+    rows = [(case, _first_user_text(case), _pin_differs(case, found)) for case in cases]
+    return {"template": version.template, "version": version, "check": check, "cases": rows}
+
+
+def _first_user_text(case: Case) -> str:
+    """To recognise the case by."""
+    said = (each.get("content") for each in case.conversation["messages"] if each.get("role") == "user")
+    return next((text[:200] for text in said if isinstance(text, str)), "")
+
+
+def _pin_differs(case: Case, found: set[tuple[str, str]] | None) -> bool | None:
+    """None for a case that is not pinned, or not yet checked."""
+    return None if found is None or case.ids is None else (PIN_RULE, case.name) in found
 
 
 def _history(template: Template) -> QuerySet[Version]:

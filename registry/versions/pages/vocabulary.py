@@ -1,6 +1,5 @@
 """Changing a version's vocabulary, and what that asks of the weights."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
@@ -14,60 +13,44 @@ from registry.base.pages.context import user_of
 from registry.models import Version
 from registry.versions.operations import uploads, vocabulary
 from registry.versions.operations.versions import Saved
+from registry.versions.pages.imports import file_picker_context
 from registry.versions.queries import model_facts, vocabulary_notes
-from rolecall import limits
 from rolecall.errors import RolecallError
-from rolecall.formats import model_files
 
 _MOST_SUGGESTED = 300
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-def edit(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    def save(version: Version, message: str) -> Saved:
-        return vocabulary.edit(version, _edit(request.POST), user_of(request), message)
-
-    return _form(request, name, number, "vocabulary_tokens", save)
-
-
-@require_http_methods(["GET", "HEAD", "POST"])
-def take(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    def save(version: Version, message: str) -> Saved:
-        return vocabulary.take_tokenizer(version, request.POST.get("donor", ""), user_of(request), message)
-
-    return _form(request, name, number, "vocabulary_take", save)
-
-
-@require_http_methods(["GET", "HEAD", "POST"])
-def upload(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    def save(version: Version, message: str) -> Saved:
-        named = uploads.read(request.FILES.getlist("files"), request.POST.getlist("paths"))
-        return vocabulary.upload_tokenizer(version, named, user_of(request), message)
-
-    return _form(request, name, number, "vocabulary_files", save)
+def edit(request: HttpRequest, name: str, number: int, tab: str) -> HttpResponse:
+    permissions.require_author(user_of(request))
+    version, error = lookup.numbered_or_404(name, number), None
+    if request.method == "POST":
+        try:
+            return _saved(request, _save(request, tab, version))
+        except RolecallError as refusal:
+            error = str(refusal)
+    context = _facts(version) | file_picker_context() | {"tab": tab, "given": request.POST, "error": error}
+    return render(request, f"versions/vocabulary_{tab}.html", context, status=400 if error else 200)
 
 
 @require_safe
 def notes(request: HttpRequest, name: str, number: int) -> HttpResponse:
     """A part of the version's page, which comes later as it needs both tokenizers."""
-    version = lookup.version_or_404(lookup.template_or_404(name), number)
+    version = lookup.numbered_or_404(name, number)
     first = vocabulary_notes.imported(version)
     context = {"notes": vocabulary_notes.between(first, version) if first else ()}
     return render(request, "versions/parts/vocabulary_notes.html", context)
 
 
-def _form(
-    request: HttpRequest, name: str, number: int, page: str, save: Callable[[Version, str], Saved]
-) -> HttpResponse:
-    permissions.require_author(user_of(request))
-    version, error = lookup.version_or_404(lookup.template_or_404(name), number), None
-    if request.method == "POST":
-        try:
-            return _saved(request, save(version, request.POST.get("message", "")))
-        except RolecallError as refusal:
-            error = str(refusal)
-    context = _facts(version) | {"given": request.POST, "error": error}
-    return render(request, f"versions/{page}.html", context, status=400 if error else 200)
+def _save(request: HttpRequest, tab: str, version: Version) -> Saved:
+    given, author = request.POST, user_of(request)
+    message = given.get("message", "")
+    if tab == "tokens":
+        return vocabulary.edit(version, _edit(given), author, message)
+    if tab == "take":
+        return vocabulary.take_tokenizer(version, given.get("donor", ""), author, message)
+    named = uploads.read(request.FILES.getlist("files"), given.getlist("paths"))
+    return vocabulary.upload_tokenizer(version, named, author, message)
 
 
 def _saved(request: HttpRequest, saved: Saved) -> HttpResponse:
@@ -89,10 +72,6 @@ def _facts(version: Version) -> dict[str, Any]:
         "rows": rows,
         "spare": max(rows - known.size, 0) if rows else 0,
         "suggested": added[:_MOST_SUGGESTED],
-        "names": model_files.NAMES,
-        "vocabularies": model_files.VOCABULARIES,
-        "limit": limits.TOKENIZER,
-        "max_bytes": str(int(limits.TOKENIZER.value)),
     }
 
 

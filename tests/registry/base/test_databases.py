@@ -66,7 +66,7 @@ def test_no_two_usernames_share_their_capitals(admin):
 def test_cases_are_checked_in_one_order_whatever_the_collation(template, author):
     for name in ("b", "É", "a b", "Z", "ab"):
         cases.save_case(template, name, Conversation(CHAT), author)
-    assert [case.name for case in cases.cases_of(Template.objects.get())] == ["Z", "a b", "ab", "b", "É"]
+    assert [case.name for case in Template.objects.get().to_cases()] == ["Z", "a b", "ab", "b", "É"]
 
 
 def test_a_case_and_a_version_keep_numbers_key_order_and_nul(edit, template, author):
@@ -74,7 +74,7 @@ def test_a_case_and_a_version_keep_numbers_key_order_and_nul(edit, template, aut
     saved = edit(template="{{ z }}{{ messages[0].content }}{{ y }}", variables={"z": value})
     conversation = Conversation([{"role": "user", "content": "a\0b"}], variables={"y": value})
     cases.save_case(template, "odd", conversation, author, pin_to=saved)
-    stored, (case,) = Version.objects.get(pk=saved.pk).to_template(), cases.cases_of(template)
+    stored, (case,) = Version.objects.get(pk=saved.pk).to_template(), template.to_cases()
     encoding = stored.encode_conversation(case.conversation)
     assert (encoding.text, encoding.ids) == (f"{value}a\0b{value}", case.ids)
     assert stored.digest == saved.digest

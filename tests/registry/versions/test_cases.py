@@ -21,7 +21,7 @@ def test_a_case_comes_back_exactly_with_its_clock(template, author):
     tools = [{"z": "\0", "a": [1.0, None]}]
     given = Conversation(HELLO.messages, tools, variables={"b": 1, "a": 2}, now=datetime(2030, 1, 2, 3, 4))
     cases.save_case(template, " exact \n one ", given, author)
-    [stored] = cases.cases_of(template)
+    [stored] = template.to_cases()
     assert (stored.name, stored.ids) == ("exact one", None)
     assert json.dumps(stored.conversation.to_json()) == json.dumps(given.to_json())
 
