@@ -7,13 +7,14 @@ from django.test import Client
 import rolecall
 from registry.models import Role, User, Version
 from registry.people.operations.tokens import create_token
-from registry.versions.operations.templates import create_template
+from registry.versions.operations.templates import begin
+from registry.versions.operations.versions import prepare
 
 
 def template(name: str, content: rolecall.Template, author: User) -> Version:
     """Without the other loader's snapshot, which takes long to build, and which nothing here reads."""
     alone = dataclasses.replace(content, snapshots={content.loader: content.snapshot})
-    return create_template(name, alone, author)
+    return begin(name, prepare(alone, {}), author, "")
 
 
 def templates(sources: dict[str, str]) -> str:

@@ -34,7 +34,7 @@ def reports():
 
 
 def _once(work, content, given):
-    from registry.versions.operations.drafts import unsaved_columns
+    from registry.versions.operations.versions import unsaved_columns
 
     tokenizers = {loader: snapshot.hash for loader, snapshot in content.snapshots.items()}
     limits = sorted(item for item in os.environ.items() if item[0].startswith("ROLECALL_MAX_"))

@@ -95,7 +95,7 @@ def signed_in(client, author):
 @pytest.fixture
 def version(author, smollm):
     """v1 of smollm2-135m-instruct, labelled production."""
-    from registry.versions.operations.templates import create_template
+    from tests.registry.creating import create_template
 
     with remembered.bundles():
         return create_template("smollm2-135m-instruct", smollm, author, "Import SmolLM2")

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from django.db import models
@@ -40,6 +41,17 @@ class Template(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("registry:template", args=[self.name])
+
+    def lock(self) -> "Template":
+        """Make its other writers wait until the current transaction ends. Gives the row as it is now."""
+        # The same kind of lock as `registry.base.locks.held`, which says why.
+        return Template.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    @staticmethod
+    def lock_all(ids: Iterable[int]) -> None:
+        """Always in the order of their IDs, so that two writers never wait for each other."""
+        for pk in sorted(set(ids)):
+            Template(pk=pk).lock()
 
     def latest_version(self) -> "Version":
         return self.versions.latest("number")

@@ -9,7 +9,6 @@ import pytest
 import rolecall
 from registry.models import OriginalFile, Run, Template
 from registry.people.operations import tokens
-from registry.versions.operations import templates
 from rolecall import exporting
 from rolecall.cli.main import main
 from rolecall.formats.export import Target
@@ -17,6 +16,7 @@ from rolecall.formats.gguf import header_of_file
 from rolecall.render import isolation
 from tests.client.conftest import TOKEN
 from tests.registry import small_model
+from tests.registry.creating import create_template
 from tests.registry.versions.test_import_sources import JINJA, small_gguf  # noqa: F401
 from tests.registry.versions.test_upstream import hub  # noqa: F401
 from workers import tasks
@@ -109,7 +109,7 @@ def test_import_sends_a_ggufs_header_and_the_client_gets_its_template(site, comm
 
 
 def test_import_puts_a_template_file_on_each_kind_of_tokenizer(site, command, hub, author, tmp_path):  # noqa: F811
-    templates.create_template("base", small_model.template(), author)
+    create_template("base", small_model.template(), author)
     (tmp_path / "model").mkdir()
     for name, data in small_model.files().items():
         (tmp_path / "model" / name).write_bytes(data)

@@ -7,11 +7,12 @@ import pytest
 
 from registry.models import Version
 from registry.servers.queries import exports
-from registry.versions.operations import drafts, files, templates
+from registry.versions.operations import files, templates, versions
 from rolecall import bundle
 from tests.client.test_commands import command, site  # noqa: F401
 from tests.models import write_model
 from tests.registry import small_model
+from tests.registry.creating import create_template
 
 CONFIG = json.loads(small_model.files()["tokenizer_config.json"]) | {"model_max_length": 77}
 FILES = small_model.files() | {"tokenizer_config.json": json.dumps(CONFIG).encode()}
@@ -38,9 +39,9 @@ def test_an_import_keeps_them_in_its_bundle_and_in_a_pulled_folder(command, tmp_
 
 @pytest.mark.usefixtures("site")
 def test_a_version_whose_bundle_lacks_them_gets_them_from_its_files(command, author, tmp_path):  # noqa: F811
-    draft = drafts.prepare(small_model.template(), files.store_originals(FILES))
-    draft = dataclasses.replace(draft, bundle=draft.bundle.model_copy(update={"model_settings": None}))
-    version = templates.begin("shop", draft, author, "")
+    unsaved = versions.prepare(small_model.template(), files.store_originals(FILES))
+    unsaved = dataclasses.replace(unsaved, bundle=unsaved.bundle.model_copy(update={"model_settings": None}))
+    version = templates.begin("shop", unsaved, author, "")
     assert "model_settings" not in version.bundle.document
     assert command("pull", "shop", "--format", "hf", "--out", "pulled")[0] == 0
     export = exports.build(version, "hf")
@@ -49,7 +50,7 @@ def test_a_version_whose_bundle_lacks_them_gets_them_from_its_files(command, aut
 
 
 def test_the_page_does_not_say_that_nothing_is_lost_without_them(client, author):
-    version = templates.create_template("bare", small_model.template().replace(stop_strings=["bare"]), author)
+    version = create_template("bare", small_model.template().replace(stop_strings=["bare"]), author)
     client.force_login(author)
     page = client.get(f"{version.get_absolute_url()}export/contents/", {"format": "hf"}).text
     assert ("nothing lost" in page, "were not at hand" in page) == (False, True)

@@ -12,7 +12,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from registry.models import Dataset, User, Weights, Worker
-from registry.versions.operations import templates
 from rolecall import LimitError, limits
 from rolecall.client.remote import Remote
 from rolecall.tokens.pipelines import replace
@@ -24,6 +23,7 @@ from tests.limits.cases import tries
 from tests.limits.inputs import COUNT, HI
 from tests.playground import samples
 from tests.registry import small_model
+from tests.registry.creating import create_template
 
 VERSION = "/templates/demo/versions/1"
 _names = (f"name-{number}" for number in itertools.count())
@@ -32,7 +32,7 @@ _names = (f"name-{number}" for number in itertools.count())
 @cache
 def client():
     author = User.objects.create_user("author", role="author")
-    template = templates.create_template("demo", small_model.template(), author).template
+    template = create_template("demo", small_model.template(), author).template
     Weights.objects.create(template=template, kind="hub", name="owner/model")
     signed_in = Client(headers={"host": "localhost"})
     signed_in.force_login(author)
@@ -180,7 +180,7 @@ def edited_slow_tokenizer(seconds, folder):
         pipeline["normalizer"] = {"type": "Sequence", "normalizers": steps}
     content = dataclasses.replace(content, snapshots={"file": Snapshot.of(json.dumps(pipeline).encode())})
     client()
-    templates.create_template(name, content, User.objects.get())
+    create_template(name, content, User.objects.get())
     assert api(f"/templates/{name}/versions/1/vocabulary", add=["<new>"])
 
 

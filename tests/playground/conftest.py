@@ -6,11 +6,11 @@ from django.urls import reverse
 from tokenizers import Tokenizer
 from tokenizers.processors import TemplateProcessing
 
-from registry.versions.operations.templates import create_template
 from rolecall.formats import hf
 from rolecall.formats.model_files import ModelFiles
 from tests.browser import WINDOW, Console, sign_in
 from tests.playground.screen import Screen
+from tests.registry.creating import create_template
 
 
 @pytest.fixture

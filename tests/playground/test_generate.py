@@ -7,12 +7,12 @@ from playwright.sync_api import expect
 
 from registry.model_runs.operations import generations
 from registry.models import AuditEntry, ModelResult, Run
-from registry.versions.operations.templates import create_template
 from rolecall.formats import hub as the_hub
 from tests.models import SMOLLM
 from tests.playground.samples import ECHO, pasting, saying, source
 from tests.playground.screen import Screen
 from tests.registry import small_model
+from tests.registry.creating import create_template
 from tests.registry.model_runs.fixtures import stand_in, worker  # noqa: F401
 from tests.site_fixtures import PASSWORD
 from tests.workers.inline import run_models

@@ -10,8 +10,8 @@ from registry.base.leases import LeaseLostError
 from registry.models import Run, Template
 from registry.runs.operations import runs
 from registry.versions.operations import files, imports
-from registry.versions.operations.templates import create_template
 from rolecall.errors import LoadError
+from tests.registry.creating import create_template
 from workers import leases
 from workers.tasks import import_model
 

@@ -18,7 +18,7 @@ from registry.models import ModelResult, Run, User, Version
 from registry.runs.operations import runs
 from registry.runs.operations.runs import Lease
 from registry.runs.queries import worker_status
-from registry.versions.operations import drafts
+from registry.versions.operations import versions
 from rolecall.runs.models import Reply
 
 USUAL_TOKENS = 256
@@ -51,7 +51,7 @@ def start(
     permissions.require_author(author)
     arguments = {"max_tokens": model_runs.reply_length(max_tokens), "weights": _weights(version)}
     content.render_conversation(conversation)
-    arguments |= {"content": drafts.unsaved_columns(content), "conversation": conversation.to_json()}
+    arguments |= {"content": versions.unsaved_columns(content), "conversation": conversation.to_json()}
     with transaction.atomic():
         locks.advisory("generations")
         runs.stop(own(author))

@@ -10,7 +10,7 @@ from registry.base import locks, permissions, validation
 from registry.base.errors import OperationError
 from registry.models import PRODUCTION, Run, Server, Template, User, Weights
 from registry.runs.operations import runs
-from registry.versions.operations import drafts, labels
+from registry.versions.operations import labels
 from rolecall.formats import hub
 
 Kind = Weights.Kind
@@ -53,7 +53,7 @@ def argument_for(template: Template) -> dict[str, Any]:
 def choose(template: Template, kind: str, name: str, revision: str, author: User) -> None:
     """`name` is a hub name, an alias or a server's name. The kind `IMPORTED` goes back to the default."""
     permissions.require_author(author)
-    drafts.lock(template)
+    template.lock()
     before, after = chosen(template), _checked(template, kind, name.strip(), revision.strip())
     if details(before) == details(after):
         return

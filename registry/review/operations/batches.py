@@ -8,9 +8,8 @@ from django.db import transaction
 
 from registry.base import permissions
 from registry.base.errors import BlockedError, OperationError, StaleError
-from registry.models import Batch, Change, Role, User
+from registry.models import Batch, Change, Role, Template, User
 from registry.review.operations import releases, reviews
-from registry.versions.operations import drafts
 
 
 @dataclass
@@ -31,7 +30,7 @@ def first(batch: Batch) -> Change:
 def approve(batch: Batch, seen: Mapping[int, int], reviewer: User, body: str = "") -> Outcome:
     """Approve every open change, or none."""
     permissions.require_person(reviewer, Role.REVIEWER)
-    drafts.lock_all(batch.changes.values_list("template", flat=True))
+    Template.lock_all(batch.changes.values_list("template", flat=True))
     changes = list(batch.changes.filter(state=Change.State.OPEN).select_related("template").order_by("pk"))
     if {change.pk: change.round for change in changes} != dict(seen):
         raise StaleError(

@@ -13,7 +13,7 @@ from registry.base.errors import OperationError, StaleError, UnchangedError
 from registry.models import PRODUCTION, Batch, Change, User, Version
 from registry.models.lineage import Lineage
 from registry.review.operations import repins, rounds
-from registry.versions.operations import checks, drafts, labels, versions
+from registry.versions.operations import checks, labels, versions
 
 TITLE_LIMIT = 200
 
@@ -73,7 +73,7 @@ def begin(
     batch: Batch | None = None,
 ) -> Change:
     """For operations that have checked permission. Without a `base`, it follows from the head's lineage."""
-    proposal, template = proposal.checked(), drafts.lock(head.template)
+    proposal, template = proposal.checked(), head.template.lock()
     current = labels.version_of(template, proposal.label)
     if current == head:
         raise UnchangedError(f"{proposal.label} already points at {head}.")
@@ -101,12 +101,12 @@ def revise(
     message = validation.line(message, "The message", versions.MESSAGE_LIMIT)
     if versions.holds(change.head, content):
         raise UnchangedError(f"Nothing has changed since {change.head}.")
-    draft, kept = versions.draft_of(content, parent.original_files), repins.still_true(change, content)
+    unsaved, kept = versions.prepare_edit(content, parent.original_files), repins.still_true(change, content)
     with transaction.atomic():
         rounds.lock_open(change)
         if change.head != parent:
             raise StaleError(f"Change {change} is now at {change.head}, and this edit started from {parent}.")
-        version = drafts.append(change.template, draft, parent, author, message)
+        version = versions.append(change.template, unsaved, parent, author, message)
         take(change, version, kept, author, f"added {version}" + (f": {message}" if message else ""))
     return version
 
@@ -148,7 +148,7 @@ def close(change: Change, user: User) -> None:
 @transaction.atomic
 def reopen(change: Change, user: User) -> None:
     _require_owner(change, user)
-    drafts.lock(change.template)
+    change.template.lock()
     change.refresh_from_db()
     if change.state != Change.State.CLOSED:
         raise StaleError(f"Change {change} is {change.state}, and only a closed one can be reopened.")

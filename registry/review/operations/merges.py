@@ -10,7 +10,7 @@ from registry.base import permissions
 from registry.base.errors import ConflictError, OperationError, StaleError, UnchangedError
 from registry.models import Change, User, Version
 from registry.review.operations import changes, repins, rounds
-from registry.versions.operations import drafts, labels, versions
+from registry.versions.operations import labels, versions
 from rolecall.merging import Merge, has_markers, merge
 
 
@@ -66,14 +66,15 @@ def _store(
     if versions.holds(onto, content):
         raise UnchangedError(f"{change.label} ({onto}) already has all that this change does. Close it.")
     originals = head if content.provenance.revision == head.provenance_revision else onto
-    draft, kept = versions.draft_of(content, originals.original_files), repins.still_true(change, content)
+    unsaved = versions.prepare_edit(content, originals.original_files)
+    kept = repins.still_true(change, content)
     with transaction.atomic():
         rounds.lock_open(change)
         if (change.head, labels.version_of(change.template, change.label)) != (head, onto):
             raise StaleError(
                 f"Change {change} or {change.label} has moved during this merge. Start it again."
             )
-        version = drafts.append(change.template, draft, onto, author, f"Merge {head} and {onto}")
+        version = versions.append(change.template, unsaved, onto, author, f"Merge {head} and {onto}")
         change.base = onto
         changes.take(
             change, version, kept, author, f"merged in {change.label} ({onto}), which gave {version}"

@@ -8,7 +8,7 @@ from registry.activity.operations import audit
 from registry.base import permissions
 from registry.base.errors import OperationError
 from registry.models import Role, Template, User
-from registry.versions.operations import drafts, labels
+from registry.versions.operations import labels
 from rolecall.io.wording import counted
 
 MOST_APPROVALS = 10
@@ -23,7 +23,7 @@ def set_policy(template: Template, protected: Iterable[str], approvals: int, adm
         raise OperationError(f"At most {MOST_PROTECTED} labels can be protected.")
     if not 0 <= approvals <= MOST_APPROVALS:
         raise OperationError(f"The number of approvals must be from 0 to {MOST_APPROVALS}.")
-    stored = drafts.lock(template)
+    stored = template.lock()
     before = {"protected_labels": stored.protected_labels, "approvals": stored.approvals}
     after = {"protected_labels": names, "approvals": approvals}
     template.protected_labels, template.approvals = names, approvals

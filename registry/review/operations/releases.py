@@ -8,7 +8,7 @@ from registry.base.errors import BlockedError, OperationError, StaleError
 from registry.models import Change, LabelMove, User, Version, rollbacks
 from registry.review.operations import changes, rounds
 from registry.review.queries.gate import Gate
-from registry.versions.operations import checks, drafts, labels
+from registry.versions.operations import checks, labels
 
 
 def release(change: Change, seen: int, user: User) -> None:
@@ -31,7 +31,7 @@ def roll_back(version: Version, label: str, reason: str, user: User, seen: Versi
     """Point a label at a version that it held before. `seen` is where the person saw it point."""
     permissions.require_author(user)
     label, reason = labels.label_name(label), validation.reason(reason, "Say why you roll back.")
-    template = drafts.lock(version.template)
+    template = version.template.lock()
     current = labels.version_of(template, label)
     if not template.label_moves.filter(name=label, after=version).exists():
         raise OperationError(f"{label} has never pointed at {version}. Propose a change instead.")

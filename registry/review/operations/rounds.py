@@ -7,12 +7,11 @@ Whoever approves or releases names the round that they saw.
 from registry.activity.operations import audit
 from registry.base.errors import StaleError
 from registry.models import Change, Review, Template, User
-from registry.versions.operations import drafts
 
 
 def lock_open(change: Change, seen: int | None = None) -> None:
     """Take the template's lock, and bring `change` up to date. Call it first in a transaction."""
-    template = drafts.lock(change.template)
+    template = change.template.lock()
     change.refresh_from_db()
     change.template = template
     if not change.is_open:

@@ -14,7 +14,7 @@ from registry.models import PRODUCTION, AuditEntry, Batch, Change, Template, Use
 from registry.review.operations import batches, changes, repins, rounds
 from registry.review.queries import siblings
 from registry.review.queries.sibling_edits import applied_to_sibling, merged
-from registry.versions.operations import drafts, labels, versions
+from registry.versions.operations import labels, versions
 
 MOST_AT_ONCE = 25
 _EDIT_COPIED = "change.carried"  # The name that stored audit entries have.
@@ -22,11 +22,11 @@ _EDIT_COPIED = "change.carried"  # The name that stored audit entries have.
 
 @dataclass(frozen=True)
 class _Edit:
-    """What to store for a sibling: its `change` if it has one, and a `draft` unless that is up to date."""
+    """What to store for a sibling: its `change` if it has one, and a new version unless it is up to date."""
 
     parent: Version
     change: Change | None
-    draft: drafts.UnsavedVersion | None
+    unsaved: versions.UnsavedVersion | None
     kept_repins: list[int]
 
 
@@ -36,7 +36,7 @@ def propose(origin: Change, names: Iterable[str], author: User, seen: int | None
     _require_proposable(origin, seen)
     edits, refused = _prepare(origin, names)
     with transaction.atomic():
-        drafts.lock_all([origin.template_id, *(edit.parent.template_id for edit in edits)])
+        Template.lock_all([origin.template_id, *(edit.parent.template_id for edit in edits)])
         head = origin.head
         origin.refresh_from_db()
         _require_proposable(origin, seen)
@@ -97,7 +97,7 @@ def _edit_for(origin: Change, template: Template) -> _Edit:
     content = _applied(origin.base, origin.head, base)
     if versions.holds(base, content):
         raise UnchangedError(f"Its {base} already has this edit.")
-    return _Edit(base, None, versions.draft_of(content, base.original_files), [])
+    return _Edit(base, None, versions.prepare_edit(content, base.original_files), [])
 
 
 def _later_edit(origin: Change, change: Change) -> _Edit:
@@ -108,8 +108,8 @@ def _later_edit(origin: Change, change: Change) -> _Edit:
     content = merged(earlier, change.head.to_template(), later)
     if versions.holds(change.head, content):
         return _Edit(change.head, change, None, [])
-    draft = versions.draft_of(content, change.head.original_files)
-    return _Edit(change.head, change, draft, repins.still_true(change, content))
+    unsaved = versions.prepare_edit(content, change.head.original_files)
+    return _Edit(change.head, change, unsaved, repins.still_true(change, content))
 
 
 def _applied(before: Version, after: Version, onto: Version) -> rolecall.Template:
@@ -122,7 +122,7 @@ def _store(origin: Change, edit: _Edit, author: User) -> Change:
         return change
     if change != edit.change or (change and change.head != edit.parent):
         raise StaleError(f"The change to {edit.parent.template} was updated meanwhile. Try again.")
-    change = _add_version(origin, edit, edit.draft, author) if edit.draft else change
+    change = _add_version(origin, edit, edit.unsaved, author) if edit.unsaved else change
     assert change is not None
     details = {"origin": origin.pk, "base": origin.base.number, "head": origin.head.number}
     summary = f"carried over the edit of {origin} ({origin.template} {origin.head})"
@@ -130,9 +130,9 @@ def _store(origin: Change, edit: _Edit, author: User) -> Change:
     return change
 
 
-def _add_version(origin: Change, edit: _Edit, draft: drafts.UnsavedVersion, author: User) -> Change:
+def _add_version(origin: Change, edit: _Edit, unsaved: versions.UnsavedVersion, author: User) -> Change:
     """Those who wrote the first change wrote this one too, so they cannot approve it."""
-    version = drafts.append(edit.parent.template, draft, edit.parent, author, origin.title)
+    version = versions.append(edit.parent.template, unsaved, edit.parent, author, origin.title)
     if change := edit.change:
         rounds.lock_open(change)
         change.writers.add(*origin.writers.all())

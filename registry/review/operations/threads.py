@@ -9,7 +9,7 @@ from registry.base import permissions, validation
 from registry.base.errors import OperationError, StaleError
 from registry.models import Change, Comment, Thread, User, Version
 from registry.review.queries import anchors
-from registry.versions.operations import diffs, drafts
+from registry.versions.operations import diffs
 from registry.versions.queries import source_diff
 
 
@@ -42,7 +42,7 @@ def on_difference(change: Change, key: str, body: str, author: User) -> Thread:
 @transaction.atomic
 def reply(thread: Thread, body: str, author: User) -> Comment:
     permissions.require_writer(author)
-    drafts.lock(thread.change.template)
+    thread.change.template.lock()
     comment = Comment.objects.create(thread=thread, author=author, body=_body(body))
     place = (
         f" on line {thread.line}" if thread.line else " on a token difference" if thread.difference else ""
@@ -58,7 +58,7 @@ def edit(comment: Comment, body: str, author: User) -> None:
     permissions.require_writer(author)
     if comment.author_id != author.pk:
         raise PermissionDenied("Only its author can edit a comment.")
-    drafts.lock(comment.thread.change.template)
+    comment.thread.change.template.lock()
     comment.refresh_from_db(fields=["body"])
     before, comment.body = comment.body, _body(body)
     if before != comment.body:
@@ -71,7 +71,7 @@ def edit(comment: Comment, body: str, author: User) -> None:
 @transaction.atomic
 def set_resolved(thread: Thread, resolved: bool, user: User) -> None:
     permissions.require_author(user)
-    drafts.lock(thread.change.template)
+    thread.change.template.lock()
     thread.resolved_by = user if resolved else None
     if Thread.objects.filter(pk=thread.pk, resolved_by__isnull=resolved).update(
         resolved_by=thread.resolved_by

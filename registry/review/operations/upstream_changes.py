@@ -15,7 +15,7 @@ from registry.base.errors import UnchangedError
 from registry.models import Change, Template, UpstreamRevision, Version
 from registry.review.operations import changes, merges
 from registry.runs.operations.runs import Lease
-from registry.versions.operations import drafts, files, template_files, tokenizer_builds, versions
+from registry.versions.operations import files, template_files, tokenizer_builds, versions
 from registry.versions.operations.template_files import TemplateFile
 from rolecall.formats.model_files import ModelFiles
 from rolecall.merging import merge
@@ -42,9 +42,9 @@ class Revision:
         under = f", with {self.template_file.name}" if self.template_file else ""
         return f"{self.originals.provenance.source} at {self}, as on the hub{under}"
 
-    def draft(self) -> drafts.UnsavedVersion:
+    def prepare(self) -> versions.UnsavedVersion:
         hashes = files.store_originals(self.originals.files) | template_files.store(self.template_file)
-        return drafts.prepare(self.content, hashes)
+        return versions.prepare(self.content, hashes)
 
 
 def revisions(template: Template, old: ModelFiles, new: ModelFiles) -> tuple[Revision, Revision]:
@@ -87,9 +87,9 @@ def finish_if_known(lease: Lease, production: Version, commit: str) -> bool:
 
 def finish(lease: Lease, production: Version, old: Revision, new: Revision) -> None:
     template, needless = production.template, _why_needless(production, old, new)
-    prepared = None if needless else (_holding(production, old) or old.draft(), new.draft())
+    prepared = None if needless else (_holding(production, old) or old.prepare(), new.prepare())
     with transaction.atomic():
-        drafts.lock(template)
+        template.lock()
         lease.renew()
         if finish_if_known(lease, production, new.commit):
             return
@@ -125,13 +125,13 @@ def _open(
     template: Template,
     old: Revision,
     new: Revision,
-    base: Version | drafts.UnsavedVersion,
-    head: drafts.UnsavedVersion,
+    base: Version | versions.UnsavedVersion,
+    head: versions.UnsavedVersion,
 ) -> Change:
     model = new.originals.provenance.source
-    if isinstance(base, drafts.UnsavedVersion):
-        base = drafts.append(template, base, None, None, old.message)
-    version = drafts.append(template, head, base, None, new.message)
+    if isinstance(base, versions.UnsavedVersion):
+        base = versions.append(template, base, None, None, old.message)
+    version = versions.append(template, head, base, None, new.message)
     description = f"`{model}` has moved from `{old}` to `{new}` on the hub."
     earlier = template.changes.filter(state=Change.State.OPEN, upstream__isnull=False).order_by("pk").last()
     if earlier:

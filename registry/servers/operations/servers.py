@@ -11,7 +11,7 @@ from registry.base import addresses, permissions, signals, validation
 from registry.base.errors import NameTakenError, OperationError, StaleError
 from registry.models import Role, Server, Template, User
 from registry.servers.operations import verifications
-from registry.versions.operations import drafts, labels
+from registry.versions.operations import labels
 
 _KEY = re.compile("[!-~]{0,4000}")
 # With another value of one of these, earlier results are about something else.
@@ -35,7 +35,7 @@ def register(given: Registration, admin: User) -> Server:
     """Its first verification starts at once."""
     server = Server(**_checked(given, None, admin))
     with transaction.atomic():
-        drafts.lock(server.template)
+        server.template.lock()
         _save(server)
         _audit(admin, "registered", server)
         verifications.start(server, admin)
@@ -45,7 +45,7 @@ def register(given: Registration, admin: User) -> Server:
 def update(server: Server, given: Registration, admin: User) -> None:
     columns, seen = _checked(given, server, admin), _reach(server)
     with transaction.atomic():
-        drafts.lock_all([server.template_id, given.template.pk])
+        Template.lock_all([server.template_id, given.template.pk])
         verifications.lock(server)
         if seen != _reach(server):
             raise StaleError("The server was edited meanwhile. Look at it again.")

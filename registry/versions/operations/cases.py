@@ -12,7 +12,7 @@ from registry.base import permissions, signals, validation
 from registry.base.errors import NameTakenError, OperationError
 from registry.models import Case, Change, Template, User, Version
 from registry.models.lineage import Lineage
-from registry.versions.operations import checks, drafts
+from registry.versions.operations import checks
 from rolecall.probes import NOW
 
 NAME_LIMIT = 100
@@ -37,7 +37,7 @@ def save_case(
     case = Case(template=template, name=_name(name), conversation=body, author=author)
     case.ids, case.pinned_from = (ids_of(case, pin_to) if pin_to else None), pin_to
     with transaction.atomic():
-        drafts.lock(template)
+        template.lock()
         if existing := template.cases.filter(name=case.name).first():
             return _same(existing, case)
         case.save()
@@ -67,7 +67,7 @@ def unpin(case: Case, author: User) -> None:
 @transaction.atomic
 def delete_case(case: Case, author: User) -> None:
     permissions.require_author(author)
-    drafts.lock(case.template)
+    case.template.lock()
     if stored := Case.objects.filter(pk=case.pk).first():
         stored.delete()
         audit.record(author, "case.deleted", f"deleted the case “{case}”", case.template, case=case.name)
@@ -115,7 +115,7 @@ def accept(case: Case, version: Version, ids: list[int], pinned_from: Version) -
 @transaction.atomic
 def set_pin(case: Case, ids: list[int] | None, version: Version | None, author: User | None) -> None:
     """For operations that have checked permission."""
-    drafts.lock(case.template)
+    case.template.lock()
     row = Case.objects.filter(pk=case.pk)
     before = list(row.values_list("ids", flat=True))
     if not row.update(ids=ids, pinned_from=version):

@@ -7,8 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 import rolecall
-from registry.base import locks
-from registry.models import Change, Check, Label, Run, Template, User, Version
+from registry.models import Change, Check, Label, Run, User, Version
 from registry.runs.operations import runs
 from registry.versions.queries.rules_revision import RULES_REVISION
 from rolecall.tokens.snapshot import hash_of
@@ -82,7 +81,7 @@ def finish(lease: runs.Lease, work: Work, report: rolecall.Report) -> None:
 
 @transaction.atomic
 def _start(version: Version, author: User | None) -> Check:
-    template = locks.held(Template.objects.all()).get(pk=version.template_id)
+    template = version.template.lock()
     basis = {"version": version, "rules_revision": RULES_REVISION, "cases_revision": template.cases_revision}
     if started := Check.objects.filter(**basis).first():
         return started

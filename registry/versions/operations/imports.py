@@ -12,7 +12,7 @@ from registry.base import lookup, permissions, validation
 from registry.base.errors import NameTakenError, OperationError
 from registry.models import PRODUCTION, Run, Template, User, Version
 from registry.runs.operations import runs
-from registry.versions.operations import drafts, files, labels, template_files, templates
+from registry.versions.operations import files, labels, template_files, templates, versions
 from registry.versions.operations.template_files import TemplateFile
 from rolecall.formats import hub
 from rolecall.formats.model_files import ModelFiles
@@ -84,10 +84,10 @@ def template_file_of(run: Run) -> TemplateFile | None:
 def finish(lease: runs.Lease, originals: ModelFiles | Version, content: rolecall.Template) -> None:
     """Create the template and end the run together, so that a lost lease leaves no template behind."""
     run = lease.run
-    draft = drafts.prepare(content, _hashes(originals) | run.arguments.get("template_file", {}))
+    unsaved = versions.prepare(content, _hashes(originals) | run.arguments.get("template_file", {}))
     with transaction.atomic():
         lease.renew()
-        lease.succeed(templates.begin(run.arguments["name"], draft, run.author, _message(run.arguments)))
+        lease.succeed(templates.begin(run.arguments["name"], unsaved, run.author, _message(run.arguments)))
 
 
 def _hashes(originals: ModelFiles | Version) -> dict[str, str]:

@@ -9,7 +9,7 @@ from registry.activity.operations import audit
 from registry.base import permissions, signals, validation
 from registry.base.errors import OperationError, ProtectedError
 from registry.models import PRODUCTION, Label, LabelMove, Template, User, Version
-from registry.versions.operations import cases, drafts
+from registry.versions.operations import cases
 
 
 def label_name(text: str) -> str:
@@ -50,7 +50,7 @@ def move(
     template: Template, name: str, after: Version | None, author: User | None, **why: Any
 ) -> LabelMove | None:
     """The only writer of labels, for operations that have checked permission and policy."""
-    drafts.lock(template)
+    template.lock()
     current = Label.objects.filter(template=template, name=name)
     before = current.values_list("version", flat=True).first()
     if before == (after.pk if after else None):
@@ -72,7 +72,7 @@ def move(
 
 def _unprotected(template: Template, text: str) -> str:
     name = label_name(text)
-    if name in drafts.lock(template).protected_labels:
+    if name in template.lock().protected_labels:
         raise ProtectedError(
             f"{name} is protected, so only a release or a rollback moves it. Propose a change."
         )

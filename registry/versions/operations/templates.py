@@ -2,26 +2,19 @@
 
 from django.db import IntegrityError, transaction
 
-import rolecall
 from registry.activity.operations import audit
 from registry.base import permissions, validation
 from registry.base.errors import NameTakenError
 from registry.models import PRODUCTION, Template, User, Version
-from registry.versions.operations import drafts, labels
-
-
-def create_template(name: str, content: rolecall.Template, author: User, message: str = "") -> Version:
-    """A new template whose v1 is `content`, labelled production."""
-    permissions.require_author(author)
-    return begin(free_name(name), drafts.prepare(content, {}), author, message)
+from registry.versions.operations import labels, versions
 
 
 def fork(version: Version, name: str, author: User) -> Version:
     """A new template whose v1 has the content of `version`, labelled production."""
     permissions.require_author(author)
     name = free_name(name)
-    draft = drafts.prepare(version.to_template(), version.original_files)
-    return begin(name, draft, author, f"Fork {version.template} {version}", forked_from=version)
+    unsaved = versions.prepare(version.to_template(), version.original_files)
+    return begin(name, unsaved, author, f"Fork {version.template} {version}", forked_from=version)
 
 
 def free_name(text: str) -> str:
@@ -34,7 +27,7 @@ def free_name(text: str) -> str:
 @transaction.atomic
 def begin(
     name: str,
-    draft: drafts.UnsavedVersion,
+    unsaved: versions.UnsavedVersion,
     author: User | None,
     message: str,
     forked_from: Version | None = None,
@@ -45,7 +38,7 @@ def begin(
     except IntegrityError:
         raise _taken(name) from None
     audit.record(author, "template.created", f"created {name}", template)
-    version = drafts.append(template, draft, None, author, message)
+    version = versions.append(template, unsaved, None, author, message)
     labels.move(template, PRODUCTION, version, author)
     return version
 

@@ -12,7 +12,7 @@ from registry.base import permissions
 from registry.base.errors import OperationError
 from registry.models import PRODUCTION, Run, Template, User, Version
 from registry.runs.operations import runs
-from registry.versions.operations import drafts, labels
+from registry.versions.operations import labels
 
 # Scheduled checks join the queue only this few at a time, so an import never waits long.
 MOST_SCHEDULED = 4
@@ -32,7 +32,7 @@ def follow(template: Template, follows: bool, author: User) -> None:
     if follows:
         imported(template)
     template.follows_upstream = follows
-    if drafts.lock(template).follows_upstream != follows:
+    if template.lock().follows_upstream != follows:
         template.save(update_fields=["follows_upstream"])
         summary = f"turned {'on' if follows else 'off'} scheduled checks of upstream"
         audit.record(author, "upstream.scheduled", summary, template, follows=follows)
@@ -66,7 +66,7 @@ def runs_of(template: Template | OuterRef) -> QuerySet[Run]:
 
 @transaction.atomic
 def _start(template: Template, author: User | None) -> Run:
-    drafts.lock(template)
+    template.lock()
     if under_way := _unfinished(runs_of(template)).first():
         return under_way
     if author is None:

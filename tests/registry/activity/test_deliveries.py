@@ -14,9 +14,9 @@ from registry.activity.operations import deliveries, outbox, webhook_settings, w
 from registry.models import AuditEntry, Delivery, Webhook
 from registry.models.webhooks import Attempt
 from registry.review.operations import releases
-from registry.versions.operations.templates import create_template
 from tests.registry.activity.servers import drip
 from tests.registry.activity.test_addresses import PUBLIC
+from tests.registry.creating import create_template
 from tests.site.processes import eventually
 from workers import tasks
 

@@ -13,7 +13,7 @@ from registry.activity.queries.mentions import mentioned
 from registry.models import Notification
 from registry.people.operations import people
 from registry.review.operations import batches, changes, releases, reviews, siblings, threads
-from registry.versions.operations.templates import create_template
+from tests.registry.creating import create_template
 
 SCRIPT = "<script>alert(1)</script>"
 

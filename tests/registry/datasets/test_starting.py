@@ -5,7 +5,7 @@ import pytest
 from registry.datasets.operations import dataset_runs
 from registry.models import Run, Version
 from registry.runs.operations import runs
-from registry.versions.operations import drafts, templates
+from registry.versions.operations import templates, versions
 from registry.versions.operations.files import store_originals
 from registry.versions.operations.versions import save_version
 from tests.registry import small_model
@@ -38,7 +38,7 @@ def test_the_form_starts_a_run_with_what_was_chosen(post, spaced, signed_in):
 
 def test_the_limit_is_the_models_unless_one_is_given(post, signed_in, author):
     files = small_model.files() | {"config.json": b'{"max_position_embeddings": 2048}'}
-    templates.begin("small", drafts.prepare(small_model.template(), store_originals(files)), author, "")
+    templates.begin("small", versions.prepare(small_model.template(), store_originals(files)), author, "")
     assert "the model’s: 2,048 tokens" in signed_in.get(f"{NEW}?template=small").text
     post(template="small")
     assert dataset_runs.settings_of(started()).limit == 2048
@@ -71,14 +71,14 @@ def test_a_bad_choice_is_named_and_the_others_are_kept(post, fields, reason):
 
 
 def test_dropping_long_rows_needs_a_limit(post, author):
-    templates.begin("small", drafts.prepare(small_model.template(), {}), author, "")
+    templates.begin("small", versions.prepare(small_model.template(), {}), author, "")
     assert "names no context limit" in str(post(template="small", drop="too-long").context["error"])
     assert post(template="small", drop="too-long", limit="9").status_code == 302
 
 
 def test_a_version_with_no_chat_template_is_neither_chosen_nor_run(post, signed_in, author):
     bare = dataclasses.replace(small_model.template(), sources={})
-    templates.begin("base", drafts.prepare(bare, {}), author, "")
+    templates.begin("base", versions.prepare(bare, {}), author, "")
     first = Version.objects.get(template__name="base")
     written = save_version(first.template, first, small_model.template(), author, "").version
     assert signed_in.get(f"{NEW}?template=base").context["version"] == written

@@ -5,12 +5,13 @@ from registry.model_runs.operations import model_runs, weights
 from registry.models import AuditEntry, Server
 from registry.runs.operations import runs
 from registry.servers.operations import servers
-from registry.versions.operations.templates import create_template, fork
+from registry.versions.operations.templates import fork
 from rolecall.errors import FieldError
 from rolecall.site import environment
 from tests.models import SMOLLM
 from tests.playground.samples import words
 from tests.registry import small_model
+from tests.registry.creating import create_template
 from tests.workers.inline import run_models
 
 PAGE = "/templates/smollm2-135m-instruct/"

@@ -5,7 +5,7 @@ from django.test import Client
 
 from registry.models import User
 from registry.people.operations import accounts
-from registry.versions.operations import drafts
+from registry.versions.operations import versions
 from registry.versions.operations.templates import begin
 from tests.site_fixtures import PASSWORD
 
@@ -29,7 +29,7 @@ def test_the_link_creates_the_first_account_and_signs_it_in(client, link):
 
 
 def test_the_link_lands_in_the_playground_once_a_model_is_imported(client, link, smollm):
-    begin("smol", drafts.prepare(smollm, {}), None, "")
+    begin("smol", versions.prepare(smollm, {}), None, "")
     assert client.post(link, FORM).url.startswith("/playground/")
 
 

@@ -12,7 +12,7 @@ from registry.models.rollbacks import Rollbacks
 from registry.people.operations import tokens
 from registry.review.operations import changes, policy, releases, repins
 from registry.review.pages import change_list
-from registry.versions.operations import cases, checks, drafts, labels
+from registry.versions.operations import cases, checks, labels, versions
 from registry.versions.queries import version_warnings
 from tests.registry.review.pages.reading import words
 from tests.registry.review.standing import gate, missing
@@ -53,7 +53,7 @@ class Walk:
 
     def edit(self, choice, word):
         parent = self.version(choice)
-        added = drafts.append(self.template, self.prepared[word], parent, self.author, "")
+        added = versions.append(self.template, self.prepared[word], parent, self.author, "")
         self.model.word[added.number] = word
         self.model.edits[added.number] = [*self.model.edits[parent.number], added.number]
         return added
@@ -113,7 +113,7 @@ def test_any_sequence_of_moves_leaves_the_pins_and_states_of_the_model(
 ):
     policy.set_policy(pinned.template, [], 0, admin)
     contents = {w: smollm.replace(template=smollm.source.replace("helpful AI", f"{w} AI")) for w in WORDS}
-    prepared = {word: drafts.prepare(content, {}) for word, content in contents.items()}
+    prepared = {word: versions.prepare(content, {}) for word, content in contents.items()}
     ids = {w: each.encode_conversation(pinned.to_case().conversation).ids for w, each in contents.items()}
     deeds = st.sampled_from(
         ["release", "roll_back", "release", "roll_back", "revert", "point", "pin", "edit"]

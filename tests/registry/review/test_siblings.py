@@ -12,8 +12,9 @@ from registry.review.operations.siblings import outdated, update_outdated
 from registry.review.operations.siblings import propose as propose_to
 from registry.review.queries import siblings
 from registry.versions.operations import labels
-from registry.versions.operations.templates import create_template, fork
+from registry.versions.operations.templates import fork
 from tests.registry import small_model
+from tests.registry.creating import create_template
 from tests.registry.review.pages.reading import words
 from tests.registry.small_model import SOURCE, TOKENS, stops
 

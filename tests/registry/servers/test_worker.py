@@ -13,12 +13,12 @@ from django.utils.html import escape
 from registry.models import Run, Server
 from registry.servers.operations import servers, verifications
 from registry.versions.operations import labels
-from registry.versions.operations.templates import create_template
 from registry.versions.operations.versions import save_version
 from rolecall import vocabulary
 from rolecall.formats import llama_cpp
 from rolecall.formats.export import Target
 from tests.registry.activity.servers import Receiver
+from tests.registry.creating import create_template
 from tests.registry.servers.conftest import KEY, told
 from tests.servers import mocks
 from tests.site.processes import eventually, free_port

@@ -11,10 +11,11 @@ import rolecall
 from registry.models import Run
 from registry.runs.operations import runs
 from registry.versions.operations import cases, checks, imports
-from registry.versions.operations.templates import create_template, fork
+from registry.versions.operations.templates import fork
 from registry.versions.pages.evidence_tags import excerpt, prose, show_url
 from rolecall.checks import catalog
 from rolecall.tokens.excerpt import Excerpt, ShownToken
+from tests.registry.creating import create_template
 from tests.registry.review.pages.reading import words
 from tests.registry.versions.test_pages import PAGE, SECOND
 

@@ -16,6 +16,7 @@ from registry.versions.operations import imports, templates, upstream
 from rolecall.formats.gguf import header_of_file
 from rolecall.formats.model_files import ModelFiles
 from tests.registry import small_model
+from tests.registry.creating import create_template
 from tests.registry.versions.test_browser import visit  # noqa: F401
 from tests.registry.versions.test_upstream import hub  # noqa: F401
 from workers import tasks
@@ -36,7 +37,7 @@ WEIGHTS = b"weights!" * 1000
 
 @pytest.fixture
 def base(author):
-    return templates.create_template("base", small_model.template(), author)
+    return create_template("base", small_model.template(), author)
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from registry.base.errors import OperationError
 from registry.models import Change, LabelMove, Template
 from registry.review.operations import releases, reviews
 from registry.versions.operations import cases, labels
-from registry.versions.operations.templates import create_template
 from registry.versions.queries import label_history
 from tests.registry import small_model
+from tests.registry.creating import create_template
 from tests.registry.review.pages.reading import words
 from tests.registry.review.test_siblings import queries
 

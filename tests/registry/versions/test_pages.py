@@ -3,9 +3,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from registry.runs.operations import runs
-from registry.versions.operations import drafts, imports
+from registry.versions.operations import imports, versions
 from registry.versions.operations.labels import set_label
-from registry.versions.operations.templates import begin, create_template, fork
+from registry.versions.operations.templates import begin, fork
+from tests.registry.creating import create_template
 from tests.registry.review.pages.reading import words
 
 PAGE = "/templates/smollm2-135m-instruct/"
@@ -14,12 +15,14 @@ SECOND = f"{PAGE}versions/2/"
 
 @pytest.fixture
 def many(version, author):
-    draft = drafts.prepare(version.to_template(), {})
+    unsaved = versions.prepare(version.to_template(), {})
 
     def add(start, stop):
         for i in range(start, stop):
-            begin(f"model-{i:02}", draft, author, "")
-            set_label(drafts.append(version.template, draft, version, author, "Again"), f"label-{i}", author)
+            begin(f"model-{i:02}", unsaved, author, "")
+            set_label(
+                versions.append(version.template, unsaved, version, author, "Again"), f"label-{i}", author
+            )
             imports.import_from_hub(f"org/run-{i}", "", author)
 
     return add

@@ -14,6 +14,7 @@ from registry.review.queries.gate import Gate
 from registry.runs.operations import runs
 from registry.versions.operations import imports, labels, templates, upstream
 from tests.registry import small_model
+from tests.registry.creating import create_template
 from tests.registry.review.pages.reading import words
 from tests.registry.small_model import SOURCE, TOKENS, stops
 from tests.site.mock_hub import MockHub
@@ -124,7 +125,7 @@ def test_a_fork_of_an_edited_version_keeps_that_edit(hub, check, fixed, author):
 
 
 def test_without_stored_files_the_old_revision_comes_from_the_hub(hub, check, fixed, author):
-    copy = templates.create_template("copy", fixed.to_template(), author).template
+    copy = create_template("copy", fixed.to_template(), author).template
     push_source(hub, SOURCE.replace(*THEIRS))
     check(copy)
     assert copy.changes.get().head.sources["default"] == SOURCE.replace(*THEIRS).replace(*OURS)
@@ -152,13 +153,13 @@ def test_a_closed_change_does_not_come_back(hub, check, author):
 def test_a_run_that_is_overtaken_opens_no_second_change(hub, version, author, monkeypatch):
     push_source(hub, SOURCE.replace(*THEIRS))
     slow, fast = (runs.start("upstream", "model", {}, author, version=version) for _ in range(2))
-    draft = upstream_changes.Revision.draft
+    prepare = upstream_changes.Revision.prepare
 
     def overtaken(revision):
         tasks.check_upstream(fast.pk)
-        return draft(revision)
+        return prepare(revision)
 
-    monkeypatch.setattr(upstream_changes.Revision, "draft", overtaken)
+    monkeypatch.setattr(upstream_changes.Revision, "prepare", overtaken)
     tasks.check_upstream(slow.pk)
     assert (Change.objects.count(), version.template.versions.count()) == (1, 2)
     assert Run.objects.get(pk=slow.pk).step.startswith("Nothing new")
@@ -185,7 +186,7 @@ def test_half_a_download_is_not_taken_for_a_revision(hub, check, author):
 
 def test_asking_twice_starts_one_run_and_needs_an_author_and_a_hub(template, author, viewer):
     assert upstream.check(template, author) == upstream.check(template, author)
-    uploaded = templates.create_template("uploaded", small_model.template(), author).template
+    uploaded = create_template("uploaded", small_model.template(), author).template
     for act in (upstream.check, lambda template, user: upstream.follow(template, True, user)):
         with pytest.raises(PermissionDenied):
             act(template, viewer)

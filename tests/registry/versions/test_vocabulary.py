@@ -20,6 +20,7 @@ from tests.browser import sign_in
 from tests.client.folders.conftest import cache  # noqa: F401
 from tests.models import write_model
 from tests.registry import small_model
+from tests.registry.creating import create_template
 from tests.registry.review.pages.reading import words
 from tests.registry.small_model import SOURCE, TOKENS, stops
 from tests.registry.versions.test_upstream import check, hub  # noqa: F401
@@ -88,7 +89,7 @@ def test_a_refused_form_keeps_what_was_typed(signed_in, version, path, given, re
 
 def test_the_api_takes_a_tokenizer_from_a_template_or_from_files(signed_in, version, author):
     order = ("<|end|>", "<|start|>")
-    templates.create_template("other", small_model.template(order), author)
+    create_template("other", small_model.template(order), author)
     files = [SimpleUploadedFile(*named) for named in small_model.files(order, "ignored").items()]
     taken = signed_in.post(f"/api/v1{V1}/tokenizer", {"template": "other@v1"}, "application/json").json()
     uploaded = signed_in.post(f"/api/v1{V1}/tokenizer/files", {"files": files}).json()

@@ -23,6 +23,7 @@ from rolecall import Conversation
 from rolecall.runs.datasets import Settings
 from rolecall.runs.models import evaluate
 from tests.registry import small_model
+from tests.registry.creating import create_template
 from tests.registry.web.routes.rows import ROLES
 from tests.runs.models.conftest import Scripted, prompts
 from tests.site_fixtures import PASSWORD
@@ -73,11 +74,11 @@ class World:
             check_version(checks.current(version).run_id)
 
     def _add_templates(self, content):
-        first = templates.create_template("demo", content, self.writer)
+        first = create_template("demo", content, self.writer)
         self.template = first.template
         for name in ("demo-large", "demo-small"):
             templates.fork(first, name, self.writer)
-        templates.create_template("other", small_model.template(("<|end|>",), "other"), self.writer)
+        create_template("other", small_model.template(("<|end|>",), "other"), self.writer)
         self.cases = [
             cases.save_case(self.template, text, _saying(text), self.writer, first)
             for text in ("a", "b", "c")
