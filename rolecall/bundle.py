@@ -1,6 +1,7 @@
 """The bundle: a version as one JSON document, with test vectors. It is what servers pull."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,8 +9,9 @@ import pydantic
 from pydantic import ConfigDict, Field
 
 from rolecall import limits
-from rolecall.errors import LimitError, LoadError, RolecallError
+from rolecall.errors import LoadError
 from rolecall.formats.outputs import Kind
+from rolecall.formats.proof import encoding_of
 from rolecall.io.text import lone_surrogate, parse_json, read_file
 from rolecall.io.validation import FailsFast
 from rolecall.layout import Layout
@@ -165,7 +167,7 @@ def build(
         version=version,
         digest=template.digest,
         provenance=Upstream(**template.provenance._asdict()),
-        vectors=_vectors(template),
+        vectors=list(_vectors(template)),
         layout=template.layout,
         stop_tokens=[NamedToken(id=token_id, text=text(token_id)) for token_id in template.stop_ids],
         control_tokens=[
@@ -178,19 +180,12 @@ def build(
     return bundle.inline(template.snapshot) if tokenizer_url is None else bundle
 
 
-def _vectors(template: Template) -> list[Vector]:
+def _vectors(template: Template) -> Iterator[Vector]:
     """One for each probe that the template accepts. Passing a limit is an error, not a refusal."""
-    vectors = []
     for name, probe in PROBES.items():
-        try:
-            encoding = template.encode_conversation(probe)
-        except LimitError:
-            raise
-        except RolecallError:
-            continue
-        conversation = probe.to_json()
-        vectors.append(
-            Vector(
+        if (encoding := encoding_of(template, probe, protect=True)) is not None:
+            conversation = probe.to_json()
+            yield Vector(
                 name=name,
                 now=conversation.pop("now"),
                 conversation=conversation,
@@ -198,8 +193,6 @@ def _vectors(template: Template) -> list[Vector]:
                 ids=encoding.ids,
                 neutralized=[found.token for found in encoding.neutralized],
             )
-        )
-    return vectors
 
 
 def parse(data: str | bytes, name: str = "The bundle") -> Bundle:

@@ -24,7 +24,7 @@ FORMATS: Mapping[str, str] = {
     "mlc": "MLC-LLM",
     "fastchat": "FastChat",
 }
-_MODULES = {"hf": "hf_export", "sglang": "sglang_export", "llama-cpp": "llama_cpp"}
+_MODULES = {"hf": "hf_export", "llama-cpp": "llama_cpp"}
 
 
 def build(template: Template, format: str, target: Target | None = None, gguf: Path | None = None) -> Export:  # noqa: A002

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from rolecall.template import Template
+
 
 @dataclass(frozen=True)
 class Target:
@@ -15,6 +17,10 @@ class Target:
     name: str = "model"
     weights: str = ""
     generation_config: bytes | None = field(default=None, repr=False)
+
+    def has_weights_of(self, template: Template) -> bool:
+        """Weights that are not named are taken to be those of the model that it was imported from."""
+        return self.weights in ("", template.provenance.source)
 
     @property
     def names_gguf(self) -> bool:

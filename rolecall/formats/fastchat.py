@@ -9,8 +9,8 @@ from typing import Any
 from rolecall.conversation import Conversation
 from rolecall.errors import LoadError
 from rolecall.formats.export import Export, Target
-from rolecall.formats.proof import Prover, Serve
-from rolecall.formats.structured import added, fitting, schema, styled
+from rolecall.formats.structured import fitting, schema, styled
+from rolecall.formats.structured.fitting import Serve
 from rolecall.formats.structured.frame import Frame, frames
 from rolecall.formats.structured.styled import Styled
 from rolecall.formats.structured.styles import FASTCHAT, Style
@@ -50,7 +50,7 @@ def read(base: Template, value: dict[str, Any]) -> Template:
     if "system" in value and "system_message" not in value:  # Its name in early releases.
         value = {"system_message" if name == "system" else name: item for name, item in value.items()}
     conv = schema.parse(Styled, value)
-    template = added.with_ids(base, _source(conv), base.vocabulary.leading_ids, base.vocabulary.trailing_ids)
+    template = schema.with_ids(base, _source(conv), base.vocabulary.leading_ids, base.vocabulary.trailing_ids)
     stop_ids = [*(conv.stop_token_ids or ()), *([] if base.eos_id is None else [base.eos_id])]
     return template.replace(stop_ids=dict.fromkeys(stop_ids), stop_strings=schema.stop_strings(conv.stop_str))
 
@@ -58,27 +58,16 @@ def read(base: Template, value: dict[str, Any]) -> Template:
 def export(template: Template, target: Target) -> Export:
     found = list(frames(template, "FastChat", template.vocabulary.leading_ids))
     options = [conv for name in _EXPORTED for frame in found if (conv := _fitted(frame, name))]
-    conv, proof = fitting.best(Prover(template, "FastChat", asks=True), options, partial(_model, template))
+    conv, proof = fitting.best(template, "FastChat", options, _model)
     stops = {"stop_token_ids": list(template.stop_ids), "stop_str": list(template.stop_strings) or None}
     folder = "" if target.names_gguf else target.weights
-    flags = {
-        "model-path": folder or "MODEL",
-        "model-names": target.name,
-        "conv-template": target.name,
-    }
+    flags = {"model-path": folder or "MODEL", "model-names": target.name, "conv-template": target.name}
     return Export(
-        files={
-            FILE: fitting.file_of(conv.model_copy(update={"name": target.name, **stops})),
-            SCRIPT: _WORKER.encode(),
-        },
+        files={FILE: conv.to_file(name=target.name, **stops), SCRIPT: _WORKER.encode()},
         command=shlex.join(["python", SCRIPT, *(f"--{flag}={value}" for flag, value in flags.items())]),
-        losses=(
-            *proof.losses,
-            *fitting.sought_losses(template, "FastChat", _model(template, conv)),
-            *_lost_stops(template),
-        ),
-        notes=(*[_UNNAMED] * (not folder), *_NOTES, *fitting.notes(template, "FastChat")),
-        proved=fitting.proved(proof),
+        losses=(*proof.losses, *_lost_stops(template)),
+        notes=(*[_UNNAMED] * (not folder), *_NOTES, *proof.notes),
+        proved=len(proof.matched),
     )
 
 

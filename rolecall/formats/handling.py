@@ -6,7 +6,7 @@ miss one that writes calls and drops their results.
 
 import re
 
-from rolecall.formats import replay
+from rolecall.formats.proof import text_of
 from rolecall.probes import PROBES
 from rolecall.template import Template
 
@@ -29,4 +29,4 @@ def has_reasoning(template: Template) -> bool:
 
 
 def _writes(template: Template, text: str, probe: str) -> bool:
-    return text in (replay.text_of(template, PROBES[probe]) or "")
+    return text in (text_of(template, PROBES[probe]) or "")

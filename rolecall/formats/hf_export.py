@@ -5,16 +5,19 @@ It holds the snapshot and names the one class that takes a tokenizer.json as it 
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from rolecall.conversation import Conversation
 from rolecall.errors import ExportError
-from rolecall.formats import loaders, model_settings, portable, replay, tokenizer_config
+from rolecall.formats import loaders, model_settings, portable, tokenizer_config
 from rolecall.formats.export import Export, Target
 from rolecall.formats.export_folder import as_json
 from rolecall.formats.model_files import NAMED_TEMPLATES, ModelFiles
+from rolecall.formats.proof import Proof, text_of
 from rolecall.io.text import read_text
+from rolecall.io.wording import listed
 from rolecall.probes import PROBES
 from rolecall.template import Template
 from rolecall.tokens.snapshot import Snapshot
@@ -45,14 +48,14 @@ def export(template: Template, target: Target) -> Export:
         f"source {name}": dataclasses.replace(PROBES["multi-turn"], chat_template=name)
         for name in sources.keys() - {"default"}
     }
-    proved, losses = replay.prove(template, loaded(template, sources), {**PROBES, **named})
-    notes = [*eos_notes(template), *sampling_notes(target, template), _COPYING]
+    proof = prove(template, sources, {**PROBES, **named})
+    notes = [*proof.notes, *sampling_notes(target, template), _COPYING]
     if template.stop_strings:
         notes.append("`generate` applies the stop strings only if you give it `tokenizer=`.")
     if template.parsers:
         notes.append("transformers has no place for the servers' parsers. Each server's own export has them.")
-    losses += eos_losses(template)
-    return Export(files=written, command=_COMMAND, losses=tuple(losses), notes=tuple(notes), proved=proved)
+    losses, proved = tuple(proof.losses), len(proof.matched)
+    return Export(files=written, command=_COMMAND, losses=losses, notes=tuple(notes), proved=proved)
 
 
 def files(template: Template, target: Target) -> dict[str, bytes]:
@@ -65,21 +68,41 @@ def files(template: Template, target: Target) -> dict[str, bytes]:
     }
     return sources | {
         GENERATION: as_json(_generation_config(template, target)),
-        "tokenizer_config.json": _tokenizer_config(template),
+        "tokenizer_config.json": tokenizer_config.written(template, tokens),
         "tokenizer.json": template.snapshot.read(),
     }
 
 
-def loaded(template: Template, sources: Mapping[str, str]) -> Template:
-    """These sources on what the real AutoTokenizer makes of the exported files, and nothing else."""
-    built = _auto_tokenizer(template.snapshot, _tokenizer_config(template))
-    return dataclasses.replace(
+def prove(template: Template, sources: Mapping[str, str], probes: Mapping[str, Conversation]) -> Proof:
+    """Run these sources on what the real AutoTokenizer makes of the exported files, and on nothing else."""
+    tokens = special_tokens(template)
+    built = _auto_tokenizer(template.snapshot, tokenizer_config.written(template, tokens))
+    served = dataclasses.replace(
         template,
         sources=sources,
         snapshots={template.loader: built.snapshot},
         special_tokens=built.special_tokens,
         variables={},
     )
+    pairs = {name: (_ids(template, probe), _ids(served, probe)) for name, probe in probes.items()}
+    matched = [name for name, (ours, theirs) in pairs.items() if ours == theirs and ours is not None]
+    losses, notes = [], []
+    if differing := [name for name, (ours, theirs) in pairs.items() if ours != theirs]:
+        losses.append(f"These probes get other IDs: {listed(differing)}.")
+    old, new = template.special_tokens.get("eos_token"), tokens.get("eos_token")
+    if eos_id(template) not in (None, *template.stop_ids):
+        losses.append(f"Servers also stop at the tokenizer's EOS, `{old}`.")
+    if old != new:
+        notes.append(
+            f"The tokenizer's EOS is now `{new}`, as `{old}` is no stop. The source still writes `{old}`."
+        )
+    return Proof(matched, losses, notes)
+
+
+def _ids(template: Template, conversation: Conversation) -> list[int] | None:
+    """As transformers encodes a prompt."""
+    text = text_of(template, conversation)
+    return None if text is None else template.vocabulary.tokenizer.encode(text, add_special_tokens=False).ids
 
 
 def special_tokens(template: Template) -> dict[str, str]:
@@ -97,20 +120,8 @@ def eos_id(template: Template) -> int | None:
     return template.vocabulary.id_of(text) if text else None
 
 
-def eos_notes(template: Template) -> Iterator[str]:
-    old, new = template.special_tokens.get("eos_token"), special_tokens(template).get("eos_token")
-    if old != new:
-        yield f"The tokenizer's EOS is now `{new}`, as `{old}` is no stop. The source still writes `{old}`."
-
-
-def eos_losses(template: Template) -> Iterator[str]:
-    if eos_id(template) not in (None, *template.stop_ids):
-        yield f"Servers also stop at the tokenizer's EOS, `{template.special_tokens['eos_token']}`."
-
-
 def sampling_notes(target: Target, template: Template) -> list[str]:
-    is_known = target.generation_config is not None or _has_sampling(template, target)
-    return [] if is_known else [_SAMPLING]
+    return [_SAMPLING] if _own_generation_config(template, target) is None else []
 
 
 def with_settings_told(export: Export, template: Template) -> Export:
@@ -122,23 +133,19 @@ def with_settings_told(export: Export, template: Template) -> Export:
     return dataclasses.replace(export, notes=notes, lacks_settings=is_unknown or _SAMPLING in notes)
 
 
-def _has_sampling(template: Template, target: Target) -> bool:
-    """Other weights may have other defaults."""
-    return template.model_settings is not None and target.weights in ("", template.provenance.source)
-
-
-def _own_generation_config(template: Template, target: Target) -> dict[str, Any]:
+def _own_generation_config(template: Template, target: Target) -> dict[str, Any] | None:
+    """None if it is unknown. Other weights than the template's own may have other defaults."""
     if target.generation_config is not None:
         return ModelFiles({GENERATION: target.generation_config}).json(GENERATION)
-    return (
-        model_settings.values(template.model_settings, GENERATION) if _has_sampling(template, target) else {}
-    )
+    if template.model_settings is None or not target.has_weights_of(template):
+        return None
+    return model_settings.values(template.model_settings, GENERATION)
 
 
 def _generation_config(template: Template, target: Target) -> dict[str, Any]:
     # With _from_model_config, transformers may rebuild the stops from config.json.
     replaced = ("eos_token_id", "stop_strings", "_from_model_config")
-    own = _own_generation_config(template, target)
+    own = _own_generation_config(template, target) or {}
     kept = {key: value for key, value in own.items() if key not in replaced}
     stops = {"eos_token_id": template.stop_ids, "stop_strings": template.stop_strings}
     return kept | _named_ids(template, kept) | {key: value for key, value in stops.items() if value}
@@ -149,10 +156,6 @@ def _named_ids(template: Template, config: Mapping[str, Any]) -> dict[str, int]:
     texts = {f"{name}_id": template.special_tokens.get(name) for name in ("bos_token", "pad_token")}
     ids = {key: template.vocabulary.id_of(text) for key, text in texts.items() if text and key in config}
     return {key: token_id for key, token_id in ids.items() if token_id is not None}
-
-
-def _tokenizer_config(template: Template) -> bytes:
-    return tokenizer_config.written(template, special_tokens(template))
 
 
 def _path(name: str) -> str:

@@ -3,7 +3,6 @@
 import dataclasses
 import shlex
 from collections.abc import Iterator
-from functools import partial
 from os.path import commonprefix
 from typing import Any
 
@@ -11,8 +10,9 @@ from rolecall.conversation import Conversation
 from rolecall.errors import LoadError
 from rolecall.formats.export import Export, Target
 from rolecall.formats.model_files import MLC_CONFIG
-from rolecall.formats.proof import Prover, Serve, ids_of
-from rolecall.formats.structured import added, fitting, prefixed, schema
+from rolecall.formats.proof import ids_of
+from rolecall.formats.structured import fitting, prefixed, schema
+from rolecall.formats.structured.fitting import Serve
 from rolecall.formats.structured.frame import Frame, frames
 from rolecall.formats.structured.prefixed import Prefixed
 from rolecall.probes import FOLLOW_UP, NOW, PROBES, REPLY, RESULTS
@@ -66,7 +66,7 @@ def read(base: Template, value: dict[str, Any]) -> Template:
             f"Its conv_template is {inner!r:.40}, not its fields. `mlc_llm gen_config` writes them."
         )
     conv = schema.parse(Prefixed, inner)
-    template = added.with_ids(base, prefixed.source_of(conv), conv.system_prefix_token_ids or ())
+    template = schema.with_ids(base, prefixed.source_of(conv), conv.system_prefix_token_ids or ())
     stop_ids = dict.fromkeys(conv.stop_token_ids)
     return template.replace(stop_ids=stop_ids, stop_strings=schema.stop_strings(conv.stop_str))
 
@@ -78,20 +78,17 @@ def export(template: Template, target: Target) -> Export:
         for frame in frames(template, "MLC", leading)
         for conv in _fitted(template, frame, leading)
     ]
-    conv, proof = fitting.best(
-        Prover(template, "MLC", _PROBES, asks=True), options, partial(_model, template)
-    )
+    conv, proof = fitting.best(template, "MLC", options, _model, _PROBES)
     stops = {"stop_token_ids": list(template.stop_ids), "stop_str": list(template.stop_strings)}
-    conv = conv.model_copy(update={"name": target.name, **stops})
     folder = "" if target.names_gguf else target.weights
     notes = [*[_UNNAMED] * (not folder), *_NOTES, *[_STRIPS] * conv.strip_reasoning_in_history]
     folder = shlex.quote(f"./{folder}" if folder.startswith("-") else folder or "MODEL")
     return Export(
-        files={FILE: fitting.file_of(conv), SCRIPT: _MERGE.encode()},
+        files={FILE: conv.to_file(name=target.name, **stops), SCRIPT: _MERGE.encode()},
         command=f"python {SCRIPT} {folder} && mlc_llm serve {folder}",
-        losses=(*proof.losses, *fitting.sought_losses(template, "MLC", _model(template, conv))),
-        notes=(*notes, *fitting.notes(template, "MLC")),
-        proved=fitting.proved(proof),
+        losses=tuple(proof.losses),
+        notes=(*notes, *proof.notes),
+        proved=len(proof.matched),
     )
 
 

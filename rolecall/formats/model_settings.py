@@ -58,6 +58,11 @@ def values(settings: Settings | None, name: str) -> dict[str, Any]:
     return _kept(found) if name == TOKENIZER else _naming_the_class(found) if name == CONFIG else found
 
 
+def model_type(settings: Settings | None) -> str:
+    """Empty if it is unknown."""
+    return str(values(settings, CONFIG).get("model_type") or "")
+
+
 def _tokenizer(model: ModelFiles) -> dict[str, Any]:
     """As in transformers, special_tokens_map.json counts only for a config that lists no added tokens."""
     config = model.json(TOKENIZER)

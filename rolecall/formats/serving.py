@@ -1,13 +1,14 @@
 """What the exports for vLLM and SGLang share: both hand a request to transformers, after changing it."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from rolecall.conversation import Conversation
-from rolecall.formats import handling, hf_export, portable, replay
+from rolecall.formats import handling, hf_export, portable
 from rolecall.formats.export import Target
 from rolecall.formats.export_folder import as_json
+from rolecall.formats.proof import PromptOf, Proof, text_of
 from rolecall.io.wording import listed
 from rolecall.probes import PROBES
 from rolecall.render.sources import only_by_name
@@ -16,6 +17,7 @@ from rolecall.template import Template
 
 FILE = "chat_template.jinja"
 TOKENIZER = "./tokenizer"
+UNNAMED = "MODEL"
 
 
 def source(template: Template) -> str:
@@ -26,10 +28,6 @@ def files(template: Template, target: Target, written: str) -> dict[str, bytes]:
     request = {"request.json": as_json({"stop": stops})} if (stops := _stop_strings(template)) else {}
     folder = {f"tokenizer/{name}": data for name, data in hf_export.files(template, target).items()}
     return {FILE: written.encode(), **request, **folder}
-
-
-def weights(target: Target) -> str:
-    return target.weights or "MODEL"
 
 
 def flags(template: Template, target: Target, server: str) -> Iterator[str]:
@@ -54,20 +52,23 @@ def changed(template: Template, received: Mapping[str, Conversation]) -> list[st
         name
         for name, request in received.items()
         if request != PROBES[name]
-        and (text := replay.text_of(template, PROBES[name])) is not None
-        and text != replay.text_of(template, request)
+        and (text := text_of(template, PROBES[name])) is not None
+        and text != text_of(template, request)
     ]
 
 
-def losses(template: Template) -> Iterator[str]:
-    yield from hf_export.eos_losses(template)
-    for name in only_by_name(template.sources):
-        yield f"No request can choose the source `{name}`."
+def prove(template: Template, read: str, rewritings: Sequence[Rewriting]) -> Proof:
+    """`read` is the source as the server reads it from its file."""
+    proof = hf_export.prove(template, {"default": read}, requests(rewritings))
+    unreachable = [f"No request can choose the source `{name}`." for name in only_by_name(template.sources)]
+    return proof._replace(losses=[*proof.losses, *unreachable])
 
 
-def notes(template: Template, target: Target, server: str, without_tool_parser: str) -> Iterator[str]:
+def notes(
+    template: Template, target: Target, proof: Proof, server: str, without_tool_parser: str
+) -> Iterator[str]:
     if not target.weights:
-        yield "Put the model's hub name or folder in place of `MODEL`."
+        yield f"Put the model's hub name or folder in place of `{UNNAMED}`."
     if stops := _stop_strings(template):
         field = json.dumps(stops, ensure_ascii=False)
         yield f'No flag sets stop strings. Each request must carry `"stop": {field}`, as in `request.json`.'
@@ -79,7 +80,7 @@ def notes(template: Template, target: Target, server: str, without_tool_parser: 
         )
     if "reasoning" not in parsers and handling.has_reasoning(template):
         yield "The template handles reasoning, but no reasoning parser is recorded for its replies."
-    yield from hf_export.eos_notes(template)
+    yield from proof.notes
     if template.vocabulary.leading_ids:
         yield "The chat route adds no BOS to the template's. `/v1/completions` adds one to text: send IDs."
 
@@ -88,16 +89,14 @@ def changed_note(title: str, template: Template, rewritings: Sequence[Rewriting]
     """Names only the rewritings that alter a prompt of this template."""
     if not (names := changed(template, requests(rewritings))):
         return []
-    causes = rewritings_behind(names, rewritings, partial(replay.text_of, template))
+    causes = rewritings_behind(names, rewritings, partial(text_of, template))
     return [
         f"Whatever the template, {title} rewrites requests: {causes}. "
         f"That alters the prompt of these probes, which were proved as received: {listed(names)}."
     ]
 
 
-def rewritings_behind(
-    probes: Sequence[str], rewritings: Sequence[Rewriting], prompt_of: Callable[[Conversation], object]
-) -> str:
+def rewritings_behind(probes: Sequence[str], rewritings: Sequence[Rewriting], prompt_of: PromptOf) -> str:
     """In words, those of the rewritings without which one of these probes would get another prompt."""
     prompts = {name: prompt_of(received(PROBES[name], rewritings)) for name in probes}
     causes = (

@@ -4,21 +4,21 @@ No probe spells them, so an export that is found by rendering would lose it unse
 """
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from jinja2 import nodes
 
 from rolecall.conversation import Conversation
+from rolecall.formats.proof import PromptOf
 from rolecall.probes import NOW
 from rolecall.render import syntax
 from rolecall.template import Template
 
-_Prompt = Callable[[Conversation], object]
 _MOST_TEXTS = 64
 _CHAT = (("system", "Be brief."), ("user", "Hello."), ("assistant", "Welcome."), ("user", "Any news?"))
 
 
-def lost(template: Template, wanted: _Prompt, found: _Prompt) -> Iterator[tuple[str, Conversation]]:
+def lost(template: Template, wanted: PromptOf, found: PromptOf) -> Iterator[tuple[str, Conversation]]:
     """Each text whose presence makes the two prompts differ, with a chat that shows it."""
     for text in _texts(template):
         for plain, spelled in _chats(text):

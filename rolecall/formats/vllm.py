@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from rolecall.formats import hf_export, model_settings, portable, replay, serving
+from rolecall.formats import hf_export, model_settings, portable, serving
 from rolecall.formats.export import Export, Target
 from rolecall.io.text import read_text
 from rolecall.render.parts import roles_in_parts
@@ -26,19 +26,18 @@ _OWN_CONFIG = (
 def export(template: Template, target: Target) -> Export:
     written, has_parts = source(template), takes_parts(template)
     rewrites = rewritings(written, has_parts)
-    served = hf_export.loaded(template, {"default": read_text(written.encode(), serving.FILE)})
-    proved, losses = replay.prove(template, served, serving.requests(rewrites))
+    proof = serving.prove(template, read_text(written.encode(), serving.FILE), rewrites)
     keeps_config, is_ignored = _has_own_stops(template, target), is_harmony(template)
     return Export(
         files=serving.files(template, target, written),
         command=shlex.join(_command(template, target, "openai" if has_parts else "string", keeps_config)),
-        losses=(*[_HARMONY] * is_ignored, *losses, *serving.losses(template)),
+        losses=(*[_HARMONY] * is_ignored, *proof.losses),
         notes=(
-            *serving.notes(template, target, "vllm", "vLLM refuses every request that has tools"),
+            *serving.notes(template, target, proof, "vllm", "vLLM refuses every request that has tools"),
             *([_OWN_CONFIG] if keeps_config else hf_export.sampling_notes(target, template)),
             *serving.changed_note("vLLM", template, rewrites),
         ),
-        proved=0 if is_ignored else proved,
+        proved=0 if is_ignored else len(proof.matched),
     )
 
 
@@ -62,7 +61,7 @@ def takes_parts(template: Template) -> bool:
 
 def is_harmony(template: Template) -> bool:
     """vLLM goes by the type of the weights. Those may be unknown, so Harmony's tokens count too."""
-    if model_settings.values(template.model_settings, model_settings.CONFIG).get("model_type") == "gpt_oss":
+    if model_settings.model_type(template.model_settings) == "gpt_oss":
         return True
     added = {text for text, _ in template.vocabulary.added_texts.values()}
     return all(token in added or token in template.source for token in _HARMONY_TOKENS)
@@ -71,14 +70,13 @@ def is_harmony(template: Template) -> bool:
 def _has_own_stops(template: Template, target: Target) -> bool:
     """vLLM reads stops and sampling defaults from one file. Unseen, it is best left alone if it is right."""
     own = template.config_stops.get(hf_export.GENERATION)
-    is_same_model = target.weights in ("", template.provenance.source)
-    if target.generation_config is not None or own is None or not is_same_model:
+    if target.generation_config is not None or own is None or not target.has_weights_of(template):
         return False
     return {*own, hf_export.eos_id(template)} - {None} == set(template.stop_ids)
 
 
 def _command(template: Template, target: Target, form: str, keeps_config: bool) -> Iterator[str]:
-    yield from ("vllm", "serve", serving.weights(target))
+    yield from ("vllm", "serve", target.weights or serving.UNNAMED)
     # Left to itself, vLLM takes Mistral's own encoder for some models, which ignores templates.
     yield from ("--tokenizer", serving.TOKENIZER, "--tokenizer-mode", "hf")
     yield from serving.flags(template, target, "vllm")

@@ -1,10 +1,13 @@
 """The fields of a layout, and the Jinja that they compile to."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from rolecall.io.validation import FailsFast
+from rolecall.layout import jinja
+from rolecall.layout.jinja import Code, quoted
 
 
 class Turn(BaseModel):
@@ -43,82 +46,37 @@ class Layout(FailsFast):
         return self.kind != "approximate"
 
     def to_jinja(self) -> str:
-        """Every tag strips the whitespace before it, so that no engine's options change the text."""
-        return "\n".join([*self._text_macro(), *self._opening(), *self._messages(), *self._closing()])
+        opening = [*jinja.text_macro(), *jinja.write(self.bos), *self._system_prompt()]
+        closing = jinja.choose({"add_generation_prompt": jinja.write(self.generation_prompt)})
+        return "\n".join([*opening, *self._messages(), *closing])
 
-    def _text_macro(self) -> list[str]:
-        return [
-            "{%- macro text(content) %}",
-            "  {%- if content is string %}",
-            "    {{- content }}",
-            "  {%- elif content %}",
-            "    {%- for part in content %}",
-            "      {{- part.text if part.type == 'text' else raise_exception('A part is not text.') }}",
-            "    {%- endfor %}",
-            "  {%- endif %}",
-            "{%- endmacro %}",
-        ]
-
-    def _opening(self) -> list[str]:
-        lines = [f"{{{{- {quoted(self.bos)} }}}}"] if self.bos else []
+    def _system_prompt(self) -> Iterator[str]:
         if self.default_system:
-            default = f"[{{'role': 'system', 'content': {quoted(self.default_system)}}}]"
-            lines += [
-                "{%- if messages[0].role != 'system' %}",
-                f"  {{%- set messages = {default} + messages %}}",
-                "{%- endif %}",
-            ]
+            default = f"[{{'role': 'system', 'content': {quoted(self.default_system)}}}] + messages"
+            yield from jinja.choose({"messages[0].role != 'system'": jinja.assign("messages", default)})
         if self.system == "merge":
-            system = self.turns.get("system", Turn())
-            lines += [
-                "{%- set system = '' %}",
-                "{%- if messages[0].role == 'system' %}",
-                "  {%- if messages | length < 2 or messages[1].role != 'user' %}",
-                "    {{- raise_exception('A user message must follow the system prompt.') }}",
-                "  {%- endif %}",
-                f"  {{%- set system = {_sum(system.prefix, self._content('messages[0]'), system.suffix)} %}}",
-                "  {%- set messages = messages[1:] %}",
-                "{%- endif %}",
+            turn, content = self.turns.get("system", Turn()), self._content("messages[0]")
+            refusal = jinja.refuse("A user message must follow the system prompt.")
+            merging = [
+                *jinja.choose({"messages | length < 2 or messages[1].role != 'user'": refusal}),
+                *jinja.assign("system", jinja.expression([turn.prefix, content, turn.suffix])),
+                *jinja.assign("messages", "messages[1:]"),
             ]
-        return lines
+            yield from jinja.assign("system", "''")
+            yield from jinja.choose({"messages[0].role == 'system'": merging})
 
     def _messages(self) -> list[str]:
-        lines = ["{%- for message in messages %}"]
-        turns = {role: turn for role, turn in self.turns.items() if role != "system" or self.system == "turn"}
-        for index, (role, turn) in enumerate(turns.items()):
-            content = self._content("message")
-            if role == "user" and self.system == "merge":
-                content = f"(system if loop.first else '') + {content}"
-            lines += [
-                f"  {{%- {'elif' if index else 'if'} message.role == {quoted(role)} %}}",
-                f"    {{{{- {_sum(turn.prefix, content, turn.suffix)} }}}}",
-            ]
-        refusal = "{{- raise_exception('The role ' ~ message.role ~ ' is not supported here.') }}"
-        lines += ["  {%- else %}", f"    {refusal}", "  {%- endif %}"] if turns else [f"  {refusal}"]
-        return [*lines, "{%- endfor %}"]
+        cases = {
+            f"message.role == {quoted(role)}": self._message(role, turn)
+            for role, turn in self.turns.items()
+            if role != "system" or self.system == "turn"
+        }
+        refusal = jinja.refuse(Code("'The role ' ~ message.role ~ ' is not supported here.'"))
+        return jinja.block("for message in messages", jinja.choose(cases, refusal))
 
-    def _closing(self) -> list[str]:
-        if not self.generation_prompt:
-            return []
-        return [
-            "{%- if add_generation_prompt %}",
-            f"  {{{{- {quoted(self.generation_prompt)} }}}}",
-            "{%- endif %}",
-        ]
+    def _message(self, role: str, turn: Turn) -> list[str]:
+        system = Code("(system if loop.first else '')") if role == "user" and self.system == "merge" else ""
+        return jinja.write(turn.prefix, system, self._content("message"), turn.suffix)
 
-    def _content(self, message: str) -> str:
-        return f"text({message}.content)" + (" | trim" if self.trim else "")
-
-
-_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), 0x7F, 0x85, 0x2028, 0x2029)} | str.maketrans(
-    {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
-)
-
-
-def quoted(text: str) -> str:
-    """A Jinja string on one line."""
-    return f"'{text.translate(_ESCAPES)}'"
-
-
-def _sum(prefix: str, expression: str, suffix: str) -> str:
-    return " + ".join(filter(None, [prefix and quoted(prefix), expression, suffix and quoted(suffix)]))
+    def _content(self, message: str) -> Code:
+        return Code(f"text({message}.content)" + (" | trim" if self.trim else ""))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from rolecall.checks.variables import Setting, settings
 from rolecall.conversation import Conversation
-from rolecall.formats.replay import text_of
+from rolecall.formats.proof import text_of
 from rolecall.template import Template
 
 

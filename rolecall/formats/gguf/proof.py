@@ -4,14 +4,13 @@ import dataclasses
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from typing import NamedTuple
 
 from rolecall.checks.findings import quoted
 from rolecall.conversation import Conversation
-from rolecall.errors import TemplateError
 from rolecall.formats import serving
 from rolecall.formats.gguf import pipeline, served, stops
 from rolecall.formats.gguf.plan import Plan
+from rolecall.formats.proof import Proof, encoding_of
 from rolecall.io.alignment import trimmed
 from rolecall.io.wording import listed
 from rolecall.probes import NOW, PROBES
@@ -21,12 +20,6 @@ from rolecall.tokens import pipelines
 from rolecall.tokens.snapshot import Snapshot
 
 _NFC = "llama.cpp does not normalize Unicode, and this tokenizer does. Send text in the form NFC."
-
-
-class Proof(NamedTuple):
-    losses: tuple[str, ...]
-    notes: tuple[str, ...]
-    matched: tuple[str, ...]
 
 
 def prove(plan: Plan, tokenizer: Snapshot) -> Proof:
@@ -43,7 +36,7 @@ def prove(plan: Plan, tokenizer: Snapshot) -> Proof:
     causes = serving.rewritings_behind(rewritten, rewritings, partial(_ids, server))
     losses = [*_lost_prompts(plan, lost, found), *_lost_stops(plan)]
     notes = [*[_NFC] * bool(unnormalized), *_notes(plan, rewritten, causes)]
-    return Proof(tuple(losses), tuple(notes), tuple(n for n in found if n not in (*differing, *rewritten)))
+    return Proof([name for name in found if name not in (*differing, *rewritten)], losses, notes)
 
 
 def converted_tokenizer(template: Template, model_name: str) -> Snapshot:
@@ -83,10 +76,8 @@ def _server(plan: Plan, tokenizer: Snapshot) -> Template:
 
 
 def _ids(server: Template, probe: Conversation) -> list[int] | None:
-    try:
-        return server.encode_conversation(probe, protect=False).ids
-    except TemplateError:
-        return None
+    encoding = encoding_of(server, probe)
+    return None if encoding is None else encoding.ids
 
 
 def _is_only_nfc(template: Template, server: Template, probe: Conversation) -> bool:

@@ -44,7 +44,7 @@ def export(template: Template, target: Target, gguf: Path | None = None) -> Expo
             *_notes(template, target, plan, stops),
             *_FOR_EVERY_TEMPLATE,
         ),
-        proved=proof.proved,
+        proved=len(proof.matched),
     )
 
 

@@ -10,7 +10,7 @@ from rolecall.formats.ollama.learning import learn
 from rolecall.formats.ollama.program import Program
 from rolecall.formats.ollama.samples import Render
 from rolecall.formats.ollama.weights import Weights
-from rolecall.formats.replay import text_of
+from rolecall.formats.proof import text_of
 from rolecall.probes import PROBES
 from rolecall.requests.ollama import received
 from rolecall.template import Template

@@ -6,14 +6,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from os.path import commonprefix
-from typing import NamedTuple
 
 from rolecall.conversation import Conversation
 from rolecall.formats import sought
 from rolecall.formats.ollama.learning import samples_for
 from rolecall.formats.ollama.plan import Plan, renderer
 from rolecall.formats.ollama.samples import MARKS, OTHER_ROLE, USER, Render
-from rolecall.formats.proof import CLOCK, DATED, LATER, named, shown
+from rolecall.formats.proof import Proof, clock_losses, named, shown
 from rolecall.io.text import visible
 from rolecall.probes import PROBES
 from rolecall.requests.ollama import THINKING_SWITCH, received
@@ -24,11 +23,6 @@ _WITHOUT_THINKING = {
     f"{name}, without thinking": dataclasses.replace(PROBES[name], variables={THINKING_SWITCH: False})
     for name in ("single turn", "finished chat", "tool result")
 }
-
-
-class Proof(NamedTuple):
-    proved: int
-    losses: tuple[str, ...]
 
 
 def prove(plan: Plan, render: Render) -> Proof:
@@ -42,7 +36,7 @@ def prove(plan: Plan, render: Render) -> Proof:
                 matched.add(name)
     losses = [f"{loss} ({named(names)})." for loss, names in differences.items()]
     losses = losses or list(itertools.islice(_beyond_the_probes(plan, render), 1))
-    return Proof(len(matched & PROBES.keys()), (*losses, *_unreachable(plan, render)))
+    return Proof([name for name in PROBES if name in matched], (*losses, *_unreachable(plan, render)))
 
 
 def sought_losses(template: Template, plan: Plan) -> Iterator[str]:
@@ -103,8 +97,7 @@ def _difference(wanted: str, found: str | None) -> str:
 
 def _unreachable(plan: Plan, render: Render) -> Iterator[str]:
     """What the template reads, and Ollama never gives to a Go template."""
-    if any(render(PROBES[name]) != render(dataclasses.replace(PROBES[name], now=LATER)) for name in DATED):
-        yield CLOCK
+    yield from clock_losses(render)
     documents = PROBES["documents"]
     if render(documents) not in (None, render(dataclasses.replace(documents, documents=None))):
         yield "Documents: the template writes them, and Ollama takes none."

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rolecall.errors import ExportError
-from rolecall.formats.structured.added import spelled
+from rolecall.formats.structured.schema import spelled
 from rolecall.layout import Turn
 from rolecall.probes import PROBES
 from rolecall.template import Template

@@ -6,10 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from rolecall.errors import LoadError
-from rolecall.formats.structured import jinja
-from rolecall.formats.structured.jinja import Code, Piece
 from rolecall.formats.structured.schema import Fields, TokenId
-from rolecall.layout.model import quoted
+from rolecall.layout import jinja
+from rolecall.layout.jinja import Code, Piece, quoted
 
 ROLES = ("user", "assistant", "tool")
 FUNCTIONS = "{function_string}"

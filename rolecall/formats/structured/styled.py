@@ -7,11 +7,10 @@ from typing import Annotated
 from pydantic import Field, StrictInt
 
 from rolecall.errors import LoadError
-from rolecall.formats.structured import jinja
-from rolecall.formats.structured.jinja import Code, Piece
 from rolecall.formats.structured.schema import Fields, TokenId
 from rolecall.formats.structured.styles import Style
-from rolecall.layout.model import quoted
+from rolecall.layout import jinja
+from rolecall.layout.jinja import Code, Piece, quoted
 
 ROLES = ("user", "assistant")
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rolecall import exporting
-from rolecall.formats import portable, replay, serving, sglang_export
+from rolecall.formats import portable, proof, serving, sglang
 from rolecall.formats.export import Target
 from rolecall.probes import PROBES
 from rolecall.requests import vllm
@@ -36,8 +36,8 @@ def flag(export, name):
 
 @given(SOURCES)
 def test_a_source_survives_sglangs_reading(smollm, source):
-    protected = sglang_export.protected("{{ '' }}" * (not source.strip("\r\n")) + source)
-    forms = (source, protected, sglang_export.as_read(protected.encode()))
+    protected = sglang.protected("{{ '' }}" * (not source.strip("\r\n")) + source)
+    forms = (source, protected, sglang.as_read(protected.encode()))
     assert len({smollm.replace(template=form).render(ASK) for form in forms}) == 1
 
 
@@ -51,7 +51,7 @@ def test_one_source_renders_as_two_did(smollm, default, tool_use):
 def test_the_proof_catches_sglangs_mangling(smollm, monkeypatch):
     template = smollm.replace(template=smollm.source + "C:\\new")
     assert not exporting.build(template, "sglang").losses
-    monkeypatch.setattr(sglang_export, "protected", str)
+    monkeypatch.setattr(sglang, "protected", str)
     assert "other IDs" in exporting.build(template, "sglang").losses[0]
 
 
@@ -60,7 +60,7 @@ def test_the_files_that_the_command_names_give_the_ids_with_one_bos(server, tmp_
     template = loaded("models/mistral-v1")
     export = written(template, server, tmp_path, Target(weights="org/model"))
     data = (tmp_path / flag(export, "--chat-template")).read_bytes()
-    source = data.decode() if server == "vllm" else sglang_export.as_read(data)
+    source = data.decode() if server == "vllm" else sglang.as_read(data)
     folder = tmp_path / (flag(export, "--tokenizer") or flag(export, "--tokenizer-path"))
     assert_same_ids(template, folder, serving.requests(vllm.rewritings(source, False)), source)
     assert list(template.encode(ASK).ids).count(template.bos_id) == 1
@@ -141,10 +141,10 @@ def test_a_source_that_no_request_can_choose_is_a_loss(smollm):
 def test_every_template_of_trl_survives_sglangs_reading(part, smollm):
     for name in originals()[part::10]:
         source = trl_templates()[name]
-        read = sglang_export.as_read(sglang_export.protected(source).encode())
+        read = sglang.as_read(sglang.protected(source).encode())
         before, after = (dataclasses.replace(smollm, sources={"default": each}) for each in (source, read))
         for probe in (PROBES["multi-turn"], PROBES["tool result"]):
-            assert replay.text_of(before, probe) == replay.text_of(after, probe), name
+            assert proof.text_of(before, probe) == proof.text_of(after, probe), name
 
 
 @pytest.mark.parametrize("part", sampled(range(10), 1))

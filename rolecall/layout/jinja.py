@@ -1,14 +1,20 @@
-"""Writing Jinja in which a file's text is only ever a quoted string."""
+"""Writing Jinja as lines, in which a user's text is only ever a quoted string.
+
+Every tag strips the whitespace before it, so that no engine's options change the text.
+Compiled layouts are part of stored digests, so what these functions write must not change.
+"""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rolecall.layout.model import quoted
+_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), 0x7F, 0x85, 0x2028, 0x2029)} | str.maketrans(
+    {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+)
 
 
 class Code(NamedTuple):
-    """An expression of ours, as opposed to a file's text."""
+    """An expression of ours, as opposed to a user's text."""
 
     source: str
 
@@ -16,6 +22,11 @@ class Code(NamedTuple):
 Piece = str | Code
 CONTENT = Code("content")
 SYSTEM = Code("system.text")
+
+
+def quoted(text: str) -> str:
+    """A Jinja string on one line."""
+    return f"'{text.translate(_ESCAPES)}'"
 
 
 def expression(pieces: Iterable[Piece]) -> str:
@@ -39,6 +50,7 @@ def block(opening: str, lines: Sequence[str]) -> list[str]:
 
 
 def choose(cases: Mapping[str, Sequence[str]], otherwise: Sequence[str] = ()) -> list[str]:
+    """An `if` with a branch for each condition. It is left out where every branch would write the same."""
     if all(list(lines) == list(otherwise) for lines in cases.values()):
         return list(otherwise)
     written = []
@@ -51,14 +63,19 @@ def refuse(*pieces: Piece) -> list[str]:
     return write(Code(f"raise_exception({expression(pieces)})"))
 
 
-def preamble(default_system: Sequence[Piece], examples: Sequence[tuple[str, str]], joiner: str) -> list[str]:
-    """Sets `system.text` to the last system prompt, and `turns` to the stored examples and the rest."""
+def text_macro(joiner: str = "") -> list[str]:
+    """Defines `text(content)`, which joins a message's text parts."""
     part = write(Code("part.text if part.type == 'text' else raise_exception('A part is not text.')"))
     parts = block("for part in content", [*choose({"not loop.first": write(joiner)}), *part])
+    return block("macro text(content)", choose({"content is string": write(CONTENT), "content": parts}))
+
+
+def preamble(default_system: Sequence[Piece], examples: Sequence[tuple[str, str]], joiner: str) -> list[str]:
+    """Sets `system.text` to the last system prompt, and `turns` to the stored examples and the rest."""
     stored = [f"  {{'role': {quoted(role)}, 'content': {quoted(text)}}}," for role, text in examples]
     given = "messages | rejectattr('role', 'equalto', 'system') | list"
     return [
-        *block("macro text(content)", choose({"content is string": write(CONTENT), "content": parts})),
+        *text_macro(joiner),
         *assign("system", f"namespace(text={expression(default_system)})"),
         *block(
             "for message in messages if message.role == 'system'",
