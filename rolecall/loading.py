@@ -7,18 +7,11 @@ from typing import Unpack
 
 from rolecall import bundle, limits
 from rolecall.errors import FieldError, LoadError
-from rolecall.formats import fastchat, mlc, reading, serving, template_files
+from rolecall.formats import fastchat, gguf, hf, mlc, model_files, serving, template_files
 from rolecall.formats.export_folder import RECORD
-from rolecall.formats.model_files import (
-    GGUF,
-    SETTINGS,
-    VOCABULARIES,
-    ModelFiles,
-    canonical_name,
-    refuse_mistrals_own,
-)
+from rolecall.formats.model_files import GGUF, MLC_CONFIG, SETTINGS, VOCABULARIES, ModelFiles
 from rolecall.io.text import read_file
-from rolecall.template import Template
+from rolecall.template import Template, fields
 from rolecall.template.keywords import Keywords
 from rolecall.tokens.snapshot import Loader
 
@@ -44,6 +37,18 @@ def load(
     return template.replace(**changes) if changes else template
 
 
+def read_files(files: ModelFiles, loader: Loader | None = None) -> Template:
+    """A GGUF's header comes before other tokenizer files, and MLC's config before any other template."""
+    if GGUF in files.files:
+        template = gguf.read_header_bytes(files.files[GGUF], files.provenance)
+        template = template.replace(loader=fields.loader(loader)) if loader else template
+    else:
+        template = hf.read(files, loader)
+    if MLC_CONFIG in files.files:
+        return template_files.apply(template, files.files[MLC_CONFIG], MLC_CONFIG)
+    return template
+
+
 def _with_file(base: Template, path: Path) -> Template:
     return template_files.apply(base, read_file(path, limits.SOURCE, template_files.SLACK), str(path))
 
@@ -58,15 +63,11 @@ def _read(source: str | os.PathLike[str], loader: Loader | None) -> Template:
         if path.name.lower() == SETTINGS:
             return _read_folder(path.parent, loader)
         if path.suffix.lower() == ".gguf":
-            from rolecall.formats import gguf
-
             return gguf.read_file(path)
-        refuse_mistrals_own([path.name])
-        if canonical_name(path.name) or path.suffix.lower() == ".safetensors":
+        model_files.refuse_mistrals_own([path.name])
+        if model_files.canonical_name(path.name) or path.suffix.lower() == ".safetensors":
             raise LoadError(f"{name} is one of a model's files. Give their folder, a hub name or a bundle.")
-        _refuse_modelfile(path)
-        if _is_template_file(path):
-            raise _needs_a_tokenizer(path)
+        _refuse_bare_templates([path])
         return bundle.parse(read_file(path, limits.BUNDLE), path.name).to_template()
     if (
         not isinstance(source, str)
@@ -74,7 +75,7 @@ def _read(source: str | os.PathLike[str], loader: Loader | None) -> Template:
         or name.lower().endswith((".json", ".gguf"))
     ):
         raise LoadError(f"There is no file or folder {name!r}.")
-    return reading.read(_download(name), loader)
+    return read_files(_download(name), loader)
 
 
 def _download(name: str) -> ModelFiles:
@@ -104,27 +105,20 @@ def _read_folder(path: Path, loader: Loader | None) -> Template:
                     f"{path} is an export for a server, without a tokenizer. Give what it was exported from: "
                     "the model, or the folder that `rolecall pull` writes without --format."
                 )
-            for file in filter(_is_template_file, sorted(path.glob("*"))):
-                raise _needs_a_tokenizer(file)
-            for file in sorted(path.glob("*")):
-                _refuse_modelfile(file)
-        return reading.read(files, loader)
+            _refuse_bare_templates(sorted(path.glob("*")))
+        return read_files(files, loader)
     from rolecall.client.folders import reading as pulled
 
     return pulled.read(path).template
 
 
-def _refuse_modelfile(path: Path) -> None:
-    if path.name.lower().startswith("modelfile"):
-        raise LoadError(f"{path} is an Ollama Modelfile. Give the GGUF that its FROM line names.")
-
-
-def _is_template_file(path: Path) -> bool:
-    return path.suffix.lower() == ".jinja" or path.name.lower() in (fastchat.FILE, mlc.FILE)
-
-
-def _needs_a_tokenizer(path: Path) -> LoadError:
-    return LoadError(
-        f"{path} is a template without a tokenizer. Give the model, and this file as --template "
-        "(template_file in Python)."
-    )
+def _refuse_bare_templates(paths: list[Path]) -> None:
+    for path in paths:
+        if path.suffix.lower() == ".jinja" or path.name.lower() in (fastchat.FILE, mlc.FILE):
+            raise LoadError(
+                f"{path} is a template without a tokenizer. Give the model, and this file as --template "
+                "(template_file in Python)."
+            )
+    for path in paths:
+        if path.name.lower().startswith("modelfile"):
+            raise LoadError(f"{path} is an Ollama Modelfile. Give the GGUF that its FROM line names.")

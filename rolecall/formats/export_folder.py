@@ -47,7 +47,10 @@ def check(export: Export, out: Path, inputs: outputs.Inputs = ()) -> tuple[dict[
         for name in sorted(found | wanted):
             if found.get(name) != wanted.get(name):
                 outputs.require_apart(out / name, inputs, ExportError)
-    _refuse_others(out, found, owned, wanted)
+    for name, held in sorted(found.items()):
+        if held != wanted.get(name) and held not in owned.get(name, ()):
+            why = "was edited since it was exported" if name in owned else "is not from an export"
+            raise ExportError(f"{out / name} {why}, and would be lost. Move it, or choose another folder.")
     return found, wanted
 
 
@@ -85,13 +88,6 @@ def _found(out: Path, names: Collection[str]) -> dict[str, str]:
         if not (is_plain and (out / name).parent.resolve().is_relative_to(out.resolve())):
             raise ExportError(f"{name!r:.80} is not a file inside {out}. Choose another folder.")
     return {name: hash_of((out / name).read_bytes()) for name in names if (out / name).exists()}
-
-
-def _refuse_others(out: Path, found: Mapping[str, str], owned: _Owned, wanted: Mapping[str, str]) -> None:
-    for name, held in sorted(found.items()):
-        if held != wanted.get(name) and held not in owned.get(name, ()):
-            why = "was edited since it was exported" if name in owned else "is not from an export"
-            raise ExportError(f"{out / name} {why}, and would be lost. Move it, or choose another folder.")
 
 
 def _remove(out: Path, name: str) -> None:

@@ -39,6 +39,10 @@ class _Listing(NamedTuple):
     sizes: dict[str, int]
 
 
+def _no_progress(step: str, done: float) -> None:
+    pass
+
+
 def parse_name(name: str) -> tuple[str, str | None]:
     """The repository and revision in `org/model`, `org/model@revision` or a link to a model's page."""
     match = _NAME.fullmatch(name.strip())
@@ -48,14 +52,14 @@ def parse_name(name: str) -> tuple[str, str | None]:
     return match["repo"], revision or None
 
 
-def download(name: str, progress: Progress | None = None) -> ModelFiles:
+def download(name: str, progress: Progress = _no_progress) -> ModelFiles:
     """The hub's client honours `HF_TOKEN` and `HF_ENDPOINT`. Offline, a cache with all the files serves."""
     repo, revision = parse_name(name)
-    progress = progress or _no_progress
     try:
         listing = _list(repo, revision, progress)
     except HubUnreachableError as error:
-        folder, files = _cached(repo, revision, _deciding_tokens, error, for_tokens=True)
+        with _unreachable(error):
+            folder, files = hub_cache.whole(repo, revision, _deciding_tokens, for_tokens=True)
         return _read(repo, folder, files)
     return _download(repo, revision, listing, progress)
 
@@ -66,9 +70,8 @@ def latest_commit(repo: str) -> str:
         return _commit(repo, huggingface_hub.model_info(repo, timeout=_TIMEOUT_SECONDS).sha)
 
 
-def download_commit(repo: str, commit: str, progress: Progress | None = None) -> ModelFiles:
+def download_commit(repo: str, commit: str, progress: Progress = _no_progress) -> ModelFiles:
     """All of a commit's files, or an error. The cache never stands in for the hub."""
-    progress = progress or _no_progress
     return _download(repo, commit, _list(repo, commit, progress), progress)
 
 
@@ -81,7 +84,8 @@ def download_matching(repo: str, revision: str | None, patterns: list[str]) -> P
     try:
         listing = _list(repo, revision, _no_progress)
     except HubUnreachableError as error:
-        return _cached(repo, revision, choose, error)[0]
+        with _unreachable(error):
+            return hub_cache.whole(repo, revision, choose, for_tokens=False)[0]
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         list(pool.map(partial(_fetch, repo, listing.commit), choose(listing.sizes)))
     hub_cache.remember(repo, revision, listing.commit, listing.sizes)
@@ -96,10 +100,6 @@ def _explaining(repo: str, revision: str | None, file: str | None = None) -> Ite
         raise
     except Exception as error:
         raise _explained(repo, revision, file, error) from error
-
-
-def _no_progress(step: str, done: float) -> None:
-    pass
 
 
 def _list(repo: str, revision: str | None, progress: Progress) -> _Listing:
@@ -151,15 +151,11 @@ class _NoBar(tqdm):
         super().__init__(*args, **kwargs | {"disable": True})  # type: ignore[no-untyped-call]
 
 
-def _cached(
-    repo: str,
-    revision: str | None,
-    choose: hub_cache.Choice,
-    error: HubUnreachableError,
-    for_tokens: bool = False,
-) -> tuple[Path, list[str]]:
+@contextmanager
+def _unreachable(error: HubUnreachableError) -> Iterator[None]:
+    """Add to the error why the cache cannot stand in for the hub."""
     try:
-        return hub_cache.whole(repo, revision, choose, for_tokens)
+        yield
     except LoadError as lack:
         raise HubUnreachableError(f"{error} {lack}") from error
 

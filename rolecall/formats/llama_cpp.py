@@ -40,8 +40,7 @@ def export(template: Template, target: Target, gguf: Path | None = None) -> Expo
 def _beyond_flags(template: Template, gguf: Path) -> tuple[list[str], list[str]]:
     """Losses and notes. A later llama.cpp may load a header that Rolecall cannot read."""
     try:
-        with header.opened(gguf) as file:
-            tokens = Tokens(header.parse(file, gguf.name))
+        tokens = Tokens(header.read(gguf))
         if fault := conversion.other_vocabulary(template, tokens):
             return [f"These weights have another vocabulary: {fault}. Give this model's GGUF."], []
         if fault := conversion.lost_types(template, tokens):

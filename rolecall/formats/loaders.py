@@ -48,7 +48,7 @@ def build(files: ModelFiles, loader: Loader) -> Built:
     if loader == "transformers":
         refuse_remote_code(files)
     with _folder_of(files) as folder, _blaming_the_file(files):
-        tokenizer = _file_tokenizer(folder) if loader == "file" else _auto_tokenizer(folder, files)
+        tokenizer = _from_pretrained(folder, files, loader)
         backend = getattr(tokenizer, "backend_tokenizer", None)
         if backend is None:
             raise LoadError(
@@ -112,7 +112,7 @@ def refuse_remote_code(files: ModelFiles) -> None:
 def class_tokenizer(files: ModelFiles) -> Any:
     """What AutoTokenizer makes of configs without a vocabulary, which shows the defaults of their class."""
     with _folder_of(files) as folder, _blaming_the_file(files):
-        return _auto_tokenizer(folder, files)
+        return _from_pretrained(folder, files, "transformers")
 
 
 def import_transformers() -> None:
@@ -121,17 +121,12 @@ def import_transformers() -> None:
         from transformers import AutoConfig, AutoTokenizer, PreTrainedTokenizerFast  # noqa: F401
 
 
-def _file_tokenizer(folder: Path) -> Any:
+def _from_pretrained(folder: Path, files: ModelFiles, loader: Loader) -> Any:
     with _quiet():
-        from transformers import PreTrainedTokenizerFast
+        from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedTokenizerFast
 
-        return PreTrainedTokenizerFast.from_pretrained(folder, local_files_only=True)
-
-
-def _auto_tokenizer(folder: Path, files: ModelFiles) -> Any:
-    with _quiet():
-        from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig
-
+        if loader == "file":
+            return PreTrainedTokenizerFast.from_pretrained(folder, local_files_only=True)
         try:
             config = AutoConfig.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
         except Exception:

@@ -7,10 +7,12 @@ from typing import Any
 
 from rolecall import limits
 from rolecall.errors import RolecallError
-from rolecall.io.text import parse_json, read_file
+from rolecall.formats import gguf
+from rolecall.formats.model_files import GGUF, ModelFiles
+from rolecall.formats.model_settings import CONFIG, TOKENIZER
+from rolecall.io.text import read_file
 
-CONFIG, TOKENIZER_CONFIG, GGUF = "config.json", "tokenizer_config.json", "model.gguf"
-NAMES = (CONFIG, TOKENIZER_CONFIG, GGUF)
+NAMES = (CONFIG, TOKENIZER, GGUF)
 """The only files that are read."""
 
 _CONTEXT_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "max_sequence_length")
@@ -24,7 +26,7 @@ def context_limit(files: Mapping[str, bytes]) -> int | None:
     return _first(
         *(config.get(key) for key in _CONTEXT_KEYS),
         _gguf_context(_gguf(files)),
-        _json(files, TOKENIZER_CONFIG).get("model_max_length"),
+        _json(files, TOKENIZER).get("model_max_length"),
     )
 
 
@@ -44,9 +46,6 @@ def embedding_rows_of(source: str) -> int | None:
 
 
 def _files_of(source: str) -> Mapping[str, bytes]:
-    from rolecall.formats import gguf
-    from rolecall.formats.model_files import ModelFiles
-
     path = Path(os.path.expanduser(source))  # noqa: PTH111
     try:
         if os.path.isdir(path):  # noqa: PTH112
@@ -65,9 +64,7 @@ def _cached_from_hub(name: str) -> dict[str, bytes]:
     from rolecall.formats import hub
 
     repo, revision = hub.parse_name(name)
-    found = {
-        file: try_to_load_from_cache(repo, file, revision=revision) for file in (CONFIG, TOKENIZER_CONFIG)
-    }
+    found = {file: try_to_load_from_cache(repo, file, revision=revision) for file in (CONFIG, TOKENIZER)}
     return {file: read_file(Path(at), limits.TOKENIZER) for file, at in found.items() if isinstance(at, str)}
 
 
@@ -80,19 +77,14 @@ def _config(files: Mapping[str, bytes]) -> dict[str, Any]:
 
 def _json(files: Mapping[str, bytes], name: str) -> dict[str, Any]:
     try:
-        value = parse_json(files.get(name, b"{}"), name)
+        return ModelFiles(files).json(name)
     except RolecallError:
         return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _gguf(files: Mapping[str, bytes]) -> Mapping[str, Any]:
-    if GGUF not in files:
-        return {}
-    from rolecall.formats.gguf.header import parse_bytes
-
     try:
-        return parse_bytes(files[GGUF], GGUF).values
+        return gguf.header.parse_bytes(files.get(GGUF, b""), GGUF).values
     except RolecallError:
         return {}
 

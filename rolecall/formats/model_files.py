@@ -8,6 +8,7 @@ from typing import Any
 
 from rolecall import limits
 from rolecall.errors import LoadError
+from rolecall.formats import gguf
 from rolecall.io.text import parse_json
 from rolecall.template.provenance import Provenance
 
@@ -113,8 +114,4 @@ def _gguf_among(paths: list[Path]) -> list[tuple[str, bytes]]:
         raise LoadError(
             f"{ggufs[0].parent} holds {len(ggufs)} GGUF files. Give one, such as {ggufs[0].name}."
         )
-    if not ggufs:
-        return []
-    from rolecall.formats import gguf
-
-    return [(GGUF, gguf.header_of_file(ggufs[0]))]
+    return [(GGUF, gguf.header_of_file(path)) for path in ggufs]

@@ -57,16 +57,19 @@ def changed(template: Template, received: Mapping[str, Conversation]) -> list[st
     ]
 
 
-def prove(template: Template, read: str, rewritings: Sequence[Rewriting]) -> Proof:
+def prove(template: Template, title: str, read: str, rewritings: Sequence[Rewriting]) -> Proof:
     """`read` is the source as the server reads it from its file."""
-    proof = hf_export.prove(template, {"default": read}, requests(rewritings))
+    sent = requests(rewritings)
+    matched, losses, notes = hf_export.prove(template, {"default": read}, sent)
     unreachable = [f"No request can choose the source `{name}`." for name in only_by_name(template.sources)]
-    return proof._replace(losses=[*proof.losses, *unreachable])
+    if names := changed(template, sent):
+        causes = rewritings_behind(names, rewritings, partial(text_of, template))
+        rewritten = f"That alters the prompt of these probes, which were proved as received: {listed(names)}."
+        notes = [*notes, f"Whatever the template, {title} rewrites requests: {causes}. {rewritten}"]
+    return Proof(matched, [*losses, *unreachable], notes)
 
 
-def notes(
-    template: Template, target: Target, proof: Proof, server: str, without_tool_parser: str
-) -> Iterator[str]:
+def notes(template: Template, target: Target, server: str, without_tool_parser: str) -> Iterator[str]:
     if not target.weights:
         yield f"Put the model's hub name or folder in place of `{UNNAMED}`."
     if stops := _stop_strings(template):
@@ -80,20 +83,8 @@ def notes(
         )
     if "reasoning" not in parsers and handling.has_reasoning(template):
         yield "The template handles reasoning, but no reasoning parser is recorded for its replies."
-    yield from proof.notes
     if template.vocabulary.leading_ids:
         yield "The chat route adds no BOS to the template's. `/v1/completions` adds one to text: send IDs."
-
-
-def changed_note(title: str, template: Template, rewritings: Sequence[Rewriting]) -> list[str]:
-    """Names only the rewritings that alter a prompt of this template."""
-    if not (names := changed(template, requests(rewritings))):
-        return []
-    causes = rewritings_behind(names, rewritings, partial(text_of, template))
-    return [
-        f"Whatever the template, {title} rewrites requests: {causes}. "
-        f"That alters the prompt of these probes, which were proved as received: {listed(names)}."
-    ]
 
 
 def rewritings_behind(probes: Sequence[str], rewritings: Sequence[Rewriting], prompt_of: PromptOf) -> str:

@@ -54,16 +54,16 @@ def read(base: Template, value: dict[str, Any]) -> Template:
 def export(template: Template, target: Target) -> Export:
     """A template file, the tokenizer's folder and the flags."""
     source = protected(serving.source(template))
-    rewrites, own_stops = rewritings(source), _own_stops(template, target)
-    proof = serving.prove(template, as_read(source.encode()), rewrites)
+    own_stops = _own_stops(template, target)
+    proof = serving.prove(template, "SGLang", as_read(source.encode()), rewritings(source))
     return Export(
         files=serving.files(template, target, source),
         command=shlex.join(_command(template, target)),
         losses=(*_ignored(template), *proof.losses, *_extra_stops(template, own_stops or [])),
         notes=(
-            *serving.notes(template, target, proof, "sglang", "SGLang returns each call as text"),
+            *serving.notes(template, target, "sglang", "SGLang returns each call as text"),
             *([_UNSEEN] if own_stops is None else []),
-            *serving.changed_note("SGLang", template, rewrites),
+            *proof.notes,
             _FINAL_REPLY,
         ),
         proved=len(proof.matched),

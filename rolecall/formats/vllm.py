@@ -25,17 +25,17 @@ _OWN_CONFIG = (
 
 def export(template: Template, target: Target) -> Export:
     written, has_parts = source(template), takes_parts(template)
-    rewrites = rewritings(written, has_parts)
-    proof = serving.prove(template, read_text(written.encode(), serving.FILE), rewrites)
+    read = read_text(written.encode(), serving.FILE)
+    proof = serving.prove(template, "vLLM", read, rewritings(written, has_parts))
     keeps_config, is_ignored = _has_own_stops(template, target), is_harmony(template)
     return Export(
         files=serving.files(template, target, written),
         command=shlex.join(_command(template, target, "openai" if has_parts else "string", keeps_config)),
         losses=(*[_HARMONY] * is_ignored, *proof.losses),
         notes=(
-            *serving.notes(template, target, proof, "vllm", "vLLM refuses every request that has tools"),
+            *serving.notes(template, target, "vllm", "vLLM refuses every request that has tools"),
             *([_OWN_CONFIG] if keeps_config else hf_export.sampling_notes(target, template)),
-            *serving.changed_note("vLLM", template, rewrites),
+            *proof.notes,
         ),
         proved=0 if is_ignored else len(proof.matched),
     )

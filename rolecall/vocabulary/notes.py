@@ -1,15 +1,37 @@
-"""What a change of vocabulary asks of the model's weights, and what it leaves behind."""
+"""How two vocabularies differ, what that asks of the model's weights, and what it leaves behind."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
 
 from rolecall.checks.findings import quoted
 from rolecall.io.wording import counted, listed
 from rolecall.template import Template
-from rolecall.vocabulary.difference import VocabularyDifference, difference
 from rolecall.vocabulary.replacing import same_token
 
-_MOST_LISTED = 5
+_listed = partial(listed, most=5)
+
+
+class VocabularyDifference(NamedTuple):
+    """Tokens by ID, as the tokenizer's file spells them. Where IDs have `moved`, none counts as renamed."""
+
+    added: Mapping[int, str]
+    renamed: Mapping[int, tuple[str, str]]
+    removed: Mapping[int, str]
+    moved: int
+
+
+def difference(before: Template, after: Template) -> VocabularyDifference:
+    if before.snapshot.hash == after.snapshot.hash:
+        return VocabularyDifference({}, {}, {}, 0)
+    old, new = (side.vocabulary.tokenizer.get_vocab() for side in (before, after))
+    moved = sum(new.get(text, token_id) != token_id for text, token_id in old.items())
+    gone = dict(sorted((old[text], text) for text in old.keys() - new.keys()))
+    come = dict(sorted((new[text], text) for text in new.keys() - old.keys()))
+    renamed = {} if moved else {i: (text, come[i]) for i, text in gone.items() if i in come}
+    added, removed = ({i: text for i, text in side.items() if i not in renamed} for side in (come, gone))
+    return VocabularyDifference(added, renamed, removed, moved)
 
 
 def notes(before: Template, after: Template, rows: int | None = None) -> tuple[str, ...]:
@@ -67,13 +89,8 @@ def _training(found: VocabularyDifference) -> Iterator[str]:
 
 def _eos(before: Template, after: Template) -> Iterator[str]:
     old, new = (side.special_tokens.get("eos_token") for side in (before, after))
-    is_same_vocabulary = before.vocabulary.size == after.vocabulary.size
-    if (
-        not new
-        or old == new
-        or after.eos_id is None
-        or (is_same_vocabulary and before.eos_id == after.eos_id)
-    ):
+    is_renamed = before.vocabulary.size == after.vocabulary.size and before.eos_id == after.eos_id
+    if not new or old == new or after.eos_id is None or is_renamed:
         return
     now = f"EOS is now {quoted(new)} ({after.eos_id})" + (f", and was {quoted(old)}." if old else ".")
     if any(before.vocabulary.text(stop) == new for stop in before.stop_ids):
@@ -123,7 +140,3 @@ def _places(text: str, template: Template) -> Iterator[str]:
 
 def _tokens(count: int, kind: str = "") -> str:
     return counted(count, f"{kind}token")
-
-
-def _listed(values: Sequence[str]) -> str:
-    return listed(values, _MOST_LISTED)

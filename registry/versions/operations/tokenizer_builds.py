@@ -13,9 +13,9 @@ from functools import partial
 from typing import Any
 
 from registry.base import render_throttle
-from rolecall import limits, vocabulary
+from rolecall import limits, loading, vocabulary
 from rolecall.errors import LoadError
-from rolecall.formats import loaders, reading
+from rolecall.formats import loaders
 from rolecall.formats.model_files import GGUF, ModelFiles
 from rolecall.io import processes
 from rolecall.render import isolation
@@ -32,7 +32,7 @@ _slots = threading.Semaphore(2)
 
 
 def read(files: ModelFiles, loader: Loader | None = None) -> Template:
-    return _built(partial(reading.read, files, loader), needs_transformers=GGUF not in files.files)
+    return _built(partial(loading.read_files, files, loader), needs_transformers=GGUF not in files.files)
 
 
 def edit(template: Template, changes: Mapping[str, Any]) -> Template:

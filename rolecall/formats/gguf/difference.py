@@ -1,12 +1,12 @@
 """A model against its GGUF: a comparison without what only the file format changes."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from rolecall import vocabulary
 from rolecall.comparison import Comparison, wording
-from rolecall.formats.gguf import conversion
-from rolecall.formats.gguf.header import opened, parse
+from rolecall.formats.gguf import conversion, header
 from rolecall.formats.gguf.tokens import Tokens
 from rolecall.template import Template
 
@@ -25,8 +25,7 @@ class Conversion(NamedTuple):
 
 
 def explain(original: Template, path: Path, converted: Template, comparison: Comparison) -> Conversion:
-    with opened(path) as file:
-        tokens = Tokens(parse(file, path.name))
+    tokens = Tokens(header.read(path))
     lost = [*_lost_sources(original, converted, comparison), *conversion.losses(original, tokens, converted)]
     notes = [*conversion.notes(original, tokens), *[_NFC] * _drops_nfc(original, converted)]
     fields = tuple(field for field in comparison.fields if field.name not in _EXPLAINED)
@@ -46,19 +45,17 @@ def explain(original: Template, path: Path, converted: Template, comparison: Com
     return Conversion(comparison.model_copy(update=update), tuple(lost), tuple(notes))
 
 
-def _lost_sources(original: Template, converted: Template, comparison: Comparison) -> list[str]:
+def _lost_sources(original: Template, converted: Template, comparison: Comparison) -> Iterator[str]:
     if original.sources and not converted.sources:
-        return ["Template: the GGUF has none, so llama-server falls back on ChatML."]
-    lost = []
-    if missing := [
-        name for name in original.sources if conversion.stored_name(name) not in converted.sources
-    ]:
-        lost.append(f"Template: the GGUF lacks these named sources: {', '.join(missing)}.")
+        yield "Template: the GGUF has none, so llama-server falls back on ChatML."
+        return
+    missing = [name for name in original.sources if conversion.stored_name(name) not in converted.sources]
+    if missing:
+        yield f"Template: the GGUF lacks these named sources: {', '.join(missing)}."
     if any(group.kind != "ids" for group in comparison.groups):
         has_bos = converted.source.endswith(original.source) and converted.source != original.source
         cause = "`add_bos_token` adds a BOS that the original does not write"
-        lost.append(f"Template: {cause if has_bos else 'the GGUF renders other text'}.")
-    return lost
+        yield f"Template: {cause if has_bos else 'the GGUF renders other text'}."
 
 
 def _drops_nfc(original: Template, converted: Template) -> bool:

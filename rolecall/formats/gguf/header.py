@@ -122,7 +122,18 @@ def parse(file: BinaryIO, name: str) -> Header:
         start, cursor.place = cursor.position, f"key {index + 1} of {count}"
         key = _key(cursor, values)
         values[key], spans[key] = cursor.value(cursor.number(4)), (start, cursor.position)
-    return _first_shard(Header(name, values, spans, tensors, cursor.position))
+    header = Header(name, values, spans, tensors, cursor.position)
+    if number := header.get("split.no", int):
+        raise LoadError(
+            f"{name} is part {number + 1} of a split GGUF. "
+            "Only the first part, with 00001 in its name, holds the tokenizer and the template."
+        )
+    return header
+
+
+def read(path: Path) -> Header:
+    with opened(path) as file:
+        return parse(file, path.name)
 
 
 def parse_bytes(data: bytes, name: str) -> Header:
@@ -162,12 +173,3 @@ def _key(cursor: Cursor, known: Mapping[str, Any]) -> str:
     if key in known:
         raise cursor.damaged(f"it has {cursor.place} twice")
     return key
-
-
-def _first_shard(header: Header) -> Header:
-    if number := header.get("split.no", int):
-        raise LoadError(
-            f"{header.name} is part {number + 1} of a split GGUF. "
-            "Only the first part, with 00001 in its name, holds the tokenizer and the template."
-        )
-    return header

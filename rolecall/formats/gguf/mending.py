@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rolecall.errors import ExportError, LossyExportError
-from rolecall.formats.gguf import conversion, proof, reading, stops, writing
+from rolecall.formats import gguf
+from rolecall.formats.gguf import TEMPLATE, conversion, proof, stops, writing
 from rolecall.formats.gguf.header import Header, opened, parse
 from rolecall.formats.gguf.plan import Plan
-from rolecall.formats.gguf.reading import TEMPLATE
 from rolecall.formats.gguf.tokens import PREFIX, Tokens
 from rolecall.template import Template, parser_names
 from rolecall.template.provenance import Provenance
@@ -62,9 +62,8 @@ def _ids(plan: Plan, tokens: Tokens) -> _Keys:
 
 def _types(template: Template, tokens: Tokens) -> _Keys:
     right = conversion.right_types(template, tokens)
-    return (
-        {f"{PREFIX}token_type": [right.get(i, kind) for i, kind in enumerate(tokens.types)]} if right else {}
-    )
+    types = [right.get(i, kind) for i, kind in enumerate(tokens.types)]
+    return {f"{PREFIX}token_type": types} if right else {}
 
 
 def _with(header: Header, keys: Mapping[str, writing.Value | None]) -> Header:
@@ -74,7 +73,7 @@ def _with(header: Header, keys: Mapping[str, writing.Value | None]) -> Header:
 
 
 def _outcome(plan: Plan, before: Tokens, after: Tokens, out_path: Path) -> Mended:
-    converted = reading.read(after, Provenance())
+    converted = gguf.read(after, Provenance())
     proved = proof.prove(plan, converted.snapshot)
     splitting = conversion.other_splitting(plan.template, after, converted)
     notes = ["A GGUF cannot hold stop strings or the server's options, so start it with this command."]
@@ -94,8 +93,8 @@ def _outcome(plan: Plan, before: Tokens, after: Tokens, out_path: Path) -> Mende
 
 
 def _changes(template: Template, before: Tokens, after: Tokens) -> Iterator[str]:
-    old, new = ({k: v for k, v in t.header.values.items() if k.startswith(TEMPLATE)} for t in (before, after))
-    if old.get(TEMPLATE) != new.get(TEMPLATE) or _named(old) != _named(new):
+    old, new = ({key: t.header.values[key] for key in gguf.template_keys(t)} for t in (before, after))
+    if old != new:
         yield "The template is replaced." if old else "The template is added."
     if retyped := conversion.right_types(template, before):
         yield f"The token type is corrected for {proof.tokens_named(template, retyped)}."
@@ -107,7 +106,3 @@ def _changes(template: Template, before: Tokens, after: Tokens) -> Iterator[str]
     for key, was, now in (("bos", before.adds_bos, after.adds_bos), ("eos", before.adds_eos, after.adds_eos)):
         if was != now:
             yield f"`add_{key}_token` is now {str(now).lower()}."
-
-
-def _named(values: Mapping[str, object]) -> dict[str, object]:
-    return {key: value for key, value in values.items() if key.startswith(f"{TEMPLATE}.")}

@@ -7,9 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from rolecall.errors import ExportError, LimitError, TemplateError
-from rolecall.formats.gguf import served, stops
+from rolecall.formats.gguf import sources, stops
 from rolecall.probes import PROBES
 from rolecall.template import Template
+
+_ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | str.maketrans(
+    {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+)
 
 
 def named_ids(template: Template) -> dict[str, int]:
@@ -22,7 +26,7 @@ def named_ids(template: Template) -> dict[str, int]:
 class Plan:
     def __init__(self, template: Template) -> None:
         template.compile()
-        self.template, self.source = template, served.one_source(template)
+        self.template, self.source = template, sources.one_source(template)
         self.expected = self.prompts(template)
         if not self.expected:
             raise ExportError("This template renders none of the probes, so its export cannot be proved.")
@@ -92,14 +96,14 @@ class Plan:
     def variables(self) -> dict[str, Any]:
         """The server turns thinking on unless told, so it is told where leaving it undefined means off."""
         own = dict(self.template.variables)
-        if "enable_thinking" in own or "enable_thinking" not in served.names_read(self.source):
+        if "enable_thinking" in own or "enable_thinking" not in sources.names_read(self.source):
             return own
         on, off = (self.template.replace(variables=own | {"enable_thinking": b}) for b in (True, False))
         is_off = self.prompts(on) != self.expected and self.prompts(off) == self.expected
         return dict(off.variables) if is_off else own
 
     def written(self, source: str) -> str:
-        return served.with_variables(self.template, source, self.special_tokens)
+        return sources.with_variables(self.template, source, self.special_tokens)
 
     def command(self, weights: str, name: str, template_file: str = "") -> str:
         """Without a template file, the GGUF is one that holds the template and the keys."""
@@ -116,9 +120,4 @@ class Plan:
             yield "--reasoning-format", reasoning
         for text, token_id in self.stop_strings.items():
             if token_id is None:
-                yield "--reverse-prompt", "".join(map(_escaped, text))
-
-
-def _escaped(character: str) -> str:
-    names = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
-    return names.get(character) or (f"\\x{ord(character):02x}" if character < " " else character)
+                yield "--reverse-prompt", text.translate(_ESCAPES)

@@ -8,7 +8,7 @@ from functools import partial
 from rolecall.checks.findings import quoted
 from rolecall.conversation import Conversation
 from rolecall.formats import serving
-from rolecall.formats.gguf import pipeline, served, stops
+from rolecall.formats.gguf import pipeline, sources, stops
 from rolecall.formats.gguf.plan import Plan
 from rolecall.formats.proof import Proof, encoding_of
 from rolecall.io.alignment import trimmed
@@ -63,7 +63,7 @@ def tokens_named(template: Template, ids: Iterable[int]) -> str:
 
 
 def _server(plan: Plan, tokenizer: Snapshot) -> Template:
-    dates = dict(zip(served.DATES, (f"{NOW:%d %b %Y}", f"{NOW:%b %d %Y}"), strict=True))
+    dates = dict(zip(sources.DATES, (f"{NOW:%d %b %Y}", f"{NOW:%b %d %Y}"), strict=True))
     return dataclasses.replace(
         plan.template,
         sources={"default": plan.written(plan.source)},
@@ -148,7 +148,9 @@ def _notes(plan: Plan, rewritten: list[str], causes: str) -> Iterator[str]:
         yield "A request's own `stop` replaces the stop strings of the command, so it must repeat them."
     if template.vocabulary.leading_ids and not plan.adds_bos:
         yield "`add_bos_token` is off, as this version does not always write BOS. Raw completions get none."
-    for name in sorted(served.names_read(plan.source).intersection(served.DATES) - template.variables.keys()):
+    for name in sorted(
+        sources.names_read(plan.source).intersection(sources.DATES) - template.variables.keys()
+    ):
         yield f"The source unsets `{name}`, which the server fills with today's date. Requests cannot set it."
     if others := [quoted(name) for name in template.sources if name not in ("default", "tool_use")]:
         yield f"A request to llama-server cannot choose the sources {listed(others)}."

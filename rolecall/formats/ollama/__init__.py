@@ -8,7 +8,7 @@ from pathlib import Path
 from rolecall.errors import ExportError
 from rolecall.formats.export import Export, Target
 from rolecall.formats.ollama import built_ins, modelfile, weights
-from rolecall.formats.ollama.plan import Plan, go_template, plan_of, renderer
+from rolecall.formats.ollama.plan import Plan, plan_of
 from rolecall.formats.ollama.proof import prove, sought_losses
 from rolecall.probes import PROBES
 from rolecall.render.sources import only_by_name
@@ -16,34 +16,19 @@ from rolecall.requests.ollama import THINKING_SWITCH, drops_old_reasoning
 from rolecall.template import Template
 
 _NAME = re.compile(r"(\w[\w.:-]*/){0,2}\w[\w.-]{0,79}(:\w[\w.-]{0,79})?", re.ASCII)
-_FOR_EVERY_TEMPLATE = (
-    "Whatever the template, Ollama joins adjacent messages of one role with a blank line, takes no content "
-    "parts on `/api/chat`, and drops the oldest turns that do not fit its context.",
-    "A reply is asked for unless the last message is the assistant's. That one is closed, not continued.",
-)
 
 
 def export(template: Template, target: Target, gguf: Path | None = None) -> Export:
     """`gguf` is the weights as a file here, whose header is read. `target.weights` is only ever text."""
     _require_exportable(template, target)
     plan = plan_of(template, weights.read(template, gguf) if gguf else weights.assumed(template, target))
-    stops, lost_stops = weights.stops(template, plan.weights)
-    proof = prove(plan, renderer(template))
+    stops = list(filter(modelfile.can_hold, weights.stop_strings(template)))
+    proof = prove(plan)
     return Export(
-        files={"Modelfile": modelfile.text_of(_instructions(template, plan, stops)).encode()},
+        files={"Modelfile": "".join(_lines(plan, stops)).encode()},
         command=shlex.join(["ollama", "create", target.name, "-f", "Modelfile"]),
-        losses=(
-            *built_ins.losses(template, plan),
-            *proof.losses,
-            *sought_losses(template, plan),
-            *lost_stops,
-        ),
-        notes=(
-            *plan.weights.notes,
-            *built_ins.notes(template, plan),
-            *_notes(template, target, plan, stops),
-            *_FOR_EVERY_TEMPLATE,
-        ),
+        losses=(*built_ins.losses(plan), *proof.losses, *weights.lost_stops(template, plan.weights)),
+        notes=(*plan.weights.notes, *built_ins.notes(plan), *_notes(plan, target, stops)),
         proved=len(proof.matched),
     )
 
@@ -58,8 +43,8 @@ def writes(template: Template, adds_bos: bool, go: str, system: str) -> bool:
         plan = plan_of(template, weights.Weights("", bos))
     except ExportError:
         return False
-    is_written = (go, system) == (go_template(template, plan), plan.default_system)
-    return is_written and not any(sought_losses(template, plan))
+    is_written = (go, system) == (plan.go_template(), plan.default_system)
+    return is_written and not any(sought_losses(plan))
 
 
 def _require_exportable(template: Template, target: Target) -> None:
@@ -71,17 +56,18 @@ def _require_exportable(template: Template, target: Target) -> None:
     template.compile()
 
 
-def _instructions(template: Template, plan: Plan, stops: list[str]) -> Iterator[tuple[str, str]]:
-    yield "FROM", plan.weights.path
-    yield "TEMPLATE", go_template(template, plan)
+def _lines(plan: Plan, stops: list[str]) -> Iterator[str]:
+    yield modelfile.line("FROM", plan.weights.path)
+    yield modelfile.line("TEMPLATE", plan.go_template())
     if plan.default_system:
-        yield "SYSTEM", plan.default_system
-    yield from (("PARAMETER stop", text) for text in stops)
-    if parser := built_ins.parser(template, plan):
-        yield "PARSER", parser
+        yield modelfile.line("SYSTEM", plan.default_system)
+    yield from (modelfile.line("PARAMETER stop", text) for text in stops)
+    if parser := built_ins.parser(plan):
+        yield modelfile.line("PARSER", parser)
 
 
-def _notes(template: Template, target: Target, plan: Plan, stops: list[str]) -> Iterator[str]:
+def _notes(plan: Plan, target: Target, stops: list[str]) -> Iterator[str]:
+    template = plan.template
     if stops:
         yield "Stops are text, so they also match where spelled out. A request's own `stop` replaces them."
     else:
@@ -104,3 +90,10 @@ def _notes(template: Template, target: Target, plan: Plan, stops: list[str]) -> 
         yield f"The default variables are written into the template: {', '.join(template.variables)}."
     if others := only_by_name(template.sources):
         yield f"A request cannot choose a named source, so these are left out: {', '.join(others)}."
+    yield (
+        "Whatever the template, Ollama joins adjacent messages of one role with a blank line, takes no "
+        "content parts on `/api/chat`, and drops the oldest turns that do not fit its context."
+    )
+    yield (
+        "A reply is asked for unless the last message is the assistant's. That one is closed, not continued."
+    )

@@ -16,10 +16,10 @@ _HARMONY_ARCHITECTURES = ("gptoss", "gpt-oss")
 _HARMONY_TAGS = ("<|start|>", "<|end|>")
 
 
-def parser(template: Template, plan: Plan) -> str:
+def parser(plan: Plan) -> str:
     """The name for PARSER. Empty where Ollama picks a parser itself, which any name would displace."""
     is_picked = plan.weights.architecture in _FORCED_RENDERERS or _picks_harmony(plan)
-    return _recorded(template) or ("" if is_picked else KEEPS_TEMPLATE)
+    return _recorded(plan.template) or ("" if is_picked else KEEPS_TEMPLATE)
 
 
 def suits(name: str, template: Template, architecture: str) -> bool:
@@ -28,22 +28,22 @@ def suits(name: str, template: Template, architecture: str) -> bool:
     return is_picked or name in ("", KEEPS_TEMPLATE, "passthrough", _recorded(template))
 
 
-def losses(template: Template, plan: Plan) -> Iterator[str]:
+def losses(plan: Plan) -> Iterator[str]:
     if (architecture := plan.weights.architecture) in _FORCED_RENDERERS:
         yield (
             f"The template: Ollama gives weights of the architecture `{architecture}` its built-in renderer, "
             "whatever a Modelfile says, and never runs this one. Serve them with llama.cpp."
         )
-    is_harmony = _recorded(template) == "harmony" if _recorded(template) else _picks_harmony(plan)
+    is_harmony = name == "harmony" if (name := _recorded(plan.template)) else _picks_harmony(plan)
     if is_harmony and plan.program.takes_tools:
         yield "Tool names: Ollama's Harmony parser makes identifiers of them, such as `a_b` of `a-b`."
 
 
-def notes(template: Template, plan: Plan) -> Iterator[str]:
+def notes(plan: Plan) -> Iterator[str]:
     if not plan.weights.architecture:
         names = ", ".join(f"`{name}`" for name in _FORCED_RENDERERS)
         yield f"This assumes weights of none of the architectures whose template Ollama ignores: {names}."
-    if (name := parser(template, plan)) == KEEPS_TEMPLATE:
+    if (name := parser(plan)) == KEEPS_TEMPLATE:
         yield "Keep the PARSER line: without one, Ollama 0.30 and later may run the GGUF's own Jinja instead."
     elif not name and not plan.weights.architecture:
         yield (

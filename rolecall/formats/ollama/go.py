@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from rolecall.formats.ollama import go_text
 from rolecall.formats.ollama.choices import AFTER, Choice, If, leaves, without_common_end
-from rolecall.formats.ollama.go_text import quoted
+from rolecall.formats.ollama.go_text import block, quoted
 from rolecall.formats.ollama.parts import EachTool, Json, Parts, Style, Text, Value
 from rolecall.formats.ollama.program import CALL, END, OTHER, START, Program, Slot, Step
 
@@ -33,18 +33,12 @@ _FACTS = {
     "calls": "$m.ToolCalls",
     "replied": 'and $messages (eq (index $messages (len (slice $messages 1))).Role "assistant")',
 }
+_EACH_MESSAGE = "range $i, $m := $messages"
 _SYSTEM = (
     *('$system := ""', "$hasSystem := false", 'if and $messages (eq (index $messages 0).Role "system")'),
     *("$system = (index $messages 0).Content", "$hasSystem = true", "$messages = slice $messages 1", "end"),
 )
-_LAST_USER = (
-    "$lastUser := -1",
-    "range $i, $m := $messages",
-    'if eq $m.Role "user"',
-    "$lastUser = $i",
-    "end",
-    "end",
-)
+_LAST_USER = ("$lastUser := -1", *block(_EACH_MESSAGE, *block('if eq $m.Role "user"', "$lastUser = $i")))
 
 
 def source_of(program: Program) -> str:
@@ -68,7 +62,7 @@ class _Writer:
 
     def actions(self) -> list[str]:
         program = self._program
-        body = [*self._choice(program.opening), "range $i, $m := $messages", *self._roles(), "end"]
+        body = [*self._choice(program.opening), *block(_EACH_MESSAGE, *self._roles())]
         body += self._choice(program.steps[END].choice)
         if any(fact.startswith(AFTER) for fact in self._facts):
             body.insert(0, f"$after := {quoted(START)}")
@@ -76,7 +70,7 @@ class _Writer:
             body = [action for action in body if not action.startswith("$after = ")]
         start = ["$messages := .Messages", *(_SYSTEM if program.takes_system else ())]
         start += _LAST_USER if self._facts & {"query", "answering"} else ()
-        defined = ([f"define {quoted(name)}", *lines, "end"] for name, lines in self._defined.items())
+        defined = (block(f"define {quoted(name)}", *lines) for name, lines in self._defined.items())
         return [*start, *body, *itertools.chain(*defined)]
 
     def _roles(self) -> Iterator[str]:
@@ -99,14 +93,14 @@ class _Writer:
     def _reply(self) -> Iterator[str]:
         splits, reasoning = self._program.splits, self._step(Slot("assistant", "reasoning"))
         if reasoning or splits:
-            yield from ("$thinking := $m.Thinking", *(splits.splitting() if splits else ()))
-        yield from _within("if $thinking", reasoning)
+            yield from ("$thinking := $m.Thinking", *(go_text.splitting(splits) if splits else ()))
+        yield from block("if $thinking", *reasoning)
         content = self._step(Slot("assistant", "content"))
         if not self._program.order.call:
             yield from content
             return
-        yield from _within("if or $content (not $m.ToolCalls)", content)
-        yield from _within("range $call := $m.ToolCalls", list(self._message(CALL)))
+        yield from block("if or $content (not $m.ToolCalls)", *content)
+        yield from block("range $call := $m.ToolCalls", *self._message(CALL))
 
     def _step(self, slot: Slot) -> list[str]:
         choice, closing = self._program.steps.get(slot, Step(None))
@@ -144,7 +138,7 @@ class _Writer:
         match value:
             case EachTool(style, separator, bare):
                 each = self._json(style, "$tool.Function" if bare else "$tool")
-                return [f"range $n, $tool := {given}", "if $n", quoted(separator), "end", each, "end"]
+                return block(f"range $n, $tool := {given}", *block("if $n", quoted(separator)), each)
             case Json("arguments", style):
                 return [f"if {given}", self._json(style, given), "else", '"{}"', "end"]
             case Json(_, style):
@@ -161,10 +155,6 @@ class _Writer:
         name = _json_name(style)
         self._defined[name] = go_text.restyling(style)
         return f"template {quoted(name)} (json {given})"
-
-
-def _within(opening: str, actions: list[str]) -> list[str]:
-    return [opening, *actions, "end"] if actions else []
 
 
 def _named(owner: str) -> str:

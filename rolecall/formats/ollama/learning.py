@@ -16,12 +16,6 @@ _USUAL_ROLES = ("system", "user", "assistant", "tool")
 _MOST_ROLES = 12  # Samples grow with the square of the roles.
 
 
-class _Trace(NamedTuple):
-    sample: Sample
-    places: list[Place]
-    parts: list[Parts | None]
-
-
 class _Written(NamedTuple):
     """`last` is the slot that wrote before this one, or at the start, the facts of the whole conversation."""
 
@@ -34,9 +28,11 @@ def learn(render: Render, roles: Sequence[str], always_system: bool = False) -> 
     """With `always_system`, Ollama supplies a system prompt to every conversation that has none."""
     roles = list(dict.fromkeys([*_USUAL_ROLES, *filter(str.islower, roles)]))[:_MOST_ROLES]
     order = _order(render)
-    traced = (_trace(render, sample, roles, order) for sample in samples_for(render, roles, always_system))
-    traces = [trace for trace in traced if trace]
-    written = [each for trace in traces for each in _written(trace)]
+    written = [
+        each
+        for sample in samples_for(render, roles, always_system)
+        for each in _trace(render, sample, roles, order)
+    ]
     if not any(each.parts for each in written if each.place.slot.owner == "user"):
         raise ExportError(
             "Ollama cannot express this template: it does not write each message once, as given."
@@ -47,7 +43,7 @@ def learn(render: Render, roles: Sequence[str], always_system: bool = False) -> 
         order=order,
         opening=fitted([(last, parts) for last, parts in shared.items() if isinstance(last, frozenset)]),
         steps=_steps(written, shared),
-        takes_system=any(trace.sample.system for trace in traces),
+        takes_system=any(each.place.values.get("system") for each in written),
         takes_tools=any(_writes_tools(each.parts) for each in written),
         splits=tags.split_at(render),
     )
@@ -91,20 +87,17 @@ def _order(render: Render) -> Order:
     return Order(() if is_ignored else call, result)
 
 
-def _trace(render: Render, sample: Sample, roles: Sequence[str], order: Order) -> _Trace | None:
+def _trace(render: Render, sample: Sample, roles: Sequence[str], order: Order) -> Iterator[_Written]:
+    """What each place of a sample wrote. Nothing if the template refuses it, or Go could not write it."""
     if not order.call:  # Such a reply is written even with no content, and only a mark shows where.
         sample = sample._replace(messages=[says._replace(content=True) for says in sample.messages])
     conversation, padded = sample.conversation(), sample.conversation(padded=True)
     places, prompt = list(places_in(conversation, roles, order)), render(conversation)
     if prompt is None or (found := reading.found_in(prompt, places)) is None:
-        return None
+        return
     found = reading.with_stripping(prompt, found, render(padded) or "", list(places_in(padded, roles, order)))
-    return _Trace(sample, places, reading.written(prompt, found, places))
-
-
-def _written(trace: _Trace) -> Iterator[_Written]:
-    last: Slot | Facts = trace.places[-1].facts - {"replied"}
-    for place, parts in zip(trace.places, trace.parts, strict=True):
+    last: Slot | Facts = places[-1].facts - {"replied"}
+    for place, parts in zip(places, reading.written(prompt, found, places), strict=True):
         yield _Written(place, last, parts)
         last = last if parts is None else place.slot
 

@@ -1,7 +1,6 @@
 """A Modelfile, whose values have no escapes."""
 
 import re
-from collections.abc import Iterable
 
 from rolecall.errors import ExportError
 from rolecall.io.text import visible
@@ -12,11 +11,8 @@ def can_hold(value: str) -> bool:
     return re.sub("[\t\r\n]", "", value).isprintable() and not re.search('"""[ \t]*[\r\n]', value)
 
 
-def text_of(lines: Iterable[tuple[str, str]]) -> str:
-    return "".join(f"{instruction} {_quoted(instruction, value)}\n" for instruction, value in lines)
-
-
-def _quoted(instruction: str, value: str) -> str:
+def line(instruction: str, value: str) -> str:
     if not can_hold(value):
         raise ExportError(f"A Modelfile cannot hold `{visible(value[:80])}` as its {instruction}.")
-    return f'"""{value}"""' if re.search('["\r\n]', value) else f'"{value}"'
+    quotes = '"""' if re.search('["\r\n]', value) else '"'
+    return f"{instruction} {quotes}{value}{quotes}\n"

@@ -8,7 +8,6 @@ from rolecall.conversation import Conversation
 from rolecall.formats.ollama import go, modelfile, tags
 from rolecall.formats.ollama.learning import learn
 from rolecall.formats.ollama.program import Program
-from rolecall.formats.ollama.samples import Render
 from rolecall.formats.ollama.weights import Weights
 from rolecall.formats.proof import text_of
 from rolecall.probes import PROBES
@@ -18,9 +17,14 @@ from rolecall.template import Template
 
 @dataclass(frozen=True)
 class Plan:
+    template: Template
     program: Program
     default_system: str
     weights: Weights
+
+    def wanted(self, conversation: Conversation) -> str | None:
+        """The template's own prompt. None if it refuses."""
+        return text_of(self.template, conversation)
 
     def rendered(self, conversation: Conversation) -> str | None:
         """What Ollama renders for a conversation as it received it. None if it refuses."""
@@ -31,28 +35,22 @@ class Plan:
         text = self.rendered(conversation)
         return None if text is None else self.weights.before + text + self.weights.after
 
+    def go_template(self) -> str:
+        return go.source_of(self.program) + tags.declared(self.wanted, self.program.takes_tools)
+
 
 def plan_of(template: Template, weights: Weights) -> Plan:
-    render, default = renderer(template), _default_system(template)
-
     def without_bos(conversation: Conversation) -> str | None:
-        text = render(conversation)
+        text = text_of(template, conversation)
         return text and text.removeprefix(weights.before)
 
-    return Plan(learn(without_bos, template.roles, always_system=bool(default)), default, weights)
-
-
-def go_template(template: Template, plan: Plan) -> str:
-    return go.source_of(plan.program) + tags.declared(renderer(template), plan.program.takes_tools)
-
-
-def renderer(template: Template) -> Render:
-    return partial(text_of, template)
+    default = _default_system(template)
+    return Plan(template, learn(without_bos, template.roles, always_system=bool(default)), default, weights)
 
 
 def _default_system(template: Template) -> str:
     """The text for SYSTEM, if a conversation without a system prompt is always as one with this."""
-    default, render = template.layout.default_system if template.layout else "", renderer(template)
+    default, render = template.layout.default_system if template.layout else "", partial(text_of, template)
     if not (default and modelfile.can_hold(default)):
         return ""
     probes = filter(None, map(received, PROBES.values()))

@@ -7,18 +7,16 @@ from typing import Any, NamedTuple
 from rolecall.conversation import Conversation
 from rolecall.formats.ollama.choices import AFTER, Choice, Facts, chosen, leaves
 from rolecall.formats.ollama.parts import Parts
-from rolecall.formats.ollama.reasoning import Tags
+from rolecall.formats.ollama.tags import Tags
 
 START, OTHER, CALL = "start", "any other role", "a call"
-CALL_FIELDS = ("id", "function", "arguments")
-RESULT_FIELDS = ("name", "tool_call_id", "content")
 
 
 class Order(NamedTuple):
     """The order in which a template writes the fields of a call, if it writes calls, and of a result."""
 
-    call: Sequence[str] = CALL_FIELDS
-    result: Sequence[str] = RESULT_FIELDS
+    call: Sequence[str] = ("id", "function", "arguments")
+    result: Sequence[str] = ("name", "tool_call_id", "content")
 
     def fields(self, owner: str) -> Sequence[str]:
         own = {CALL: self.call, "tool": self.result, "assistant": ("reasoning", "content")}

@@ -10,13 +10,12 @@ from os.path import commonprefix
 from rolecall.conversation import Conversation
 from rolecall.formats import sought
 from rolecall.formats.ollama.learning import samples_for
-from rolecall.formats.ollama.plan import Plan, renderer
-from rolecall.formats.ollama.samples import MARKS, OTHER_ROLE, USER, Render
+from rolecall.formats.ollama.plan import Plan
+from rolecall.formats.ollama.samples import MARKS, OTHER_ROLE, USER
 from rolecall.formats.proof import Proof, clock_losses, named, shown
 from rolecall.io.text import visible
 from rolecall.probes import PROBES
 from rolecall.requests.ollama import THINKING_SWITCH, received
-from rolecall.template import Template
 
 _SHOWN = 40
 _WITHOUT_THINKING = {
@@ -25,51 +24,43 @@ _WITHOUT_THINKING = {
 }
 
 
-def prove(plan: Plan, render: Render) -> Proof:
+def prove(plan: Plan) -> Proof:
     """Both get each probe as Ollama received it. A probe that the template refuses proves nothing."""
-    matched, differences = set(), defaultdict(list)
+    names = defaultdict(list)
     for name, probe in {**PROBES, **_WITHOUT_THINKING}.items():
-        if (conversation := received(probe)) and (wanted := render(conversation)) is not None:
-            if loss := _loss(plan, render, conversation, wanted):
-                differences[loss].append(name)
-            else:
-                matched.add(name)
-    losses = [f"{loss} ({named(names)})." for loss, names in differences.items()]
-    losses = losses or list(itertools.islice(_beyond_the_probes(plan, render), 1))
-    return Proof([name for name in PROBES if name in matched], (*losses, *_unreachable(plan, render)))
+        if (conversation := received(probe)) and (loss := _loss(plan, conversation)) is not None:
+            names[loss].append(name)
+    matched = [name for name in names.pop("", ()) if name in PROBES]
+    losses = [f"{loss} ({named(each)})." for loss, each in names.items()]
+    losses = losses or list(itertools.islice(_beyond_the_probes(plan), 1))
+    return Proof(matched, (*losses, *_unreachable(plan), *sought_losses(plan)))
 
 
-def sought_losses(template: Template, plan: Plan) -> Iterator[str]:
-    render = renderer(template)
-    for text, chat in sought.lost(template, render, plan.prompt):
-        difference = _difference(render(chat) or "", plan.prompt(chat))
+def sought_losses(plan: Plan) -> Iterator[str]:
+    for text, chat in sought.lost(plan.template, plan.wanted, plan.prompt):
+        difference = _difference(plan.wanted(chat) or "", plan.prompt(chat))
         yield f"Messages that hold {shown(text, _SHOWN)}: {difference}."
 
 
-def _beyond_the_probes(plan: Plan, render: Render) -> Iterator[str]:
+def _beyond_the_probes(plan: Plan) -> Iterator[str]:
     """The samples have orders of roles that no probe has. Those that open with a question count."""
-    for sample in samples_for(render, plan.program.roles, always_system=False):
-        if USER not in sample.messages[:1]:
-            continue
-        conversation = sample.conversation()
-        if (wanted := render(conversation)) is not None and (
-            loss := _loss(plan, render, conversation, wanted)
-        ):
+    for sample in samples_for(plan.wanted, plan.program.roles, always_system=False):
+        if USER in sample.messages[:1] and (loss := _loss(plan, conversation := sample.conversation())):
             roles = ", ".join(message["role"] for message in conversation.messages)
             yield MARKS.sub("…", f"{loss} (with the roles {roles}).").replace(OTHER_ROLE, "narrator")
 
 
-def _loss(plan: Plan, render: Render, conversation: Conversation, wanted: str) -> str:
+def _loss(plan: Plan, conversation: Conversation) -> str | None:
+    """Empty if the prompts are the same, and None if the template refuses the conversation."""
+    if (wanted := plan.wanted(conversation)) is None:
+        return None
     if conversation.tools and not plan.program.takes_tools:
         # Ollama's refusal of tools that the template would ignore hides nothing from the model.
         bare = dataclasses.replace(conversation, tools=None)
-        conversation = bare if render(bare) == wanted else conversation
-    found = plan.prompt(conversation)
-    return (
-        ""
-        if found == wanted
-        else f"{_subject(conversation, plan, found is None)}: {_difference(wanted, found)}"
-    )
+        conversation = bare if plan.wanted(bare) == wanted else conversation
+    if (found := plan.prompt(conversation)) == wanted:
+        return ""
+    return f"{_subject(conversation, plan, found is None)}: {_difference(wanted, found)}"
 
 
 def _subject(conversation: Conversation, plan: Plan, is_refused: bool) -> str:
@@ -95,11 +86,11 @@ def _difference(wanted: str, found: str | None) -> str:
     return f"Ollama writes {theirs} where the template writes {ours}"
 
 
-def _unreachable(plan: Plan, render: Render) -> Iterator[str]:
+def _unreachable(plan: Plan) -> Iterator[str]:
     """What the template reads, and Ollama never gives to a Go template."""
-    yield from clock_losses(render)
+    yield from clock_losses(plan.wanted)
     documents = PROBES["documents"]
-    if render(documents) not in (None, render(dataclasses.replace(documents, documents=None))):
+    if plan.wanted(documents) not in (None, plan.wanted(dataclasses.replace(documents, documents=None))):
         yield "Documents: the template writes them, and Ollama takes none."
     texts = (*plan.program.texts(), plan.default_system)
     if unparsed := [token for token in plan.weights.unparsed if any(token in text for text in texts)]:

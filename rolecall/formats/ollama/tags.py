@@ -2,20 +2,35 @@
 
 import dataclasses
 import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from rolecall.formats.ollama.reasoning import Tags
 from rolecall.formats.ollama.samples import CALLING, MARKS, RESULT, THOUGHT, USER, Render, Sample
 
 _REASONING = re.compile(rf"([<\[][\w:]+[>\]])\s*{MARKS.pattern}\s*([<\[]/[\w:]+[>\]])\s*{MARKS.pattern}")
+
+
+class Tags(NamedTuple):
+    """Many clients send reasoning back in a reply's content, between these."""
+
+    opening: str
+    closing: str
+
+    def split(self, message: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The reply with the reasoning moved out of its content, unless it has some already."""
+        content = message["content"]
+        if message["role"] != "assistant" or message.get("reasoning") or self.closing not in content:
+            return message
+        before, *_, after = content.split(self.closing)
+        reasoning = before.split(self.opening)[-1].strip("\n")
+        return {**message, "reasoning": reasoning, "content": after.lstrip("\n")}
 
 
 def declared(render: Render, takes_tools: bool) -> str:
     """Go source that never runs, in the shapes that Ollama looks for."""
     shown = ""
     if reasoning := _reasoning(render):
-        shown += (
-            f"{{{{ range .Messages }}}}{reasoning.opening}{{{{ .Thinking }}}}{reasoning.closing}{{{{ end }}}}"
-        )
+        shown += "{{ range .Messages }}" + "{{ .Thinking }}".join(reasoning) + "{{ end }}"
     if takes_tools and (tag := _call_tag(render, reasoning.closing if reasoning else "\0")):
         shown += f"{{{{ if .ToolCalls }}}}{tag}{{{{ end }}}}"
     comment = "{{- /* Never written: Ollama finds here the tags that it looks for in a reply. */}}"

@@ -37,8 +37,7 @@ class Weights:
 
 
 def read(template: Template, path: Path) -> Weights:
-    with header.opened(path) as file:
-        tokens = Tokens(header.parse(file, path.name))
+    tokens = Tokens(header.read(path))
     before = tokens.special_tokens["bos_token"] if tokens.adds_bos else ""
     after = tokens.special_tokens["eos_token"] if tokens.adds_eos else ""
     notes = [f"{path.name} has Ollama add {_bos(before)}, and the template is written to fit."]
@@ -93,29 +92,21 @@ def hidden_tokens(template: Template, stop_ids: Collection[int]) -> tuple[str, .
     return tuple(text for each, (text, is_special) in added.items() if is_special and each not in stop_ids)
 
 
-def stops(template: Template, weights: Weights) -> tuple[list[str], list[str]]:
-    """The stop strings to write, and the losses. Before 0.30, they match control tokens' text too."""
-    texts = [
-        template.vocabulary.text(each) or "" for each in template.stop_ids if each in template.control_ids
-    ]
-    texts = list(dict.fromkeys(filter(None, [*texts, *template.stop_strings])))
-    losses = [
-        f"A Modelfile cannot hold the stop `{text!a}`." for text in texts if not modelfile.can_hold(text)
-    ]
-    losses += [
-        f"From Ollama 0.30, replies do not end at `{visible(text)}`: a control token ends one only if the "
-        f"GGUF says so. {_MEND}"
-        for text in texts
-        if any(token in text for token in weights.hidden)
-    ]
-    return list(filter(modelfile.can_hold, texts)), [
-        *losses,
-        *_ordinary_stops(template, weights),
-        *_extra_stops(template, weights),
-    ]
+def stop_strings(template: Template) -> list[str]:
+    """Before 0.30, they match control tokens' text too."""
+    tokens = [template.vocabulary.text(each) for each in template.stop_ids if each in template.control_ids]
+    return list(dict.fromkeys(filter(None, [*tokens, *template.stop_strings])))
 
 
-def _ordinary_stops(template: Template, weights: Weights) -> Iterator[str]:
+def lost_stops(template: Template, weights: Weights) -> Iterator[str]:
+    for stop in stop_strings(template):
+        if not modelfile.can_hold(stop):
+            yield f"A Modelfile cannot hold the stop `{stop!a}`."
+        if any(token in stop for token in weights.hidden):
+            yield (
+                f"From Ollama 0.30, replies do not end at `{visible(stop)}`: a control token ends one "
+                f"only if the GGUF says so. {_MEND}"
+            )
     for token_id in template.stop_ids:
         text = template.vocabulary.text(token_id)
         if text is not None and token_id not in template.control_ids and token_id not in weights.stop_ids:
@@ -123,9 +114,6 @@ def _ordinary_stops(template: Template, weights: Weights) -> Iterator[str]:
                 f"Replies do not end at the stop ID {token_id} (`{visible(text)}`). Ollama takes only stop "
                 "strings, and this is ordinary text, which would also match inside other tokens."
             )
-
-
-def _extra_stops(template: Template, weights: Weights) -> Iterator[str]:
     plan = Plan(template)
     accepted = {*plan.wanted, *proof.harmless_stops(plan)}
     if extra := [each for each in weights.stop_ids if each not in accepted]:
@@ -136,12 +124,8 @@ def _extra_stops(template: Template, weights: Weights) -> Iterator[str]:
 
 def _converted_type(template: Template) -> str:
     """The model's type, spelled as a GGUF's architecture wherever Ollama looks at that."""
-    kind = model_settings.values(template.model_settings, model_settings.CONFIG).get("model_type")
-    return (
-        re.sub("(_unified)?(_text)?$", "", kind).replace("gpt_oss", "gpt-oss")
-        if isinstance(kind, str)
-        else ""
-    )
+    kind = model_settings.model_type(template.model_settings)
+    return re.sub("(_unified)?(_text)?$", "", kind).replace("gpt_oss", "gpt-oss")
 
 
 def _unparsed(template: Template, tokens: Tokens) -> tuple[str, ...]:

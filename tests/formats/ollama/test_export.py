@@ -10,7 +10,8 @@ from rolecall.errors import ExportError
 from rolecall.formats import llama_cpp
 from rolecall.formats.export import Target
 from rolecall.formats.ollama import export, weights
-from rolecall.formats.ollama.plan import plan_of, renderer
+from rolecall.formats.ollama.plan import plan_of
+from rolecall.formats.proof import text_of
 from rolecall.layout import PRESETS
 from rolecall.probes import PROBES, RESULTS
 from rolecall.requests.ollama import received
@@ -169,7 +170,7 @@ def test_a_model_with_no_template_is_refused(gpt2):
 def test_a_lossless_export_holds_on_chats_that_it_never_saw(model):
     template, choose = loaded(model), random.Random(0)
     assert export(template, Target()).losses == ()
-    plan, render = plan_of(template, weights.assumed(template, Target())), renderer(template)
+    plan = plan_of(template, weights.assumed(template, Target()))
     known = [each for probe in PROBES.values() if received(probe) for each in probe.messages]
     compared = 0
     for _ in range(300):
@@ -180,7 +181,7 @@ def test_a_lossless_export_holds_on_chats_that_it_never_saw(model):
                 messages += RESULTS[: choose.randrange(1, 3)]
         tools = PROBES["tools"].tools if plan.program.takes_tools and choose.random() < 0.5 else None
         conversation = received(Conversation(messages, tools))
-        if (wanted := render(conversation)) is not None:
+        if (wanted := text_of(template, conversation)) is not None:
             assert plan.prompt(conversation) == wanted
             compared += 1
     assert compared > 50

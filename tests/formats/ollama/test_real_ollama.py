@@ -10,7 +10,8 @@ import pytest
 from rolecall import Conversation
 from rolecall.formats.export import Target
 from rolecall.formats.ollama import built_ins, export, weights
-from rolecall.formats.ollama.plan import plan_of, renderer
+from rolecall.formats.ollama.plan import plan_of
+from rolecall.formats.proof import text_of
 from rolecall.probes import PROBES
 from rolecall.requests.ollama import drops_old_reasoning, received, without_old_reasoning
 from rolecall.template import parser_names
@@ -93,7 +94,7 @@ def test_ollama_renders_what_the_model_of_it_does_and_so_what_the_template_does(
     template = loaded(model)
     found = assert_the_model_agrees(create(template), template, tiny_gguf)
     for name, text in found.items():
-        wanted = text is not None and renderer(template)(received(CONVERSATIONS[name]))
+        wanted = text is not None and text_of(template, received(CONVERSATIONS[name]))
         assert not wanted or text == wanted, name
 
 
@@ -170,7 +171,7 @@ def test_old_reasoning_is_dropped_as_in_the_model_of_ollama(create, smollm):
     for name, drops in (("me/deepseek-r1:v2", True), ("exported", False)):
         assert drops_old_reasoning("llama", name) == drops
         wanted = received(without_old_reasoning(conversation) if drops else conversation)
-        assert rendered(create(smollm, name=name), conversation) == renderer(smollm)(wanted)
+        assert rendered(create(smollm, name=name), conversation) == text_of(smollm, wanted)
 
 
 def test_harmony_keeps_the_template_and_renames_tools(create, smollm):
@@ -180,7 +181,7 @@ def test_harmony_keeps_the_template_and_renames_tools(create, smollm):
         name: dataclasses.replace(HELLO, tools=[{**tool, "function": {**tool["function"], "name": name}}])
         for name in ("a-b", "a_b")
     }
-    assert rendered(create(template), named["a-b"]) == renderer(template)(received(named["a_b"]))
+    assert rendered(create(template), named["a-b"]) == text_of(template, received(named["a_b"]))
 
 
 @pytest.mark.parametrize("architecture", ["qwen3", "gpt-oss", *built_ins._FORCED_RENDERERS])
