@@ -28,21 +28,20 @@ def as_json(value: object) -> bytes:
     return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
 
-def check_folder(out: Path) -> None:
-    """What can be refused before the export is built."""
+def check_folder(out: Path) -> _Owned:
+    """What can be refused before the export is built. Gives the hashes that the folder's record owns."""
     with explaining(out, ExportError):
         if out.exists() and not out.is_dir():
             raise ExportError(f"{out} is a file. This export needs a folder.")
         outputs.require_writable(out, out, ExportError)
-        _owned(out)
+        return _owned(out)
 
 
 def check(export: Export, out: Path, inputs: outputs.Inputs = ()) -> tuple[dict[str, str], dict[str, str]]:
     """Refuse to lose a file or to change an input. Gives the hashes that are there, and those to write."""
-    check_folder(out)
+    owned = check_folder(out)
     wanted = {name: hash_of(data) for name, data in export.files.items() if name != RECORD}
     with explaining(out, ExportError):
-        owned = _owned(out)
         found = _found(out, {*wanted, *owned})
         for name in sorted(found | wanted):
             if found.get(name) != wanted.get(name):

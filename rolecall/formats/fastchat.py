@@ -13,7 +13,7 @@ from rolecall.formats.structured import fitting, schema, styled
 from rolecall.formats.structured.fitting import Serve
 from rolecall.formats.structured.frame import Frame, frames
 from rolecall.formats.structured.styled import Styled
-from rolecall.formats.structured.styles import FASTCHAT, Style
+from rolecall.formats.structured.styles import FASTCHAT
 from rolecall.io.text import visible
 from rolecall.template import Template
 
@@ -72,14 +72,11 @@ def export(template: Template, target: Target) -> Export:
 
 
 def _source(conv: Styled) -> str:
-    return styled.source_of(conv, _style(conv.sep_style), joiner="\n")
-
-
-def _style(name: str | int | None) -> Style:
-    if name is None:
+    if conv.sep_style is None:
         raise LoadError("Its sep_style is null, so it has no prompt: it is for a model behind an API.")
     numbered = {str(number): each for number, each in enumerate(FASTCHAT, 1)}
-    return styled.style_named(numbered.get(str(name), str(name)), FASTCHAT)
+    name = numbered.get(str(conv.sep_style), str(conv.sep_style))
+    return styled.source_of(conv, styled.style_named(name, FASTCHAT), joiner="\n")
 
 
 def _fitted(frame: Frame, name: str) -> Styled | None:

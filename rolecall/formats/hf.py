@@ -100,7 +100,7 @@ def _special_tokens(
 def _sources(files: ModelFiles) -> dict[str, str]:
     """A processor's file comes first: it is what a server that takes images renders."""
     for file in ("chat_template.json", "processor_config.json"):
-        if sources := _entry(files, file):
+        if sources := sources_in(files.json(file), file):
             return sources
     paths = {"default": "chat_template.jinja"} | {
         path.removeprefix(f"{NAMED_TEMPLATES}/").removesuffix(".jinja"): path
@@ -108,15 +108,14 @@ def _sources(files: ModelFiles) -> dict[str, str]:
         if path.startswith(NAMED_TEMPLATES)
     }
     found = {name: read_text(files.files[path], path) for name, path in paths.items() if path in files.files}
-    if found and not any(found.values()) and _entry(files, "tokenizer_config.json"):
+    if any(found.values()):
+        return found
+    in_config = sources_in(files.json("tokenizer_config.json"), "tokenizer_config.json")
+    if found and in_config:
         raise LoadError(
             f"{paths[min(found)]} is empty, and would hide the template in tokenizer_config.json. Remove it."
         )
-    return found or _entry(files, "tokenizer_config.json")
-
-
-def _entry(files: ModelFiles, file: str) -> dict[str, str]:
-    return sources_in(files.json(file), file)
+    return found or in_config
 
 
 def sources_in(config: Mapping[str, Any], file: str) -> dict[str, str]:

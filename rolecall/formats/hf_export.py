@@ -15,14 +15,15 @@ from rolecall.formats import loaders, model_settings, portable, tokenizer_config
 from rolecall.formats.export import Export, Target
 from rolecall.formats.export_folder import as_json
 from rolecall.formats.model_files import NAMED_TEMPLATES, ModelFiles
-from rolecall.formats.proof import Proof, text_of
+from rolecall.formats.model_settings import GENERATION
+from rolecall.formats.proof import Proof
 from rolecall.io.text import read_text
 from rolecall.io.wording import listed
 from rolecall.probes import PROBES
 from rolecall.template import Template
+from rolecall.template.derived_layout import text_of
 from rolecall.tokens.snapshot import Snapshot
 
-GENERATION = model_settings.GENERATION
 _COMMAND = """python -c 'from transformers import AutoTokenizer; print(AutoTokenizer.from_pretrained("."))'"""
 _COPYING = (
     "If you copy these files over a model's, delete its `chat_template.json` and its own "
@@ -48,14 +49,15 @@ def export(template: Template, target: Target) -> Export:
         f"source {name}": dataclasses.replace(PROBES["multi-turn"], chat_template=name)
         for name in sources.keys() - {"default"}
     }
-    proof = prove(template, sources, {**PROBES, **named})
-    notes = [*proof.notes, *sampling_notes(target, template), _COPYING]
+    matched, losses, eos_notes = prove(template, sources, {**PROBES, **named})
+    notes = [*eos_notes, *sampling_notes(target, template), _COPYING]
     if template.stop_strings:
         notes.append("`generate` applies the stop strings only if you give it `tokenizer=`.")
     if template.parsers:
         notes.append("transformers has no place for the servers' parsers. Each server's own export has them.")
-    losses, proved = tuple(proof.losses), len(proof.matched)
-    return Export(files=written, command=_COMMAND, losses=losses, notes=tuple(notes), proved=proved)
+    return Export(
+        files=written, command=_COMMAND, losses=tuple(losses), notes=tuple(notes), proved=len(matched)
+    )
 
 
 def files(template: Template, target: Target) -> dict[str, bytes]:

@@ -22,10 +22,11 @@ _LARGEST = 10**9
 
 def context_limit(files: Mapping[str, bytes]) -> int | None:
     """The model's own setting comes first, as a tokenizer's often promises more than the weights give."""
-    config = _config(files)
+    config, header = _config(files), _gguf(files)
+    kind = header.get("general.architecture")
     return _first(
         *(config.get(key) for key in _CONTEXT_KEYS),
-        _gguf_context(_gguf(files)),
+        header.get(f"{kind.decode(errors='replace')}.context_length") if isinstance(kind, bytes) else None,
         _json(files, TOKENIZER).get("model_max_length"),
     )
 
@@ -87,11 +88,6 @@ def _gguf(files: Mapping[str, bytes]) -> Mapping[str, Any]:
         return gguf.header.parse_bytes(files.get(GGUF, b""), GGUF).values
     except RolecallError:
         return {}
-
-
-def _gguf_context(values: Mapping[str, Any]) -> Any:
-    name = values.get("general.architecture")
-    return values.get(f"{name.decode(errors='replace')}.context_length") if isinstance(name, bytes) else None
 
 
 def _first(*values: Any) -> int | None:

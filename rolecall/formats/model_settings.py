@@ -60,7 +60,8 @@ def values(settings: Settings | None, name: str) -> dict[str, Any]:
 
 def model_type(settings: Settings | None) -> str:
     """Empty if it is unknown."""
-    return str(values(settings, CONFIG).get("model_type") or "")
+    kind = values(settings, CONFIG).get("model_type")
+    return kind if isinstance(kind, str) else ""
 
 
 def _tokenizer(model: ModelFiles) -> dict[str, Any]:

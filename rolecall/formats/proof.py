@@ -28,18 +28,8 @@ class Proof(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def text_of(template: Template, conversation: Conversation) -> str | None:
-    """None if the template refuses the conversation, or fails on it."""
-    try:
-        return template.render_conversation(conversation).text
-    except LimitError:
-        raise
-    except RolecallError:
-        return None
-
-
 def encoding_of(template: Template, conversation: Conversation, protect: bool = False) -> Encoding | None:
-    """None as for `text_of`. Without `protect`, it is encoded as a server would."""
+    """None if the template refuses it, or fails. Without `protect`, it is encoded as a server would."""
     try:
         return template.encode_conversation(conversation, protect)
     except LimitError:

@@ -8,12 +8,13 @@ from rolecall.conversation import Conversation
 from rolecall.formats import handling, hf_export, portable
 from rolecall.formats.export import Target
 from rolecall.formats.export_folder import as_json
-from rolecall.formats.proof import PromptOf, Proof, text_of
+from rolecall.formats.proof import PromptOf, Proof
 from rolecall.io.wording import listed
 from rolecall.probes import PROBES
 from rolecall.render.sources import only_by_name
 from rolecall.requests.rewriting import Rewriting, is_text, received
 from rolecall.template import Template
+from rolecall.template.derived_layout import text_of
 
 FILE = "chat_template.jinja"
 TOKENIZER = "./tokenizer"

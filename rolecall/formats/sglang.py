@@ -9,9 +9,10 @@ from typing import Any
 import jinja2
 
 from rolecall.errors import LoadError
-from rolecall.formats import hf, hf_export, portable, serving
+from rolecall.formats import hf, portable, serving
 from rolecall.formats.export import Export, Target
 from rolecall.formats.model_files import ModelFiles
+from rolecall.formats.model_settings import GENERATION
 from rolecall.formats.structured import schema, styled, styles
 from rolecall.io.text import read_text
 from rolecall.requests.sglang import rewritings
@@ -106,9 +107,9 @@ def _ignored(template: Template) -> Iterator[str]:
 def _own_stops(template: Template, target: Target) -> list[int] | None:
     """Those in the weights' generation_config.json, which no flag removes. None if they are unknown."""
     if target.generation_config is not None:
-        given = ModelFiles({hf_export.GENERATION: target.generation_config})
-        return hf.named_stop_ids(given, {}, template.vocabulary).get(hf_export.GENERATION, [])
-    own = template.config_stops.get(hf_export.GENERATION)
+        given = ModelFiles({GENERATION: target.generation_config})
+        return hf.named_stop_ids(given, {}, template.vocabulary).get(GENERATION, [])
+    own = template.config_stops.get(GENERATION)
     return list(own) if own and target.has_weights_of(template) else None
 
 

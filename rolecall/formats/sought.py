@@ -43,11 +43,9 @@ def _chats(text: str) -> Iterator[tuple[Conversation, Conversation]]:
         messages = [{"role": role, "content": content} for role, content in turns]
         plain = Conversation(messages, add_generation_prompt=True, now=NOW)
         for index, message in enumerate(messages):
-            spelled = {**message, "content": message["content"].join([text] * 3)}
-            yield (
-                plain,
-                dataclasses.replace(plain, messages=[*messages[:index], spelled, *messages[index + 1 :]]),
-            )
+            spelled = list(messages)
+            spelled[index] = {**message, "content": message["content"].join([text] * 3)}
+            yield plain, dataclasses.replace(plain, messages=spelled)
 
 
 def _operands(tree: nodes.Template) -> Iterator[nodes.Node]:

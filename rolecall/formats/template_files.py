@@ -48,16 +48,15 @@ def _is_json(text: str, name: str) -> bool:
 
 
 def _kind(value: Any, name: str) -> tuple[str, _Reader]:
-    keys = value.keys() if isinstance(value, dict) else set()
-    if keys & {"conv_template", "seps", "role_content_sep"} or (
-        keys and isinstance(value.get("roles"), dict)
-    ):
+    fields = value if isinstance(value, dict) else {}
+    keys = fields.keys()
+    if keys & {"conv_template", "seps", "role_content_sep"} or isinstance(fields.get("roles"), dict):
         return "an MLC", mlc.read
     if keys & {"user", "assistant"}:
         return "an SGLang", sglang.read
     if keys & {"sep_style", "roles", "sep", "system_template", "system_message"}:
         return "a FastChat", fastchat.read
-    if "chat_template" in keys and value["chat_template"]:
+    if fields.get("chat_template"):
         return "a Hugging Face", lambda base, config: base.replace(template=hf.sources_in(config, "the file"))
     raise LoadError(
         f"{name} is JSON, but not a template. Expected an object with FastChat's sep_style, "

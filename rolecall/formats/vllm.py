@@ -69,7 +69,7 @@ def is_harmony(template: Template) -> bool:
 
 def _has_own_stops(template: Template, target: Target) -> bool:
     """vLLM reads stops and sampling defaults from one file. Unseen, it is best left alone if it is right."""
-    own = template.config_stops.get(hf_export.GENERATION)
+    own = template.config_stops.get(model_settings.GENERATION)
     if target.generation_config is not None or own is None or not target.has_weights_of(template):
         return False
     return {*own, hf_export.eos_id(template)} - {None} == set(template.stop_ids)

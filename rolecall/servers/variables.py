@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 
 from rolecall.checks.variables import Setting, settings
 from rolecall.conversation import Conversation
-from rolecall.formats.proof import text_of
 from rolecall.template import Template
+from rolecall.template.derived_layout import text_of
 
 
 def guesses(template: Template) -> Iterator[tuple[str, Template]]:

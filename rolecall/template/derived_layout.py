@@ -39,7 +39,8 @@ def derive(template: "Template") -> Layout | None:
     )
 
 
-def _text(template: "Template", conversation: Conversation) -> str | None:
+def text_of(template: "Template", conversation: Conversation) -> str | None:
+    """None if the template refuses the conversation, or fails on it."""
     try:
         return template.render_conversation(conversation).text
     except LimitError:
@@ -56,7 +57,7 @@ def gaps_around(
     for as_parts in (False, True):
         contents = [_content(padding + mark + padding, as_parts) for mark in marks]
         messages = [{"role": role, "content": content} for role, content in zip(roles, contents, strict=True)]
-        rest = _text(template, Conversation(messages, add_generation_prompt=prompt, now=NOW)) or ""
+        rest = text_of(template, Conversation(messages, add_generation_prompt=prompt, now=NOW)) or ""
         gaps = []
         for mark in marks:
             if rest.count(mark) != 1:
@@ -146,13 +147,13 @@ def _differences(template: "Template", layout: Layout) -> Iterator[str]:
     compiled = dataclasses.replace(template, sources={"default": layout.to_jinja()})
     edits: set[tuple[str, str]] = set()
     for feature, names in _FEATURES.items():
-        texts = ((_text(template, PROBES[name]), _text(compiled, PROBES[name])) for name in names)
+        texts = ((text_of(template, PROBES[name]), text_of(compiled, PROBES[name])) for name in names)
         found = {_edit(own, other) for own, other in texts if own is not None and own != other}
         # A difference in every conversation, such as a fixed preamble, is named once.
         if found - edits:
             yield feature
         edits |= found
-    image = _text(template, PROBES["image"])
+    image = text_of(template, PROBES["image"])
     if image is not None and "'type'" not in image:
         yield "content parts"
     if len(template.sources) > 1:

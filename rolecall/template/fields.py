@@ -42,15 +42,15 @@ def loader(value: object) -> Loader:
 
 
 def roles(values: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_texts(_items(values, "roles"), "A role")))
+    return tuple(dict.fromkeys(_texts(as_list(values, "roles"), "A role")))
 
 
 def stop_strings(values: Iterable[str]) -> tuple[str, ...]:
-    return _texts(_items(values, "stop_strings"), "A stop string")
+    return _texts(as_list(values, "stop_strings"), "A stop string")
 
 
 def token_ids(values: Iterable[int], name: str) -> tuple[int, ...]:
-    ids = _items(values, name)
+    ids = as_list(values, name)
     for value in ids:
         if isinstance(value, bool) or not hasattr(value, "__index__") or not 0 <= value <= MAX_ID:
             raise FieldError(f"{name} must hold token IDs, and {value!r:.40} is not one.")
@@ -72,7 +72,7 @@ def allow(
     if not isinstance(value, Mapping):
         raise FieldError('allow must map roles to tokens, such as {"assistant": ["<think>"]}.')
     allowed = {
-        role: _texts(_items(texts, f"allow[{role!r}]"), "An allowed token") for role, texts in value.items()
+        role: _texts(as_list(texts, f"allow[{role!r}]"), "An allowed token") for role, texts in value.items()
     }
     for role, texts in allowed.items():
         if texts and role not in declared:
@@ -112,7 +112,7 @@ def parsers(value: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, str]]
     return {server: names for server, names in chosen.items() if names}
 
 
-def _items(values: Any, name: str) -> list[Any]:
+def as_list(values: Any, name: str) -> list[Any]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise FieldError(f"{name} must be a list, not {values!r:.40}.")
     return list(values)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 
 from rolecall.errors import FieldError, LoadError
-from rolecall.template import Template, control
+from rolecall.template import Template, control, fields
 from rolecall.tokens.snapshot import LazySnapshots, Loader, Snapshot
 from rolecall.vocabulary import pipeline, spelling
 from rolecall.vocabulary.pipeline import Plan
@@ -28,7 +28,7 @@ def edit(
     or by ID, and the last two may be new in this same edit. A new EOS joins the stops.
     """
     pairs = list(rename.items() if isinstance(rename, Mapping) else rename)
-    plan = _plan(template, _listed(add_control, "add_control"), _listed(add, "add"), pairs)
+    plan = _plan(template, fields.as_list(add_control, "add_control"), fields.as_list(add, "add"), pairs)
     if plan.added or plan.renamed:
         template = _retokenized(template, plan)
     if eos is not None:
@@ -43,12 +43,6 @@ def with_reply_tags(template: Template, tags: Iterable[str]) -> Template:
         return template
     allowed = (*template.allow.get("assistant", ()), *tags)
     return dataclasses.replace(template, allow={**template.allow, "assistant": allowed})
-
-
-def _listed(texts: Iterable[str], name: str) -> list[str]:
-    if isinstance(texts, str):
-        raise FieldError(f"{name} must be a list, not {texts!r:.40}.")
-    return list(texts)
 
 
 def _plan(template: Template, controls: list[str], plain: list[str], pairs: list[tuple[Name, str]]) -> Plan:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rolecall.errors import ExportError, LossyExportError
 from rolecall.formats import gguf
+from rolecall.formats.export import Export
 from rolecall.formats.gguf import TEMPLATE, conversion, proof, stops, writing
 from rolecall.formats.gguf.header import Header, opened, parse
 from rolecall.formats.gguf.plan import Plan
@@ -18,14 +19,10 @@ _Keys = dict[str, writing.Value | None]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mended:
-    """`changes` are what differs from the source file. The rest is as in an `Export`."""
+class Mended(Export):
+    """It has no `files`, as the copy holds everything. `changes` are what differs from the source file."""
 
     changes: tuple[str, ...]
-    command: str
-    losses: tuple[str, ...]
-    notes: tuple[str, ...]
-    proved: int
 
 
 def mend(template: Template, source_path: Path, out_path: Path, lossy: bool = False) -> Mended:
@@ -80,6 +77,7 @@ def _outcome(plan: Plan, before: Tokens, after: Tokens, out_path: Path) -> Mende
     if before.header.get("split.count", int, 1) > 1:
         notes.append("Name the copy as the first part was named, and keep the other parts beside it.")
     return Mended(
+        files={},
         changes=tuple(_changes(plan.template, before, after)),
         command=plan.command(str(out_path), out_path.stem),
         losses=(

@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from rolecall.errors import ExportError, LimitError, TemplateError
+from rolecall.formats import portable
 from rolecall.formats.gguf import sources, stops
 from rolecall.probes import PROBES
+from rolecall.render.syntax import spelling
 from rolecall.template import Template
 
 _ESCAPES = {code: f"\\x{code:02x}" for code in range(32)} | str.maketrans(
@@ -27,6 +29,7 @@ class Plan:
     def __init__(self, template: Template) -> None:
         template.compile()
         self.template, self.source = template, sources.one_source(template)
+        self.names_read = spelling(self.source).free_variables
         self.expected = self.prompts(template)
         if not self.expected:
             raise ExportError("This template renders none of the probes, so its export cannot be proved.")
@@ -96,14 +99,15 @@ class Plan:
     def variables(self) -> dict[str, Any]:
         """The server turns thinking on unless told, so it is told where leaving it undefined means off."""
         own = dict(self.template.variables)
-        if "enable_thinking" in own or "enable_thinking" not in sources.names_read(self.source):
+        if "enable_thinking" in own or "enable_thinking" not in self.names_read:
             return own
         on, off = (self.template.replace(variables=own | {"enable_thinking": b}) for b in (True, False))
         is_off = self.prompts(on) != self.expected and self.prompts(off) == self.expected
         return dict(off.variables) if is_off else own
 
     def written(self, source: str) -> str:
-        return sources.with_variables(self.template, source, self.special_tokens)
+        """The source with its own variables. One that has those lines already keeps them."""
+        return portable.with_lines(source, sources.variable_lines(self.template, source, self.special_tokens))
 
     def command(self, weights: str, name: str, template_file: str = "") -> str:
         """Without a template file, the GGUF is one that holds the template and the keys."""

@@ -148,9 +148,7 @@ def _notes(plan: Plan, rewritten: list[str], causes: str) -> Iterator[str]:
         yield "A request's own `stop` replaces the stop strings of the command, so it must repeat them."
     if template.vocabulary.leading_ids and not plan.adds_bos:
         yield "`add_bos_token` is off, as this version does not always write BOS. Raw completions get none."
-    for name in sorted(
-        sources.names_read(plan.source).intersection(sources.DATES) - template.variables.keys()
-    ):
+    for name in sorted(plan.names_read.intersection(sources.DATES) - template.variables.keys()):
         yield f"The source unsets `{name}`, which the server fills with today's date. Requests cannot set it."
     if others := [quoted(name) for name in template.sources if name not in ("default", "tool_use")]:
         yield f"A request to llama-server cannot choose the sources {listed(others)}."

@@ -7,10 +7,10 @@ from typing import Any
 
 from rolecall.errors import ExportError, LimitError
 from rolecall.formats import portable
-from rolecall.formats.proof import text_of
 from rolecall.probes import ORDINARY
 from rolecall.render.syntax import spelling
 from rolecall.template import Template
+from rolecall.template.derived_layout import text_of
 
 DATES = ("date_string", "datetime")
 """Variables that llama-server fills with today's date."""
@@ -53,19 +53,11 @@ def one_source(template: Template) -> str:
     return "{% if tools is not none %}" + branches + "{% endif %}"
 
 
-def names_read(source: str) -> frozenset[str]:
-    return spelling(source).free_variables
-
-
-def with_variables(template: Template, source: str, given: Mapping[str, str]) -> str:
-    """`given` are the special tokens that the server supplies. A source that has its lines keeps them."""
-    return portable.with_lines(source, _lines(template, names_read(source), given))
-
-
-def _lines(template: Template, read: frozenset[str], given: Mapping[str, str]) -> Iterator[str]:
+def variable_lines(template: Template, source: str, given: Mapping[str, str]) -> Iterator[str]:
+    """Jinja that sets the variables which a source reads. `given` are the tokens that the server supplies."""
     own = template.own_variables
     defaults = {"tools": None, "documents": None, **own}
-    for name in sorted(read):
+    for name in sorted(spelling(source).free_variables):
         if name in ("bos_token", "eos_token") and given.get(name) == own.get(name):
             continue
         if name in ("bos_token", "eos_token", *DATES) and name not in own:

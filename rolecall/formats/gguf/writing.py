@@ -98,6 +98,5 @@ def _value(value: Value) -> bytes:
         case str():
             return struct.pack("<I", STRING) + _string(value)
     items = [_string(item) if isinstance(item, str) else struct.pack("<i", item) for item in value]
-    return struct.pack("<IIQ", ARRAY, STRING if isinstance(value[0], str) else INT32, len(value)) + b"".join(
-        items
-    )
+    kind = STRING if isinstance(value[0], str) else INT32
+    return struct.pack("<IIQ", ARRAY, kind, len(value)) + b"".join(items)

@@ -82,8 +82,9 @@ class _Writer:
 
     def _message(self, owner: str) -> Iterator[str]:
         if not any(slot.owner == owner for slot in self._program.steps):
+            subject = owner if owner in (CALL, OTHER) else f"the role {owner}"
             # Go has no way to raise, but names a missing template in its error.
-            yield f"template {quoted(f'This template cannot write {_named(owner)}')} ."
+            yield f"template {quoted(f'This template cannot write {subject}')} ."
         elif owner == "assistant":
             yield from self._reply()
         else:
@@ -155,10 +156,6 @@ class _Writer:
         name = _json_name(style)
         self._defined[name] = go_text.restyling(style)
         return f"template {quoted(name)} (json {given})"
-
-
-def _named(owner: str) -> str:
-    return owner if owner in (CALL, OTHER) else f"the role {owner}"
 
 
 def _json_name(style: Style | None) -> str:

@@ -10,7 +10,7 @@ from rolecall.formats.ollama import reading, samples, tags
 from rolecall.formats.ollama.choices import AFTER, Example, Facts, fitted
 from rolecall.formats.ollama.parts import Parts, Value
 from rolecall.formats.ollama.program import CALL, START, Order, Place, Program, Slot, Step, places_in
-from rolecall.formats.ollama.samples import CALLING, RESULT, USER, Render, Sample
+from rolecall.formats.ollama.samples import CALLING, MARKS, RESULT, USER, Render, Sample
 
 _USUAL_ROLES = ("system", "user", "assistant", "tool")
 _MOST_ROLES = 12  # Samples grow with the square of the roles.
@@ -54,7 +54,7 @@ def samples_for(render: Render, roles: Sequence[str], always_system: bool) -> It
     plain = Sample([USER], True if always_system else None)
     systems: list[bool | None] = [True] if always_system else [None, True]
     marked, blank = (render(Sample([USER], system).conversation()) for system in (True, False))
-    if marked and blank and _unmarked(marked) != _unmarked(blank):
+    if marked and blank and MARKS.sub("", marked) != MARKS.sub("", blank):
         systems.append(False)
     switches = [False, True] if _changes(render, plain, plain._replace(no_thinking=True)) else [False]
     tools = [False, True] if _changes(render, plain, plain._replace(tools=True)) else [False]
@@ -63,10 +63,6 @@ def samples_for(render: Render, roles: Sequence[str], always_system: bool) -> It
         for messages in (*samples.chats(), *(samples.meetings(roles) if is_plain else ())):
             if messages or system is not None:
                 yield Sample(messages, system, has_tools, is_off)
-
-
-def _unmarked(prompt: str) -> str:
-    return samples.MARKS.sub("", prompt)
 
 
 def _changes(render: Render, one: Sample, other: Sample) -> bool:
@@ -79,7 +75,7 @@ def _order(render: Render) -> Order:
         conversation = Sample(messages, tools=True).conversation()
         prompt = render(conversation) or ""
         for slot, _, values in list(places_in(conversation, _USUAL_ROLES, usual))[:-1]:
-            if (mark := samples.MARKS.search(str(values[slot.field]))) and mark[0] in prompt:
+            if (mark := MARKS.search(str(values[slot.field]))) and mark[0] in prompt:
                 starts[slot] = prompt.find(mark[0])
     call = sorted(usual.call, key=lambda field: starts.get(Slot(CALL, field), -1))
     result = sorted(usual.result, key=lambda field: starts.get(Slot("tool", field), -1))

@@ -9,10 +9,10 @@ from rolecall.formats.ollama import go, modelfile, tags
 from rolecall.formats.ollama.learning import learn
 from rolecall.formats.ollama.program import Program
 from rolecall.formats.ollama.weights import Weights
-from rolecall.formats.proof import text_of
 from rolecall.probes import PROBES
 from rolecall.requests.ollama import received
 from rolecall.template import Template
+from rolecall.template.derived_layout import text_of
 
 
 @dataclass(frozen=True)

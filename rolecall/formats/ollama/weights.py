@@ -61,23 +61,20 @@ def read(template: Template, path: Path) -> Weights:
 def assumed(template: Template, target: Target) -> Weights:
     """llama.cpp's converter has a GGUF add BOS if the tokenizer does."""
     before = "".join(template.vocabulary.text(each) or "" for each in template.vocabulary.leading_ids[:1])
-    is_named = target.names_gguf
+    placeholder = f"Put the model's GGUF beside the Modelfile as `{_UNNAMED}`, or change FROM."
     notes = (
-        [] if is_named else [f"Put the model's GGUF beside the Modelfile as `{_UNNAMED}`, or change FROM."]
-    )
-    notes += [
+        *[placeholder] * (not target.names_gguf),
         f"This assumes a GGUF with `add_bos_token` {'true' if before else 'false'}, like the tokenizer, so "
         f"that Ollama adds {_bos(before)}. To fit a GGUF exactly, run the export with `--weights FILE.gguf`.",
         "Whatever a Modelfile says, a reply also ends at the GGUF's own end tokens.",
-    ]
-    ending = gguf_stops.stop_ids(
-        named_ids(template), {} if template.eos_id is None else {"eos": template.eos_id}
     )
+    keyed = {} if template.eos_id is None else {"eos": template.eos_id}
+    ending = gguf_stops.stop_ids(named_ids(template), keyed)
     return Weights(
-        target.weights if is_named else _UNNAMED,
+        target.weights if target.names_gguf else _UNNAMED,
         before,
         stop_ids=ending,
-        notes=tuple(notes),
+        notes=notes,
         architecture=_converted_type(template),
         hidden=hidden_tokens(template, ending),
     )
@@ -99,9 +96,9 @@ def stop_strings(template: Template) -> list[str]:
 
 
 def lost_stops(template: Template, weights: Weights) -> Iterator[str]:
-    for stop in stop_strings(template):
-        if not modelfile.can_hold(stop):
-            yield f"A Modelfile cannot hold the stop `{stop!a}`."
+    stops = stop_strings(template)
+    yield from (f"A Modelfile cannot hold the stop `{s!a}`." for s in stops if not modelfile.can_hold(s))
+    for stop in stops:
         if any(token in stop for token in weights.hidden):
             yield (
                 f"From Ollama 0.30, replies do not end at `{visible(stop)}`: a control token ends one "

@@ -113,23 +113,20 @@ def _positions(conv: Prefixed) -> list[str]:
 
 
 def _turn(conv: Prefixed, role: str) -> list[str]:
+    lines = []
+    if role == "assistant" and conv.strip_reasoning_in_history:
+        is_old = "loop.index0 < last.asked and '</think>' in content"
+        lines += jinja.choose({is_old: jinja.assign("content", _THOUGHT_REMOVED)})
+    if conv.template_of(role) != f"{{{role}_message}}":
+        # MLC wraps each part in the role's template, so joining the parts first would give other text.
+        several = "message.content is not string and message.content and message.content | length > 1"
+        lines += jinja.choose({several: jinja.refuse("Several content parts are not supported here.")})
     prefix: Piece = conv.roles[role] + conv.role_content_sep
     if not conv.add_role_after_system_message:
         prefix = Code(f"('' if loop.first and opening else {jinja.expression([prefix])})")
     fill = Code("(functions if loop.index0 == last.filled else '')")
     body = _pieces(conv.template_of(role), f"{{{role}_message}}", jinja.CONTENT, fill)
-    lines = jinja.write(prefix, *body, conv.seps[-1 if role == "assistant" else 0])
-    if conv.template_of(role) != f"{{{role}_message}}":
-        # MLC wraps each part in the role's template, so joining the parts first would give other text.
-        several = "message.content is not string and message.content and message.content | length > 1"
-        lines = [
-            *jinja.choose({several: jinja.refuse("Several content parts are not supported here.")}),
-            *lines,
-        ]
-    if role == "assistant" and conv.strip_reasoning_in_history:
-        is_old = "loop.index0 < last.asked and '</think>' in content"
-        lines = [*jinja.choose({is_old: jinja.assign("content", _THOUGHT_REMOVED)}), *lines]
-    return lines
+    return lines + jinja.write(prefix, *body, conv.seps[-1 if role == "assistant" else 0])
 
 
 def _pieces(template: str, placeholder: str, value: Code, functions: Code) -> Iterator[Piece]:

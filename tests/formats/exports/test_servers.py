@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rolecall import exporting
-from rolecall.formats import portable, proof, serving, sglang
+from rolecall.formats import portable, serving, sglang
 from rolecall.formats.export import Target
 from rolecall.probes import PROBES
 from rolecall.requests import vllm
+from rolecall.template.derived_layout import text_of
 from tests.formats.exports.peers import ASK, assert_same_ids, written
 from tests.models import loaded, trl_templates
 from tests.sampling import sampled
@@ -144,7 +145,7 @@ def test_every_template_of_trl_survives_sglangs_reading(part, smollm):
         read = sglang.as_read(sglang.protected(source).encode())
         before, after = (dataclasses.replace(smollm, sources={"default": each}) for each in (source, read))
         for probe in (PROBES["multi-turn"], PROBES["tool result"]):
-            assert proof.text_of(before, probe) == proof.text_of(after, probe), name
+            assert text_of(before, probe) == text_of(after, probe), name
 
 
 @pytest.mark.parametrize("part", sampled(range(10), 1))

@@ -11,10 +11,10 @@ from rolecall.formats import llama_cpp
 from rolecall.formats.export import Target
 from rolecall.formats.ollama import export, weights
 from rolecall.formats.ollama.plan import plan_of
-from rolecall.formats.proof import text_of
 from rolecall.layout import PRESETS
 from rolecall.probes import PROBES, RESULTS
 from rolecall.requests.ollama import received
+from rolecall.template.derived_layout import text_of
 from tests import ggufs
 from tests.models import loaded
 from tests.sampling import sampled

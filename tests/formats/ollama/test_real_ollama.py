@@ -11,10 +11,10 @@ from rolecall import Conversation
 from rolecall.formats.export import Target
 from rolecall.formats.ollama import built_ins, export, weights
 from rolecall.formats.ollama.plan import plan_of
-from rolecall.formats.proof import text_of
 from rolecall.probes import PROBES
 from rolecall.requests.ollama import drops_old_reasoning, received, without_old_reasoning
 from rolecall.template import parser_names
+from rolecall.template.derived_layout import text_of
 from tests import ggufs
 from tests.models import SMOLLM, loaded, trl_templates
 
