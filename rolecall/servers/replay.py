@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from rolecall.bundle import Vector
 from rolecall.conversation import Conversation
 from rolecall.errors import ConversationError, LoadError, ServerError, TemplateError
-from rolecall.formats.replay import text_of
 from rolecall.probes import ORDINARY, PROBES
 from rolecall.requests.rewriting import is_text
 from rolecall.servers import explaining
@@ -15,6 +14,7 @@ from rolecall.servers.connection import RefusedError
 from rolecall.servers.model import Cause, ServerDifference
 from rolecall.servers.server import Server, UnaskableError
 from rolecall.template import Template
+from rolecall.template.derived_layout import text_of
 
 
 def conversations_for(
