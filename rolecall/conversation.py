@@ -17,6 +17,7 @@ from rolecall.io.plain import PlainCopier
 REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 OPTIONS = ("add_generation_prompt", "continue_final_message", "chat_template", "now", "joined_parts")
 RESERVED_VARIABLES = frozenset({"messages", "tools", "documents", "add_generation_prompt"})
+_LISTS = (list, tuple)
 
 
 @dataclass(frozen=True)
@@ -39,24 +40,20 @@ class Conversation:
 
     def __post_init__(self) -> None:
         self._check_options()
-        copier = PlainCopier()
-        if isinstance(self.messages, Sequence):
+        copier, fields = PlainCopier(), vars(self)
+        if isinstance(self.messages, _LISTS) or isinstance(self.messages, Sequence):  # noqa: SIM101 - Quicker.
             limits.MESSAGES.check(len(self.messages))
-        tools = (
-            [schema_of(tool) for tool in self.tools] if isinstance(self.tools, list | tuple) else self.tools
-        )
-        checked = {
-            "messages": _objects(copier.copy(self.messages, "messages"), "messages"),
-            "tools": None if tools is None else _objects(copier.copy(tools, "tools"), "tools"),
-            "variables": copier.copy(self.variables, "variables") if self.variables else {},
-            "now": _moment(self.now),
-        }
+        fields["messages"] = _objects(copier.copy(self.messages, "messages"), "messages")
+        if (tools := self.tools) is not None:
+            tools = list(map(schema_of, tools)) if isinstance(tools, _LISTS) else tools
+            fields["tools"] = _objects(copier.copy(tools, "tools"), "tools")
+        fields["variables"] = copier.copy(self.variables, "variables") if self.variables else {}
+        if self.now is not None:
+            fields["now"] = _moment(self.now)
         if self.joined_parts is not None:
-            checked["joined_parts"] = _lists_of_texts(copier.copy(self.joined_parts, "joined_parts"))
+            fields["joined_parts"] = _lists_of_texts(copier.copy(self.joined_parts, "joined_parts"))
         if self.documents is not None:
-            checked["documents"] = _objects(copier.copy(self.documents, "documents"), "documents")
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+            fields["documents"] = _objects(copier.copy(self.documents, "documents"), "documents")
 
     def _check_options(self) -> None:
         if self.continue_final_message and self.add_generation_prompt:
@@ -64,8 +61,10 @@ class Conversation:
                 "continue_final_message and add_generation_prompt exclude each other: "
                 "one continues the last message, and the other opens a new one."
             )
-        if not isinstance(self.chat_template, str | None):
+        if self.chat_template is not None and not isinstance(self.chat_template, str):
             raise ConversationError("chat_template must be the name of one of the template's sources.")
+        if self.variables == {}:
+            return
         if not isinstance(self.variables, Mapping) or not all(isinstance(key, str) for key in self.variables):
             raise ConversationError('The variables must be an object, such as {"enable_thinking": false}.')
         if reserved := RESERVED_VARIABLES & self.variables.keys():
@@ -121,11 +120,17 @@ class Conversation:
 
     def up_to(self, count: int, prompted: bool) -> "Conversation":
         """Its first messages, which are not checked or copied again."""
-        first = copy.copy(self)
-        vars(first).update(
+        return self._with(
             messages=self.messages[:count], add_generation_prompt=prompted, continue_final_message=False
         )
-        return first
+
+    def at(self, now: datetime) -> "Conversation":
+        return self._with(now=now)
+
+    def _with(self, **changes: Any) -> "Conversation":
+        changed = object.__new__(Conversation)
+        vars(changed).update(vars(self), **changes)
+        return changed
 
     def first(self, count: int) -> "Conversation":
         """The chat that ends after `count` messages, which is this one if it has no more."""
@@ -181,7 +186,7 @@ def _option(body: dict[str, Any], name: str, default: Any, kind: Any) -> Any:
 
 
 def _objects(value: object, name: str) -> list[dict[str, Any]]:
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, _LISTS):
         raise ConversationError(f"{name} must be a list of objects.")
     for index, item in enumerate(value):
         if not isinstance(item, dict):
@@ -199,7 +204,7 @@ def _lists_of_texts(value: Any) -> Any:
 
 
 def schema_of(tool: Any) -> Any:
-    if not (inspect.isfunction(tool) or inspect.ismethod(tool)):
+    if type(tool) is dict or not (inspect.isfunction(tool) or inspect.ismethod(tool)):
         return tool
     from transformers.utils.chat_template_utils import get_json_schema
 
@@ -209,8 +214,8 @@ def schema_of(tool: Any) -> Any:
         raise ConversationError(f"The tool {tool.__name__} has no schema: {error}") from error
 
 
-def _moment(now: object) -> datetime | None:
-    if now is None or isinstance(now, datetime):
+def _moment(now: object) -> datetime:
+    if isinstance(now, datetime):
         return now
     try:
         return datetime.fromisoformat(now.isoformat() if isinstance(now, date) else now)  # type: ignore[arg-type]

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 
 from rolecall.errors import FieldError, LimitError
 
@@ -20,13 +21,17 @@ class Limit:
 
     @property
     def value(self) -> float:
-        text = os.environ.get(self.setting)
-        if not text:
+        # `os.environ` raises inside for an unset variable, which was a tenth of a short prompt's time.
+        if self._key not in os.environ._data or not (text := os.environ.get(self.setting)):  # type: ignore[attr-defined]
             return self.default
         try:
             return float(text)
         except ValueError:
             raise FieldError(f"{self.setting} must be a number of {self.unit}, not {text!r}.") from None
+
+    @cached_property
+    def _key(self) -> str:
+        return os.environ.encodekey(self.setting)
 
     def check(self, amount: float) -> None:
         if amount > self.value:

@@ -1,5 +1,6 @@
 import gc
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +22,8 @@ pytest_plugins = [
     "tests.site.launcher",
 ]
 
+# Proofs and snapshots are cached there, and the tests must not fill the cache of whoever runs them.
+os.environ.setdefault("ROLECALL_CACHE", str(Path(__file__).parents[1] / ".cache" / "rolecall"))
 gc.set_threshold(100_000)  # The default walks all of torch's and Django's objects again and again.
 
 settings.register_profile(

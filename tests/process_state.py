@@ -19,12 +19,15 @@ def _same_process():
 
 def _reset():
     from registry.base import broker, outages, render_throttle
+    from registry.web import readiness
     from rolecall.render import isolation
     from workers import this_worker, tokenizing
 
     isolation.shutdown()  # A command that ran in this process leaves it on.
     render_throttle._demoted.clear()
     outages._last_noticed = -math.inf
+    for service in readiness.SERVICES.values():
+        service._asked_at = -math.inf
     broker._paused_until = 0.0
     this_worker.storage_fault = ""
     this_worker.stopping.clear()

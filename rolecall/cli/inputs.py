@@ -51,7 +51,7 @@ def _pinned(given: dict[str, Any], ids: Sequence[int], templates: Sequence[rolec
         return read_case(given)
     for template in templates:
         with contextlib.suppress(rolecall.RolecallError):
-            if template.encode_conversation((body := read_case(given)).conversation).ids == list(ids):
+            if template.reference_ids((body := read_case(given)).conversation) == list(ids):
                 return body
     return read_case(given, as_written=True)
 

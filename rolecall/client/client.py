@@ -12,6 +12,7 @@ from rolecall.client.copies import Copy, DiskCache, Wanted, logger
 from rolecall.client.folders import cache as disk
 from rolecall.client.remote import RegistryError, Remote
 from rolecall.errors import FieldError, LoadError, RolecallError
+from rolecall.io.cache import location
 from rolecall.template import Template
 
 # These are answers, and not outages: a copy would hide a revoked token or a removed label.
@@ -50,7 +51,7 @@ class Client:
         if not (0 < timeout <= 86_400 and max_age >= 0):
             raise FieldError("timeout must be above 0 seconds and at most a day, and max_age 0 or more.")
         self._remote = Remote(url, token, httpx.Timeout(timeout))
-        self._folder, self._max_age = disk.location(cache), max_age
+        self._folder, self._max_age = location(cache), max_age
         self._followed: dict[Wanted, _Follower] = {}
 
     def get(self, name: str, label: str | None = None, version: int | None = None) -> Template:

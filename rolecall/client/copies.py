@@ -77,7 +77,7 @@ def _difference(vector: bundle.Vector, template: Template) -> str:
     """Empty if this process encodes the vector's conversation as the registry did."""
     try:
         conversation = Conversation.as_written(vector.conversation | {"now": vector.now})
-        encoding = template.encode_conversation(conversation)
+        encoding = template.encode_conversation(conversation, offsets=True)
     except RolecallError as error:
         return f"fails here. {error}"
     if encoding.text != vector.text:

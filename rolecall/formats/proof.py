@@ -31,7 +31,7 @@ class Proof(NamedTuple):
 def encoding_of(template: Template, conversation: Conversation, protect: bool = False) -> Encoding | None:
     """None if the template refuses it, or fails. Without `protect`, it is encoded as a server would."""
     try:
-        return template.encode_conversation(conversation, protect)
+        return template.encode_conversation(conversation, protect, offsets=protect)
     except LimitError:
         raise
     except RolecallError:

@@ -4,15 +4,17 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from jinja2 import nodes
-from jinja2.compiler import CodeGenerator, Frame
+from jinja2.compiler import Frame
 
 from rolecall.render import operators
+from rolecall.render.shortcuts import ShortcutGenerator
 from rolecall.render.syntax import is_role
 
+CONSTANT = "constant_"
 _ONLY_LOOKING = (nodes.Compare, nodes.Getattr, nodes.Getitem, nodes.If, nodes.Operand, nodes.Test)
 
 
-class TracingGenerator(CodeGenerator):
+class TracingGenerator(ShortcutGenerator):
     """Strings become module-level constants, and operators become calls into `operators`."""
 
     _need_line: Collection[int] = ()
@@ -20,35 +22,80 @@ class TracingGenerator(CodeGenerator):
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
         self._constants: dict[str, str] = {}
         self._source_lines: list[str] = getattr(node, "source_lines", [])
-        self._loop_bodies = {id(loop.body) for loop in node.find_all(nodes.For)}
         self._need_line = {id(read) for read in _trusted_reads(node)}
         super().visit_Template(node, frame)
         self.writeline(f"from {operators.__name__} import *")
         self.writeline("str, Markup = text_of, as_markup")
+        self.writeline(f"is_repeatable = {self._is_repeatable}")
         for expression, name in self._constants.items():
             self.writeline(f"{name} = {expression}")
 
+    def survey(self, everything: list[nodes.Node]) -> None:
+        super().survey(everything)
+        self._loop_bodies = {id(each.body) for each in everything if isinstance(each, nodes.For)}
+        self._unwritten = {id(each) for parent in everything for each in _compared_by(parent)}
+        self._folded = {id(each) for parent in everything for each in _folded_slices(parent)}
+        self._is_repeatable = all(map(_is_repeatable, everything))
+
+    def write_commons(self) -> None:
+        super().write_commons()
+        self.writeline("deadline = current_limits().deadline")
+
     def _constant(self, expression: str) -> str:
-        return self._constants.setdefault(expression, f"constant_{len(self._constants)}")
+        return self._constants.setdefault(expression, f"{CONSTANT}{len(self._constants)}")
 
     def _call(self, function: str, frame: Frame, *arguments: nodes.Node) -> None:
         self.write(f"{function}(")
         for argument in arguments:
-            self.visit(argument, frame)
-            self.write(", ")
+            self.wrap("{}, ", argument, frame)
         self.write(")")
 
     def blockvisit(self, nodes: Iterable[nodes.Node], frame: Frame) -> None:
         if id(nodes) in self._loop_bodies:
-            self.writeline("check_time()")
+            self.writeline("if monotonic() > deadline.earliest: check_time()")
         super().blockvisit(nodes, frame)
+
+    def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
+        """The operands of `+` and `~` are written one by one, so that no string is built from them."""
+        if frame.eval_ctx.autoescape or frame.eval_ctx.volatile or frame.require_output_check:
+            super().visit_Output(node, frame)
+            return
+        for child in node.nodes:
+            for part in child.nodes if isinstance(child, nodes.Concat) else (child,):
+                self._output(part, child, frame)
+
+    def _output(self, part: nodes.Node, whole: nodes.Node, frame: Frame) -> None:
+        if isinstance(part, nodes.Add):
+            self._output_sum(_operands(part), whole, frame)
+            return
+        self.start_write(frame, whole)
+        self.wrap("{}" if _is_text(part) else "(v if type(v := {}) in TEXT else text_of(v))", part, frame)
+        self.end_write(frame)
+
+    def _output_sum(self, operands: list[nodes.Expr], whole: nodes.Node, frame: Frame) -> None:
+        names = [f"operand_{number}" for number in range(len(operands))]
+        for name, operand in zip(names, operands, strict=True):
+            self.writeline(f"{name} = ", whole)
+            self.visit(operand, frame)
+        guards = [
+            f"type({name}) in TEXT" for name, each in zip(names, operands, strict=True) if not _is_text(each)
+        ]
+        self.writeline(f"if {' and '.join(guards) or True}:", whole)
+        self.indent()
+        for name in names:
+            self.simple_write(name, frame)
+        self.outdent()
+        self.writeline("else:")
+        self.indent()
+        self.simple_write(f"text_of(add({', '.join(names)}))", frame, whole)
+        self.outdent()
 
     def _output_child_to_const(self, node: nodes.Expr, frame: Frame, finalize: Any) -> str:
         # Folding would lose lines, and would run the template outside the render limits.
         raise nodes.Impossible
 
     def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
-        if isinstance(node.value, str):
+        if isinstance(node.value, str) and id(node) not in self._unwritten:
             function = "data" if self._runs_over_lines(node) else "literal"
             self.write(self._constant(f"{function}({node.value!r}, {node.lineno})"))
         else:
@@ -72,11 +119,21 @@ class TracingGenerator(CodeGenerator):
             f"(Markup({constant}) if context.eval_ctx.autoescape else {constant})" if may_escape else constant
         )
 
+    def visit_Getitem(self, node: nodes.Getitem, frame: Frame) -> None:
+        if id(node) in self._folded and isinstance(part := node.arg, nodes.Slice):
+            self.wrap("environment.getitem({}, ", node.node, frame)
+            self._call(
+                "slice", frame, *(each or nodes.Const(None) for each in (part.start, part.stop, part.step))
+            )
+            self.write(")")
+        else:
+            super().visit_Getitem(node, frame)
+
     def visit_Add(self, node: nodes.BinExpr, frame: Frame) -> None:
-        operands: list[nodes.Expr] = [node.left, node.right]
-        while isinstance(first := operands[0], nodes.Add):
-            operands[:1] = [first.left, first.right]
-        self._call("add", frame, *operands)
+        if isinstance(node.right, nodes.Const) and type(node.right.value) is int:
+            self.wrap(f"({{}} + {node.right.value})", node.left, frame)
+        else:
+            self._call("add", frame, *_operands(node))
 
     def visit_Mul(self, node: nodes.BinExpr, frame: Frame) -> None:
         self._call("multiply", frame, node.left, node.right)
@@ -89,9 +146,9 @@ class TracingGenerator(CodeGenerator):
 
     def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> None:
         if id(node) in self._need_line:
-            self.write("at_line(")
+            self.write("(v if type(v := ")
             super().visit(node, *args, **kwargs)
-            self.write(f", {node.lineno})")
+            self.write(f") is not Traced else at_line(v, {node.lineno}))")
         else:
             super().visit(node, *args, **kwargs)
 
@@ -103,3 +160,40 @@ def _trusted_reads(parent: nodes.Node) -> Iterator[nodes.Node]:
         if (is_variable or is_role(node)) and not isinstance(parent, _ONLY_LOOKING):
             yield node
         yield from _trusted_reads(node)
+
+
+def _is_text(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.TemplateData) or (isinstance(node, nodes.Const) and type(node.value) is str)
+
+
+def _operands(node: nodes.BinExpr) -> list[nodes.Expr]:
+    operands: list[nodes.Expr] = [node.left, node.right]
+    while isinstance(first := operands[0], nodes.Add):
+        operands[:1] = [first.left, first.right]
+    return operands
+
+
+def _compared_by(parent: nodes.Node) -> Iterator[nodes.Node]:
+    """Operands that cannot reach the prompt, and so need no origin."""
+    if isinstance(parent, nodes.Operand):
+        yield from parent.expr.items if isinstance(parent.expr, nodes.List | nodes.Tuple) else (parent.expr,)
+    elif isinstance(parent, nodes.Compare):
+        yield parent.expr
+
+
+def _folded_slices(parent: nodes.Node) -> Iterator[nodes.Node]:
+    """Stock Jinja works out constants while it compiles, and a slice of a number is then undefined."""
+    if isinstance(parent, nodes.Output | nodes.Expr):
+        for child in parent.iter_child_nodes():
+            is_slice = isinstance(child, nodes.Getitem) and isinstance(child.arg, nodes.Slice)
+            if is_slice and not (child if isinstance(parent, nodes.Output) else parent).find(nodes.Name):
+                yield child
+
+
+def _is_repeatable(node: nodes.Node) -> bool:
+    """False if a second render may give other text. Jinja lets `{% set d.key %}` change a dictionary."""
+    if isinstance(node, nodes.AssignBlock):
+        return not (isinstance(node.target, nodes.NSRef) or node.target.find(nodes.NSRef))
+    if isinstance(node, nodes.Const):  # `map` takes a filter by its name.
+        return bool(node.value != "random")
+    return not (isinstance(node, nodes.Filter | nodes.Name) and node.name in ("random", "lipsum"))

@@ -8,8 +8,8 @@ from jinja2 import nodes
 
 from rolecall.conversation import Conversation
 from rolecall.errors import LimitError
-from rolecall.render import inputs, operators, render_limits
-from rolecall.render.sandbox import Sandbox
+from rolecall.render import inputs, render_limits
+from rolecall.render.sandbox import Program, Sandbox
 
 _FILTER = "reach a point"  # No source can spell this name.
 _BODIES = ("body", "elif_", "else_")
@@ -48,7 +48,7 @@ def unreached(
     sandbox.filters[_FILTER] = lambda index: hit.add(index) or True  # type: ignore[func-returns-value]
     marked = _Marked(sandbox.parse(source))
     render_limits.begin(None)
-    template = sandbox.from_string(marked.tree.set_environment(sandbox))  # type: ignore[arg-type]
+    program = Program(sandbox, sandbox.compile(marked.tree.set_environment(sandbox)))  # type: ignore[call-overload]
     with suppress(LimitError):
         for conversation in conversations:
             hit.clear()
@@ -58,16 +58,16 @@ def unreached(
             given = inputs.variables_for(
                 conversation, inputs.prepared_messages(conversation.messages), trusted, roles
             )
-            is_whole = _finishes(sandbox.pieces(template, given))
+            is_whole = _finishes(program, given)
             left -= {index for index in hit if is_whole or marked.points[index].decides}
             if not left:
                 break
     return left
 
 
-def _finishes(parts: Iterator[str]) -> bool:
+def _finishes(program: Program, variables: dict[str, Any]) -> bool:
     try:
-        operators.concat(parts)
+        program.pieces(variables)
     except LimitError:
         raise
     except Exception:

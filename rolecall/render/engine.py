@@ -2,11 +2,10 @@
 
 import re
 import traceback
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 import jinja2
 from jinja2.exceptions import SecurityError
@@ -16,9 +15,11 @@ from rolecall.conversation import Conversation
 from rolecall.errors import ConversationError, RolecallError, TemplateError
 from rolecall.io import watchdog
 from rolecall.origin import Rendered
-from rolecall.render import continuation, inputs, operators, other_languages, render_limits
-from rolecall.render.sandbox import Sandbox
+from rolecall.render import continuation, inputs, other_languages, render_limits
+from rolecall.render.sandbox import Program, Sandbox
 from rolecall.render.spans import spans_of
+
+_Result = TypeVar("_Result")
 
 _SANDBOX = Sandbox()
 _MISSING_TOKEN = re.compile(r"'((?:bos|eos|pad|unk)_token)' is undefined")
@@ -30,9 +31,12 @@ _BARE_CALL = (
 
 
 def check_syntax(source: str) -> None:
+    program_of(source)
+
+
+def program_of(source: str) -> Program:
     render_limits.begin(None)
-    with _explained():
-        _compiled(source)
+    return explaining(None, _compiled, source)
 
 
 def render(
@@ -49,22 +53,24 @@ def render(
     field = conversation.continue_final_message
     continued = continuation.mark(messages[-1], field, source) if field else None
     render_limits.begin(conversation.now, options)
-    with _explained(conversation):
-        template = _compiled(source)
-        variables = inputs.variables_for(conversation, messages, trusted, roles)
-        text = operators.concat(_SANDBOX.pieces(template, variables))
-        spans = spans_of(text)
-        rendered = Rendered(
-            str(text), list(accumulate([span[0] for span in spans])), [span[1] for span in spans]
-        )
+
+    def run() -> Rendered:
+        program = _compiled(source)
+        pieces = program.pieces(inputs.variables_for(conversation, messages, trusted, roles))
+        spans = [span for piece in pieces for span in spans_of(piece)]
+        ends = list(accumulate([span[0] for span in spans]))
+        rendered = Rendered("".join(pieces), ends, [span[1] for span in spans])
         _check_encodable(rendered)
+        return rendered
+
+    rendered = explaining(conversation, run)
     return rendered if continued is None else continuation.cut(rendered, continued)
 
 
 @lru_cache(maxsize=64)
-def _compiled(source: str) -> jinja2.Template:
+def _compiled(source: str) -> Program:
     try:
-        return _SANDBOX.from_string(source)
+        return Program(_SANDBOX, _SANDBOX.compile(source))
     except jinja2.TemplateSyntaxError:
         if other := other_languages.explanation(source):
             raise TemplateError(other) from None
@@ -79,11 +85,10 @@ def _check_encodable(rendered: Rendered) -> None:
         raise TemplateError("It writes a lone surrogate, which is not valid Unicode.", line) from None
 
 
-@contextmanager
-def _explained(conversation: Conversation | None = None) -> Iterator[None]:
-    """Turn whatever a template can raise into one of our errors, at its line."""
+def explaining(conversation: Conversation | None, function: Callable[..., _Result], *args: Any) -> _Result:
+    """Ends a render. Whatever a template can raise becomes one of our errors, at its line."""
     try:
-        yield
+        return function(*args)
     except jinja2.TemplateSyntaxError as error:
         raise TemplateError(f"Syntax error: {error.message}", error.lineno) from None
     except Exception as error:

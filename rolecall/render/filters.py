@@ -1,6 +1,6 @@
 """Jinja's filters that make text. Each runs unchanged, and then has its spans attached."""
 
-import json
+import copy
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -10,43 +10,18 @@ from jinja2 import pass_eval_context
 from jinja2.nodes import EvalContext
 
 from rolecall.render import formatting, methods, operators, render_limits
+from rolecall.render.json_text import tojson
 from rolecall.render.spans import joined, part_of, spans_of, written_by
-from rolecall.render.values import adopted, blended, serialized, soft_text_of, strings_in
+from rolecall.render.values import adopted, blended, soft_text_of
 
 Filter = Callable[..., Any]
 
 _BLENDED = "center forceescape pprint striptags truncate urlencode urlize wordwrap xmlattr"
 
 
-def plain_tojson(
-    value: object,
-    ensure_ascii: bool = False,
-    indent: int | str | None = None,
-    separators: tuple[str, str] | None = None,
-    sort_keys: bool = False,
-) -> str:
-    """`tojson` for an engine that keeps no origins."""
-    return json.dumps(
-        value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
-    )
-
-
-def tojson(
-    x: object,
-    ensure_ascii: bool = False,
-    indent: int | str | None = None,
-    separators: tuple[str, str] | None = None,
-    sort_keys: bool = False,
-) -> str:
-    """transformers' `tojson`, which escapes no HTML."""
-    strings = strings_in(x, sort_keys)
-    render_limits.check_counts(indent)
-    text = json.dumps(x, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys)
-    quote = json.encoder.encode_basestring_ascii if ensure_ascii else json.encoder.encode_basestring
-    return serialized(text, strings, quote)
-
-
 def _trim(value: object, chars: str | None = None) -> str:
+    if type(value) is str:
+        return value.strip(chars)
     subject = soft_text_of(value)
     return methods.stripped(stock.do_trim(subject, chars), subject, chars)
 
@@ -72,7 +47,8 @@ def _indent(s: str, width: int | str = 4, first: bool = False, blank: bool = Fal
         render_limits.check_size(
             (len(width) if isinstance(width, str) else width) * len(s.splitlines() or [s])
         )
-    result = stock.do_indent(s, width, first, blank)
+    # It applies `+=` to its operand, which would change a list before it fails.
+    result = stock.do_indent(s if isinstance(s, str) else copy.copy(s), width, first, blank)
     ended = joined([s, "\n"])
     parts = []
     for line, indented in zip(

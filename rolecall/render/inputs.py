@@ -1,12 +1,17 @@
 """The variables that a template sees, with every string marked as input or as trusted."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from rolecall.conversation import REASONING_FIELDS, Conversation
 from rolecall.origin import TRUSTED, Origin
 from rolecall.render.spans import written_by
+
+Mark = Callable[[str], str]
+
+_REASONING = frozenset(REASONING_FIELDS)
 
 
 def prepared_messages(
@@ -15,11 +20,14 @@ def prepared_messages(
     """As transformers hands them over: without null fields, and with reasoning under its aliases."""
     prepared = []
     for message in messages:
-        fields = {key: value for key, value in message.items() if keep_nulls or value is not None}
-        for name in REASONING_FIELDS:
-            if fields.get(name) is not None:
-                fields = {"thinking": fields[name], **fields, "reasoning_content": fields[name]}
-                break
+        fields = dict(message)
+        if not keep_nulls and None in fields.values():
+            fields = {key: value for key, value in fields.items() if value is not None}
+        if not _REASONING.isdisjoint(fields):
+            for name in REASONING_FIELDS:
+                if fields.get(name) is not None:
+                    fields = {"thinking": fields[name], **fields, "reasoning_content": fields[name]}
+                    break
         prepared.append(fields)
     return prepared
 
@@ -32,7 +40,7 @@ def variables_for(
 ) -> dict[str, Any]:
     given = {**conversation.variables, "tools": conversation.tools, "documents": conversation.documents}
     return {
-        **{name: _trusted(value) for name, value in trusted.items()},
+        **{name: trusted_value(value, _as_trusted) for name, value in trusted.items()},
         **{name: _input(value, Origin("input", path=name)) for name, value in given.items()},
         "messages": [
             _message(message, given_message, index, roles)
@@ -77,16 +85,24 @@ def _input(value: Any, origin: Origin) -> Any:
     return value
 
 
-def _trusted(value: Any) -> Any:
+def trusted_value(value: Any, mark: Mark) -> Any:
     if isinstance(value, str):
-        return written_by(value, TRUSTED)
+        return mark(value)
     if isinstance(value, dict):
-        return {_trusted(key): _trusted(item) for key, item in value.items()}
-    return [_trusted(item) for item in value] if isinstance(value, list) else value
+        return {trusted_value(key, mark): trusted_value(item, mark) for key, item in value.items()}
+    return [trusted_value(item, mark) for item in value] if isinstance(value, list) else value
+
+
+def _as_trusted(text: str) -> str:
+    return written_by(text, TRUSTED)
 
 
 def step(key: object) -> str:
     """A key as one step of a path."""
     # A long key is shortened, or it would be copied into the path of everything under it.
-    text = str(key)[:80]
+    return _step(str(key)[:80])
+
+
+@lru_cache(maxsize=4096)
+def _step(text: str) -> str:
     return f".{text}" if text.isidentifier() else f"[{json.dumps(text, ensure_ascii=False)}]"

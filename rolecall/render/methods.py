@@ -6,7 +6,7 @@ from typing import Any
 import markupsafe
 
 from rolecall.render import render_limits
-from rolecall.render.spans import joined, part_of, spans_between, spans_of, traced, with_spans
+from rolecall.render.spans import are_plain, joined, part_of, spans_between, spans_of, traced, with_spans
 from rolecall.render.values import adopted, blended, text_of
 
 _PADDING = {"center", "expandtabs", "ljust", "rjust", "to_bytes", "zfill"}
@@ -30,6 +30,8 @@ def call_method(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
 
 
 def _attached(result: Any, subject: str, name: str, arguments: list[Any]) -> Any:
+    if are_plain([subject, *arguments]):
+        return result
     if name in _SPLITS:
         separator = next((item for item in arguments if isinstance(item, str)), "")
         return type(result)(located(result, subject, len(separator) if name.endswith("split") else 0))
@@ -69,6 +71,8 @@ def located(parts: Sequence[str], subject: str, gap: int) -> list[str]:
 
 
 def recased(result: str, subject: str, change: Callable[[str], str]) -> str:
+    if type(subject) is str:
+        return result
     # A change of case never shortens a character, so an equal length means that none moved.
     if len(result) == len(subject):
         return with_spans(result, spans_of(subject))
@@ -110,6 +114,8 @@ def replace(stock: Callable[[], str], subject: str, old: object, new: object, co
         len(subject) + (found if count < 0 else min(found, count)) * (len(new) - len(old))
     )
     result = stock()
+    if are_plain((subject, new)):
+        return result
     if not found:
         return adopted(result, subject, subject, [new])
     if isinstance(result, markupsafe.Markup):

@@ -9,7 +9,7 @@ import minijinja
 
 from rolecall.conversation import Conversation
 from rolecall.render import inputs
-from rolecall.render.filters import plain_tojson
+from rolecall.render.json_text import plain_tojson
 
 FUEL = 5_000_000
 _GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")

@@ -1,38 +1,56 @@
 """The functions that a compiled template calls in place of Python's own operators."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import islice
+from time import monotonic
 from typing import Any
 
 import jinja2.runtime
 from markupsafe import Markup
 
+from rolecall import limits
 from rolecall.errors import LimitError
 from rolecall.origin import TRUSTED, Origin
 from rolecall.render import formatting, render_limits
 from rolecall.render.methods import escaped as escape
+from rolecall.render.namespaces import TemplateNamespace
 from rolecall.render.render_limits import check_time
-from rolecall.render.spans import Traced, joined, spans_of, traced, with_spans, written_by
+from rolecall.render.spans import TEXT, Traced, joined, spans_of, with_spans, written_by
 from rolecall.render.values import adopted, soft_text_of, text_of
 
 # The names that generated code uses. Those that Jinja has too take the place of Jinja's.
 __all__ = [
+    "ABSENT",
+    "TEXT",
+    "TemplateNamespace",
+    "Traced",
     "add",
     "as_markup",
     "at_line",
     "check_time",
+    "current_limits",
     "data",
     "escape",
     "literal",
     "markup_join",
     "modulo",
+    "monotonic",
     "multiply",
+    "plain",
     "power",
     "str_join",
     "text_of",
 ]
 
+ABSENT = jinja2.runtime.Undefined()
+"""For a missing field that is only asked about. An undefined value with its own name is slow to make."""
+current_limits = render_limits.current.get
+plain = str
+
 _MAX_NUMBER_BITS = 100_000
+# The size of the output is checked after this many pieces.
+_PIECES_AT_ONCE = 24
 
 
 def literal(text: str, line: int) -> str:
@@ -46,9 +64,9 @@ def data(text: str, line: int) -> str:
     return joined([literal(part, number) for number, part in enumerate(lines, line)])
 
 
-def at_line(value: Any, line: int) -> Any:
+def at_line(value: Traced, line: int) -> str:
     """Give a special token, a default variable or a declared role the line that reads it."""
-    if type(value) is Traced and value and spans_of(value)[0][1] is TRUSTED and len(value._spans) == 1:
+    if len(value._spans) == 1 and value._spans[0][1] is TRUSTED:
         return literal(value, line)
     return value
 
@@ -58,18 +76,25 @@ def as_markup(value: object = "") -> str:
     return with_spans(Markup(text), spans_of(text))
 
 
+def collected(parts: Iterator[str]) -> list[str]:
+    """All that a template writes, unless that is too much."""
+    found: list[str] = []
+    room = render_limits.current.get().size
+    while some := list(islice(parts, _PIECES_AT_ONCE)):
+        found += some
+        if (room := room - sum(map(len, some))) < 0:
+            raise limits.OUTPUT.error()
+    return found
+
+
 def concat(parts: Iterable[str]) -> str:
-    collected, size, limit = [], 0, render_limits.current.get().size
-    for part in parts:
-        collected.append(part)
-        size += len(part)
-        if size > limit:
-            render_limits.check_size(size)
-    return joined(collected)
+    texts = parts if isinstance(parts, list | tuple) else collected(iter(parts))
+    render_limits.check_size(sum(map(len, texts)))
+    return joined(texts)
 
 
-def str_join(values: Iterable[object]) -> str:
-    return concat(map(text_of, values))
+def str_join(values: Sequence[object]) -> str:
+    return concat(values if TEXT.issuperset(map(type, values)) else map(text_of, values))  # type: ignore[arg-type]
 
 
 def markup_join(values: tuple[object, ...]) -> str:
@@ -80,15 +105,8 @@ def markup_join(values: tuple[object, ...]) -> str:
 
 
 def add(*operands: Any) -> Any:
-    """A whole chain `a + b + c` in one step, which is most of what a chat template does."""
-    spans, size = (), 0
-    for operand in operands:
-        if type(operand) is not Traced:
-            return reduce(_add_two, operands)
-        spans += spans_of(operand)  # type: ignore[assignment]
-        size += len(operand)
-    render_limits.check_size(size)
-    return traced("".join(operands), spans)
+    """A whole chain `a + b + c` in one step."""
+    return concat(operands) if TEXT.issuperset(map(type, operands)) else reduce(_add_two, operands)
 
 
 def _add_two(left: Any, right: Any) -> Any:

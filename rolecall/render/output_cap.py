@@ -32,6 +32,10 @@ def of(characters: float, refusal: str) -> Iterator[None]:
         _left.reset(token)
 
 
+def is_set() -> bool:
+    return _left.get() is not None
+
+
 def render(
     source: str,
     conversation: Conversation,

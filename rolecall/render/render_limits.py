@@ -45,10 +45,11 @@ class RenderLimits(NamedTuple):
 current: ContextVar[RenderLimits] = ContextVar("render_limits")
 
 
-def begin(now: datetime | None, options: Options = USUAL) -> None:
+def begin(now: datetime | None, options: Options = USUAL) -> RenderLimits:
     seconds = options.seconds or limits.RENDER_TIME.value
     watchdog.render_begins(seconds)
-    current.set(RenderLimits(Deadline(seconds), limits.OUTPUT.value, now or datetime.now(), options))
+    current.set(begun := RenderLimits(Deadline(seconds), limits.OUTPUT.value, now or datetime.now(), options))
+    return begun
 
 
 def check_time() -> None:

@@ -1,34 +1,34 @@
 """Jinja's sandbox, set up as transformers sets it up, with origins and render limits added."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from types import BuiltinMethodType, MethodType
+from collections.abc import Callable
+from functools import partial
+from types import BuiltinMethodType, CodeType, MethodType
 from typing import Any, NoReturn
 
 from jinja2 import Template, nodes
-from jinja2.exceptions import SecurityError
-from jinja2.runtime import Context, LoopContext
+from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter
-from jinja2.utils import Namespace, generate_lorem_ipsum
+from jinja2.utils import generate_lorem_ipsum
 from markupsafe import Markup
 
 from rolecall.errors import RefusalError
 from rolecall.origin import Origin
-from rolecall.render import formatting, operators, render_limits
-from rolecall.render.compiler import TracingGenerator
+from rolecall.render import formatting, loops, operators, render_limits
+from rolecall.render.compiler import CONSTANT, TracingGenerator
 from rolecall.render.filters import traced_filters
 from rolecall.render.methods import call_method
-from rolecall.render.spans import Traced, written_by
+from rolecall.render.namespaces import TemplateNamespace
+from rolecall.render.shortcuts import DICT_ATTRIBUTES
+from rolecall.render.spans import TEXT, written_by
 from rolecall.render.syntax import DIALECT
 
 _CLOCK = Origin("input", path="now")
-_DICT_ATTRIBUTES = frozenset(dir(dict))
 # What the sandbox always allows. `format` is missing because it has to be wrapped.
 _ALWAYS_SAFE: dict[type, frozenset[str]] = {
     dict: frozenset({"get", "items", "keys", "values"}),
-    Traced: frozenset(name for name in dir(str) if not name.startswith(("_", "format"))),
-    LoopContext: frozenset({"first", "index", "index0", "last", "length", "revindex", "revindex0"}),
+    **dict.fromkeys(TEXT, frozenset(name for name in dir(str) if not name.startswith(("_", "format")))),
+    LoopContext: loops.FIELDS,
 }
 
 
@@ -55,20 +55,6 @@ class _Dict:
         return dict.fromkeys(*args)
 
 
-class TemplateNamespace(Namespace):
-    """A namespace without underscored names, which could stand in for Python's own hooks."""
-
-    def __init__(self, /, *args: Any, **kwargs: Any) -> None:
-        Namespace.__init__(self)
-        for name, value in dict(*args, **kwargs).items():
-            self[name] = value
-
-    def __setitem__(self, name: str, value: Any) -> None:
-        if isinstance(name, str) and name.startswith("_"):
-            raise SecurityError(f"a namespace cannot hold {name!r}, which starts with an underscore")
-        Namespace.__setitem__(self, name, value)
-
-
 class Sandbox(ImmutableSandboxedEnvironment):
     code_generator_class = TracingGenerator
     concat = staticmethod(operators.concat)
@@ -86,32 +72,36 @@ class Sandbox(ImmutableSandboxedEnvironment):
             strftime_now=_strftime_now,
         )
 
-    def pieces(self, template: Template, variables: dict[str, Any]) -> Iterator[str]:
-        """What the template writes. `Template.render` would rewrite the traceback of each error."""
-        return template.root_render_func(Context(self, self.globals | variables, None, template.blocks))
-
     def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
         tree = super()._parse(source, name, filename)
         vars(tree)["source_lines"] = re.split(r"\r\n?|\n", source)
         return tree
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        # `message.role` and `loop.last` are most of a render, and the general path is slow for them.
-        if type(obj) is dict and attribute not in _DICT_ATTRIBUTES:
+        # The general path is slow, and these are most of what the compiler's shortcuts leave to it.
+        kind = type(obj)
+        if kind is TemplateNamespace and attribute in obj.__dict__:
+            return obj.__dict__[attribute]
+        if kind is dict and attribute not in DICT_ATTRIBUTES:
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
-        if attribute in _ALWAYS_SAFE.get(type(obj), ()):
+        if attribute in _ALWAYS_SAFE.get(kind, ()):
             return getattr(obj, attribute)
-        if type(obj) is TemplateNamespace and not attribute.startswith("_"):
-            with suppress(AttributeError):
-                return getattr(obj, attribute)
         return super().getattr(obj, attribute)
+
+    def method(self, context: Context, obj: Any, name: str) -> Callable[..., Any]:
+        return partial(self.call, context, self.getattr(obj, name))
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         render_limits.check_time()
         kind = type(function)
+        # These are for functions that take the context, and a template can reach none.
+        kwargs.pop("_loop_vars", None)
+        kwargs.pop("_block_vars", None)
+        if kind is Macro:
+            return function(context.eval_ctx, *args, **kwargs)
+        if function is TemplateNamespace:
+            return function(*args, **kwargs)
         if kind is BuiltinMethodType or (kind is MethodType and isinstance(function.__self__, Markup)):
-            kwargs.pop("_loop_vars", None)
-            kwargs.pop("_block_vars", None)
             return call_method(function, args, kwargs)
         return super().call(context, function, *args, **kwargs)
 
@@ -128,3 +118,25 @@ class Sandbox(ImmutableSandboxedEnvironment):
             )
 
         return traced_format
+
+
+class Program:
+    """A compiled template. One that `is_repeatable` gives the same text again, and changes no input."""
+
+    def __init__(self, sandbox: Sandbox, code: CodeType) -> None:
+        self._sandbox, self._code = sandbox, code
+        self._template = Template.from_code(sandbox, code, {})
+        self._names = self._template.root_render_func.__globals__
+        self.is_repeatable: bool = self._names["is_repeatable"]
+
+    def with_constants(self, mark: Callable[[str], str]) -> "Program":
+        """The same code, in which the template's strings have the origins that `mark` gives them."""
+        twin = Program(self._sandbox, self._code)
+        constants = [name for name in twin._names if name.startswith(CONSTANT)]
+        twin._names.update({name: mark(str.__str__(twin._names[name])) for name in constants})
+        return twin
+
+    def pieces(self, variables: dict[str, Any]) -> list[str]:
+        """What it writes. `Template.render` would rewrite the traceback of each error."""
+        context = Context(self._sandbox, self._sandbox.globals | variables, None, self._template.blocks)
+        return operators.collected(self._template.root_render_func(context))

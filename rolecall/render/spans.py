@@ -20,9 +20,10 @@ Spans = tuple[tuple[int, Origin], ...]
 class Traced(str):
     """A `str` with spans. The underscores keep the sandbox from showing them to a template."""
 
-    __slots__ = ("_ends", "_spans")
+    __slots__ = ("_ends", "_own", "_spans")
     _spans: Spans
     _ends: list[int]
+    _own: str  # In a plain render, the text of a string that is all the template's.
 
     def __getitem__(self, key: SupportsIndex | slice) -> str:
         return traced(str.__getitem__(self, key), _spans_at(self, key))
@@ -47,6 +48,15 @@ class TracedMarkup(Markup):
 # These names reach error messages and reprs, where they must read as they do in stock Jinja.
 Traced.__name__, Traced.__module__ = "str", "builtins"
 TracedMarkup.__name__, TracedMarkup.__module__ = "Markup", "markupsafe"
+
+TEXT = frozenset({str, Traced})
+"""The types that are written as they are."""
+_PLAIN = frozenset({str})
+
+
+def are_plain(values: Iterable[object]) -> bool:
+    """Whether all are strings of unknown origin, so that whatever is made of them needs no spans."""
+    return _PLAIN.issuperset(map(type, values))
 
 
 def traced(text: str, spans: Spans) -> str:
@@ -80,10 +90,18 @@ def origins_of(texts: Iterable[str]) -> list[Origin]:
 
 
 def joined(parts: Sequence[str]) -> str:
+    text = "".join(parts)
+    if are_plain(parts):
+        return text
     spans: list[tuple[int, Origin]] = []
     for part in parts:
-        spans += spans_of(part)
-    return traced("".join(parts), tuple(spans))
+        if type(part) is Traced:
+            spans += part._spans
+        elif part:
+            spans += spans_of(part)
+    result = Traced(text)
+    result._spans = tuple(spans)
+    return result
 
 
 def part_of(text: str, start: int, end: int) -> str:

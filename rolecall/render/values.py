@@ -1,19 +1,22 @@
 """Origins for text that is made from whole values: `str()`, `tojson`, and untraced operations."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os.path import commonprefix
 
 from markupsafe import Markup
 
+from rolecall import limits
 from rolecall.origin import UNKNOWN, Origin
 from rolecall.render import render_limits
-from rolecall.render.spans import Traced, origins_of, spans_of, traced, with_spans
+from rolecall.render.spans import TEXT, are_plain, origins_of, spans_of, traced, with_spans
+
+_SEQUENCES = (list, tuple)
 
 
 def text_of(value: object) -> str:
     """`str(value)`, with origins."""
-    if type(value) is Traced:
-        return value
+    if type(value) in TEXT:
+        return value  # type: ignore[return-value]
     if isinstance(value, str):
         return traced(value, spans_of(value))
     if isinstance(value, dict | list | tuple):
@@ -29,33 +32,31 @@ def soft_text_of(value: object) -> str:
 
 def strings_in(value: object, sort_keys: bool = False) -> list[str]:
     """The keys and strings in a value, in the order in which they are written out."""
-    strings, size = [], 0
-    for item in _walk(value, sort_keys):
-        if isinstance(item, str):
-            strings.append(item)
-            size += len(item)
-        else:
-            # A list that holds one list many times over is small until it is written out.
-            size += 2
-            render_limits.check_time()
-        render_limits.check_size(size)
-    return strings
-
-
-def _walk(value: object, sort_keys: bool) -> Iterator[object]:
-    pending = [value]
+    strings: list[str] = []
+    pending, room = [value], render_limits.current.get().size
     while pending:
         item = pending.pop()
-        yield item
-        if isinstance(item, dict):
-            for key in reversed(sorted(item) if sort_keys else item):
-                pending += (item[key], key)
-        elif isinstance(item, list | tuple):
-            pending += reversed(item)
+        if isinstance(item, str):
+            strings.append(item)
+            room -= len(item)
+        else:
+            # A list that holds one list many times over is small until it is written out.
+            room -= 2
+            if isinstance(item, dict):
+                for key in reversed(sorted(item) if sort_keys else item):
+                    pending += (item[key], key)
+            elif isinstance(item, _SEQUENCES):
+                render_limits.check_time()
+                pending += reversed(item)
+        if room < 0:
+            raise limits.OUTPUT.error()
+    return strings
 
 
 def serialized(text: str, strings: Sequence[str], quote: Callable[[str], str]) -> str:
     """Spans for the written form of a value. If it holds any input, all of it is input."""
+    if are_plain(strings):
+        return text
     inputs = [origin for origin in origins_of(strings) if origin.kind == "input"]
     between = shared_input(inputs) if inputs else UNKNOWN
     spans, position = [], 0

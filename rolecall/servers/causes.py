@@ -156,7 +156,7 @@ def _is_protected(server: Server, candidate: Candidate, found: list[int]) -> boo
     """A server that keeps a user's control tokens as text does better than most, and matches too."""
     with contextlib.suppress(RolecallError):
         if not candidate.reply:
-            return server.template.encode_conversation(candidate.conversation).ids == found
+            return server.template.reference_ids(candidate.conversation) == found
     return False
 
 

@@ -42,7 +42,7 @@ def _of_requests(template: Template, requests: Sequence[Conversation]) -> dict[s
 def _of_vector(template: Template, vector: Vector) -> Conversation:
     """The template stands in for the vector when a server rewrites it, so the two must agree."""
     conversation = Conversation.as_written(vector.conversation | {"now": vector.now})
-    if template.encode_conversation(conversation).ids != vector.ids:
+    if template.reference_ids(conversation) != vector.ids:
         raise LoadError(
             f"The bundle's vector “{vector.name}” is not what its template gives. Export it again."
         )

@@ -12,9 +12,11 @@ from rolecall.conversation import Conversation
 from rolecall.errors import FieldError
 from rolecall.io.frozen import FrozenDict
 from rolecall.io.plain import PlainCopier
+from rolecall.io.text import lone_surrogate
 from rolecall.layout import Layout
 from rolecall.origin import Rendered
 from rolecall.render import engine, isolation, output_cap, parts
+from rolecall.render.plain import PlainRenderer, own_text
 from rolecall.render.render_limits import USUAL, Options
 from rolecall.render.sources import source_name
 from rolecall.template.content import Content
@@ -124,9 +126,10 @@ class Template(Content):
         `documents`, `continue_final_message` and `chat_template` (a source's name) work as they do there.
         Text cannot tell a user's `<|im_end|>` from the template's, so send a model the IDs from `encode`.
         """
-        return self.render_conversation(
-            _conversation(messages, tools, add_generation_prompt, now, variables)
-        ).text
+        conversation = _conversation(messages, tools, add_generation_prompt, now, variables)
+        plain = self._plainly(self.source_name(conversation), conversation, conversation.now, False)
+        is_valid = plain and (plain[0].isascii() or not lone_surrogate(plain[0]))
+        return plain[0] if plain and is_valid else self.render_conversation(conversation).text
 
     def encode(
         self,
@@ -150,14 +153,26 @@ class Template(Content):
         offsets: bool = False,
         options: Options = USUAL,
     ) -> Encoding:
-        """Without `protect`, encode as a server does. `offsets` saves time if you will read `tokens`."""
-        conversation = self.fitted(conversation)
-        encoding = self._encoder.encode(self.render_conversation(conversation, options), protect, offsets)
-        recipe = self._recipes[self.source_name(conversation)]
-        encoding.trained = partial(
-            isolation.run_renders, masks.spans_in, recipe, conversation, encoding.rendered
-        )
+        """Without `protect`, encode as a server does. `offsets` saves time if you will read `tokens`.
+
+        With neither, it loads fastokens at its first call, and works out origins only when they are read.
+        """
+        conversation, name, encoding = self.fitted(conversation), self.source_name(conversation), None
+        if protect and not offsets and options is USUAL:
+            now = conversation.now or datetime.now()
+            if plain := self._plainly(name, conversation, now, True):
+                text, pieces = plain
+                encoding = self._encoder.encode_plain(
+                    text, own_text(pieces), lambda: self.render_conversation(conversation.at(now))
+                )
+        if encoding is None:
+            encoding = self._encoder.encode(self.render_conversation(conversation, options), protect, offsets)
+        encoding.trained = partial(isolation.run_renders, masks.spans_in, self._recipes[name], conversation)
         return encoding
+
+    def reference_ids(self, conversation: Conversation) -> list[int]:
+        """From `tokenizers` itself, for IDs that are stored or compared. It does not load fastokens."""
+        return self.encode_conversation(conversation, offsets=True).ids
 
     def fitted(self, conversation: Conversation) -> Conversation:
         """As its source gets it: one that reads only lists of parts gets back those that reading joined."""
@@ -212,11 +227,25 @@ class Template(Content):
         """A token's raw bytes, which may be part of a character."""
         return self.vocabulary.pieces[decoding.checked_id(self.vocabulary, id)]
 
+    def _plainly(
+        self, name: str, conversation: Conversation, now: datetime | None, finds_tokens: bool
+    ) -> tuple[str, list[str]] | None:
+        """A render without origins, where renders take place in this process."""
+        if isolation.is_enabled() or output_cap.is_set():
+            return None
+        if (renderer := self._renderers.get((name, finds_tokens))) is None:
+            tokens = self._encoder.tokens if finds_tokens else frozenset()
+            renderer = PlainRenderer(self.sources[name], self.own_variables, self.roles, tokens)
+            self._renderers[name, finds_tokens] = renderer
+        return renderer.render(conversation, now)
+
+    @cached_property
+    def _renderers(self) -> dict[tuple[str, bool], PlainRenderer]:
+        return {}
+
     @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(
-            self.vocabulary, self.snapshot.hash, frozenset(self.control_ids), self.allow, self.bos_id
-        )
+        return Encoder(self.vocabulary, self.snapshot, frozenset(self.control_ids), self.allow, self.bos_id)
 
     @cached_property
     def _recipes(self) -> dict[str, masks.Recipe]:
@@ -245,7 +274,7 @@ def _conversation(
     now: datetime | None,
     variables: dict[str, Any],
 ) -> Conversation:
-    options = {name: variables.pop(name) for name in _OPTIONS if name in variables}
+    options = {name: variables.pop(name) for name in _OPTIONS if name in variables} if variables else {}
     return Conversation(
         messages, tools, add_generation_prompt=add_generation_prompt, now=now, variables=variables, **options
     )

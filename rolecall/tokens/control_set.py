@@ -11,6 +11,7 @@ from tokenizers import Tokenizer, models
 from rolecall.tokens.boundaries import boundaries, pattern_of
 from rolecall.tokens.encoding import unpadded
 from rolecall.tokens.guarded import GuardedTokenizer, Placed
+from rolecall.tokens.spelled import Spellings
 from rolecall.tokens.vocabulary import Vocabulary
 
 _SETS_PER_VOCABULARY = 8
@@ -25,6 +26,10 @@ class ControlSet:
         self.guarded = GuardedTokenizer(vocabulary, ids)
         self._vocabulary = vocabulary
 
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self._vocabulary, self.ids)
+
     def hits(self, text: str, tokens: Iterable[tuple[int, int, int]]) -> list[Placed]:
         """The control tokens among these, each without the whitespace that it swallowed."""
         return [
@@ -36,7 +41,7 @@ class ControlSet:
     def spelled(self, text: str, start: int, end: int) -> list[Placed]:
         """The added control tokens that a range spells, whether or not the tokenizer matched them."""
         found = self._pattern.finditer(text, start, end)
-        return [Placed(self._added[match[0]], *match.span()) for match in found]
+        return [Placed(self.spellings.ids[match[0]], *match.span()) for match in found]
 
     def is_control(self, token_id: int, text: str, start: int, end: int) -> bool:
         """The unknown-token is no control token where it stands for a character that the vocabulary lacks."""
@@ -50,12 +55,8 @@ class ControlSet:
         return bool(normalizer) and name in normalizer.normalize_str(covered)
 
     @cached_property
-    def _added(self) -> dict[str, int]:
-        return {text: i for i, (text, _) in self._vocabulary.added_texts.items() if i in self.ids}
-
-    @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        return pattern_of(self._added)
+        return pattern_of(self.spellings.ids)
 
     @cached_property
     def _unknown_id(self) -> int | None:

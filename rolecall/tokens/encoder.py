@@ -2,17 +2,23 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rolecall.errors import ConversationError, UnknownOriginError
+from rolecall.io.text import lone_surrogate
 from rolecall.origin import Origin, Rendered
 from rolecall.tokens import stretches
 from rolecall.tokens.control_set import control_set
 from rolecall.tokens.encoding import Encoding, Neutralized
 from rolecall.tokens.guarded import Placed
+from rolecall.tokens.snapshot import Snapshot
 from rolecall.tokens.stretches import Tokenized
 from rolecall.tokens.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from rolecall.tokens.prompts import Prompts
 
 
 class _Stretch(NamedTuple):
@@ -24,23 +30,38 @@ class _Stretch(NamedTuple):
 
 
 class Encoder:
-    """`key` is the hash of the vocabulary's snapshot."""
-
     def __init__(
         self,
         vocabulary: Vocabulary,
-        key: str,
+        snapshot: Snapshot,
         control_ids: frozenset[int],
         allow: Mapping[str, Sequence[str]],
         bos_id: int | None,
     ) -> None:
-        self._vocabulary, self._key, self._bos_id = vocabulary, key, bos_id
+        self._vocabulary, self._snapshot, self._bos_id = vocabulary, snapshot, bos_id
         self._control = control_set(vocabulary, control_ids)
         self._allowed = {(role, vocabulary.id_of(text)) for role, texts in allow.items() for text in texts}
 
+    @property
+    def tokens(self) -> frozenset[str]:
+        """How its control tokens are spelled."""
+        return frozenset(self._control.spellings.ids)
+
+    def encode_plain(self, text: str, own: str, render: Callable[[], Rendered]) -> Encoding | None:
+        """For a prompt without origins, which `render` gives if anything asks for them.
+
+        None unless all its control tokens are in `own`, the part that the template is known to have written.
+        """
+        return self._unforged(text, render) if self._control.spellings.are_all_in(text, own) else None
+
     def encode(self, rendered: Rendered, protect: bool = True, offsets: bool = False) -> Encoding:
+        if protect and not offsets:
+            spelled = self._control.spellings.in_text(rendered.text)
+            is_forged = any(self._intruders(rendered, *each) for each in spelled)
+            if not is_forged and (encoding := self._unforged(rendered.text, lambda: rendered)):
+                return encoding
         parts = self._stretches(rendered)
-        found = self._tokenize(parts, offsets)
+        found = self._tokenize(parts, offsets, is_served=protect)
         mended: dict[int, Tokenized] = {}
         neutralized: list[Neutralized] = []
         for index, part in enumerate(parts):
@@ -57,24 +78,50 @@ class Encoder:
             ]
 
         ids = list(chain.from_iterable([tokenized.ids for tokenized in found]))
-        return self._encoding(rendered, ids, placed, neutralized)
+        return self._encoding(rendered.text, lambda: rendered, ids, lambda _: placed(), neutralized)
 
     def encoding_of(self, rendered: Rendered, placed: Sequence[tuple[int, int, int]]) -> Encoding:
         """For tokens that are given, each as its ID, start and end."""
-        return self._encoding(rendered, [each[0] for each in placed], lambda: [each[1:] for each in placed])
+        ids = [each[0] for each in placed]
+        return self._encoding(rendered.text, lambda: rendered, ids, lambda _: [each[1:] for each in placed])
+
+    @cached_property
+    def _prompts(self) -> "Prompts":
+        # Imported here, since numpy and the back ends would slow the start of a command that needs offsets.
+        from rolecall.tokens.backends.choice import on_cpu
+        from rolecall.tokens.prompts import Prompts
+
+        return Prompts(on_cpu(self._vocabulary, self._snapshot))
+
+    def _unforged(self, text: str, render: Callable[[], Rendered]) -> Encoding | None:
+        """For a text that spells no control token that it may not. None if it may have got one otherwise."""
+        ids = self._prompts.encode(text)
+        if ids is None:
+            if lone_surrogate(text):  # A traced render names its line.
+                return None
+            cuts = [0, *(match.start() for match in self._control.boundary_pattern.finditer(text)), len(text)]
+            parts = [_Stretch(start, text[start:end], None) for start, end in pairwise(cuts) if start < end]
+            ids = list(chain.from_iterable([each.ids for each in self._tokenize(parts, False)]))
+        if (elusive := self._control.spellings.elusive) and not elusive.isdisjoint(ids):
+            return None
+        return self._encoding(text, render, ids, self._offsets)
+
+    def _offsets(self, rendered: Rendered) -> list[tuple[int, int]]:
+        return self.encode(rendered, protect=False, offsets=True).offsets
 
     def _encoding(
         self,
-        rendered: Rendered,
+        text: str,
+        render: Callable[[], Rendered],
         ids: list[int],
-        offsets: Callable[[], list[tuple[int, int]]],
+        offsets: Callable[[Rendered], list[tuple[int, int]]],
         neutralized: Sequence[Neutralized] = (),
     ) -> Encoding:
         return Encoding(
-            rendered.text,
+            text,
             ids,
             list(neutralized),
-            rendered,
+            render,
             self._vocabulary,
             self._control.ids,
             self._control.is_control,
@@ -95,10 +142,16 @@ class Encoder:
             if start < end
         ]
 
-    def _tokenize(self, parts: Sequence[_Stretch], offsets: bool) -> list[Tokenized]:
-        return stretches.tokenize(
-            self._vocabulary.tokenizer, self._key, [part.text for part in parts], offsets
-        )
+    def _tokenize(self, parts: Sequence[_Stretch], offsets: bool, is_served: bool = False) -> list[Tokenized]:
+        """A prompt that `is_served` goes through fastokens, where that is proven."""
+        texts = [part.text for part in parts]
+        if is_served and not offsets:
+            found = [
+                Tokenized(ids, None) for text in texts if (ids := self._prompts.encode(text)) is not None
+            ]
+            if len(found) == len(texts):
+                return found
+        return stretches.tokenize(self._vocabulary.tokenizer, self._snapshot.hash, texts, offsets)
 
     def _holds_control(self, part: _Stretch, ids: list[int]) -> bool:
         return not self._control.ids.isdisjoint(ids[1:] if ids and ids[0] == part.lead else ids)

@@ -57,33 +57,39 @@ class Encoding:
     text: str
     ids: list[int]
     neutralized: list[Neutralized]
-    rendered: Rendered = field(repr=False)
+    _render: Callable[[], Rendered] = field(repr=False)
     _vocabulary: Vocabulary = field(repr=False)
     _control_ids: frozenset[int] = field(repr=False)
     _is_control: Callable[[int, str, int, int], bool] = field(repr=False)
-    _offsets: Callable[[], list[tuple[int, int]]] = field(repr=False)
+    _offsets: Callable[[Rendered], list[tuple[int, int]]] = field(repr=False)
     _bos_id: int | None = field(repr=False)
-    trained: Callable[[], list[tuple[int, int]]] = field(default=list, repr=False)
+    trained: Callable[[Rendered], list[tuple[int, int]]] | None = field(default=None, repr=False)
     """Gives the characters that `assistant_mask` covers."""
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle or a copy holds what only the tokenizer can tell, and not the tokenizer's megabytes."""
-        told = {name: getattr(self, name) for name in ("offsets", "spans", "_spellings")}
-        left_out = ("tokens", "_vocabulary", "_control_ids", "_is_control", "_offsets")
+        told = {name: getattr(self, name) for name in ("rendered", "offsets", "spans", "_spellings")}
+        left_out = ("tokens", "_render", "_vocabulary", "_control_ids", "_is_control", "_offsets")
         return {name: value for name, value in vars(self).items() if name not in left_out} | told
+
+    @cached_property
+    def rendered(self) -> Rendered:
+        """The text with its origins. Those are unknown if the template prints an object's address."""
+        rendered = self._render()
+        return rendered if rendered.text == self.text else Rendered.unknown(self.text)
 
     @cached_property
     def assistant_mask(self) -> list[int]:
         """1 for each token to train on: a reply, its tool calls and its stop token."""
         mask = [0] * len(self.ids)
-        for start, end in token_ranges(self.offsets, self.trained()):
+        for start, end in token_ranges(self.offsets, self.trained(self.rendered) if self.trained else ()):
             mask[start:end] = [1] * (end - start)
         return mask
 
     @cached_property
     def offsets(self) -> list[tuple[int, int]]:
         """The characters of each token."""
-        return self._offsets()
+        return self._offsets(self.rendered)
 
     @property
     def doubled_bos(self) -> bool:

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from rolecall import LimitError, RefusalError, TemplateError
+from rolecall import Conversation, LimitError, RefusalError, TemplateError
 from rolecall.probes import PROBES
 from rolecall.render import isolation
 
@@ -28,7 +28,10 @@ def isolated(short_deadline, monkeypatch):
 
 def assert_fails(smollm, source, kind, words):
     with pytest.raises(kind, match=words) as raised:
-        smollm.replace(template=source).render(HI)
+        smollm.replace(template=source).encode(HI)
+    with pytest.raises(kind, match=words) as traced:
+        smollm.replace(template=source).render_conversation(Conversation(HI))
+    assert traced.value.line == raised.value.line
     assert "Hi" in smollm.render(HI)
     return raised.value
 
@@ -78,7 +81,7 @@ def test_a_huge_number_is_refused(smollm):
         "{{ raise_exception.__globals__['__builtins__'] }}",
         "{{ (lipsum | attr('__globals__')).os }}",
         "{{ '{0.__class__.__mro__}'.format('') }}",
-        "{{ messages[0].content._spans[0] }}",
+        "{{ eos_token._spans[0] }}",
         "{{ messages.append(1) }}",
         "{{ messages[0].update(role='system') }}",
         "{% set n = namespace(_spans=1) %}",

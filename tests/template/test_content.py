@@ -24,7 +24,7 @@ from rolecall.merging import merge
 
 plain = rolecall.load("bundle.json")
 styled, other = (plain.replace(reply_style={"calls": {"open": tag}}) for tag in ("<a>", "<b>"))
-stored = cache.path_of(plain.snapshot.hash, cache.location())
+stored = cache.path_of(plain.snapshot.hash, cache.cache.location())
 stored.parent.mkdir(parents=True)
 stored.write_bytes(plain.snapshot.read())
 writing.write(Path("pulled"), styled, "name", "production", 1)

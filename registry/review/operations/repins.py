@@ -45,6 +45,6 @@ def still_true(change: Change, content: rolecall.Template) -> list[int]:
     kept = []
     for each in change.repins.select_related("case"):
         with suppress(rolecall.RolecallError):
-            if content.encode_conversation(each.case.to_case().conversation).ids == each.ids:
+            if content.reference_ids(each.case.to_case().conversation) == each.ids:
                 kept.append(each.pk)
     return kept

@@ -95,7 +95,7 @@ def ids_of(case: Case, version: Version) -> list[int]:
     if version.template_id != case.template_id:
         raise OperationError(f"{version} is not a version of {case.template}.")
     try:
-        return version.to_template().encode_conversation(case.to_case().conversation).ids
+        return version.to_template().reference_ids(case.to_case().conversation)
     except rolecall.RolecallError as error:
         raise OperationError(f"{version} gives no IDs to pin for this case. {error}") from error
 

@@ -1,19 +1,14 @@
 """Tokenizers by hash: from a local cache, or else from the registry."""
 
 import contextlib
-import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-import platformdirs
-
 from rolecall.client.remote import RegistryError, Remote
 from rolecall.errors import LoadError
-from rolecall.io.files import replacing
+from rolecall.io import cache
 from rolecall.tokens.snapshot import Loader, Snapshot, hash_of
-
-CACHE_SETTING = "ROLECALL_CACHE"
 
 
 def snapshots(hashes: Mapping[Loader, str], remote: Remote | None = None) -> dict[Loader, Snapshot]:
@@ -22,7 +17,7 @@ def snapshots(hashes: Mapping[Loader, str], remote: Remote | None = None) -> dic
 
 def read(digest: str, remote: Remote | None = None) -> bytes:
     """Without a `remote`, the registry is the one that the environment names."""
-    folder = location()
+    folder = cache.location()
     if (data := kept(digest, folder)) is not None:
         return data
     try:
@@ -32,15 +27,8 @@ def read(digest: str, remote: Remote | None = None) -> bytes:
         raise LoadError(
             f"The tokenizer {digest[:19]} is not in the cache at {folder}, and cannot be fetched. {error}"
         ) from None
-    # A cache that cannot be written only costs another download.
-    with contextlib.suppress(OSError), replacing(path_of(digest, folder)) as file:
-        file.write(data)
+    cache.write(path_of(digest, folder), data)
     return data
-
-
-def location(given: str | os.PathLike[str] | None = None) -> Path:
-    folder = given or os.environ.get(CACHE_SETTING) or platformdirs.user_cache_dir("rolecall")
-    return Path(folder).expanduser().absolute()
 
 
 def path_of(digest: str, folder: Path) -> Path:
@@ -49,10 +37,8 @@ def path_of(digest: str, folder: Path) -> Path:
 
 def kept(digest: str, folder: Path) -> bytes | None:
     """None if the cache lacks this tokenizer, or its copy is damaged."""
-    with contextlib.suppress(OSError):
-        if hash_of(data := path_of(digest, folder).read_bytes()) == digest:
-            return data
-    return None
+    data = cache.read(path_of(digest, folder))
+    return data if data is not None and hash_of(data) == digest else None
 
 
 def fetch(digest: str, remote: Remote) -> bytes:

@@ -17,7 +17,7 @@ _FIELD = re.compile(r"messages\[\d+\]\.(?!role\b)(\w+)")
 
 
 def reference_of(template: Template, conversation: Conversation, reply: Message) -> Reference:
-    prompt = template.encode_conversation(conversation.with_parsed_arguments())
+    prompt = template.encode_conversation(conversation.with_parsed_arguments(), offsets=True)
     finished = _finished(template, conversation, reply)
     parts = _parts(_masked(finished))
     if not parts:

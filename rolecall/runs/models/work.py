@@ -51,7 +51,7 @@ class Work:
     def draft(self, template: Template, conversation: Conversation) -> OpenReply:
         if not conversation.messages:
             raise ConversationError("There is no message to reply to.")
-        ids = template.encode_conversation(conversation.with_parsed_arguments()).ids
+        ids = template.reference_ids(conversation.with_parsed_arguments())
         if not ids:
             raise ConversationError("The template gives no tokens for this conversation.")
         continues = bool(conversation.continue_final_message)

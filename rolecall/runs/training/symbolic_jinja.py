@@ -9,7 +9,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from rolecall.errors import RefusalError
 from rolecall.render import render_limits
-from rolecall.render.filters import plain_tojson
+from rolecall.render.json_text import plain_tojson
 from rolecall.render.syntax import DIALECT
 from rolecall.runs.training import symbols
 from rolecall.runs.training.symbols import Missing, Symbol, Unplannable

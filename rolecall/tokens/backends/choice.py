@@ -2,6 +2,7 @@
 
 import threading
 from functools import partial
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal
 from weakref import WeakKeyDictionary
@@ -14,6 +15,7 @@ from rolecall.tokens.backends.proven import Proven
 from rolecall.tokens.backends.reference import Reference
 from rolecall.tokens.cuda import device
 from rolecall.tokens.failures import tokenizer_errors
+from rolecall.tokens.snapshot import Snapshot
 from rolecall.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -40,9 +42,14 @@ def choose(template: "Template", choice: Choice = "auto") -> Backend:
     """The fastest back end that is known to give this template's IDs, for one run."""
     if choice == "cuda":
         return _on_gpu(template.vocabulary, device.gpu())
-    with (kept := _kept_for(template.vocabulary)).lock:
-        cpu = kept.cpu = kept.cpu or _on_cpu(template)
+    cpu = on_cpu(template.vocabulary, template.snapshot)
     return cpu if choice == "cpu" else BySize(cpu, partial(_on_any_gpu, template.vocabulary))
+
+
+def on_cpu(vocabulary: Vocabulary, snapshot: Snapshot) -> Backend:
+    with (kept := _kept_for(vocabulary)).lock:
+        kept.cpu = kept.cpu or _load(vocabulary, snapshot)
+        return kept.cpu
 
 
 def _kept_for(vocabulary: Vocabulary) -> _Kept:
@@ -72,13 +79,13 @@ def _on_gpu(vocabulary: Vocabulary, gpu: device.Device) -> Backend:
         return kept.gpu
 
 
-def _on_cpu(template: "Template") -> Backend:
-    vocabulary = template.vocabulary
+def _load(vocabulary: Vocabulary, snapshot: Snapshot) -> Backend:
     reference = Reference(vocabulary.tokenizer)
     if find_spec("fastokens") is None:
-        return reference.noting("The `fast` extra is not installed. It speeds up most tokenizers.")
-    snapshot = template.snapshot.read()
+        return reference.noting("fastokens is not installed. It speeds up most tokenizers.")
+    data = snapshot.read()
     try:
-        return Proven(Fast(snapshot, vocabulary, reference), vocabulary)
+        identity = (snapshot.hash, version("fastokens"), version("rolecall"))
+        return Proven(Fast(data, vocabulary, reference), vocabulary, identity)
     except (LoadError, ImportError) as error:
         return reference.noting(f"{str(error).rstrip('.')}.")

@@ -1,4 +1,4 @@
-"""The fastokens library, from the `fast` extra."""
+"""The fastokens library."""
 
 import json
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ from rolecall.tokens.vocabulary import Vocabulary
 _MISREAD = tuple(map(chr, (0x180E, *range(0x11DE0, 0x11DEA), *range(0x16FF4, 0x16FF7))))
 # Single digits and then GPT-2's pattern, as one pattern. fastokens is three times as fast with it.
 _DIGITS_THEN_GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
+_CACHE_BYTES = 64_000_000
 
 
 class Fast:
@@ -29,7 +30,7 @@ class Fast:
     def __init__(self, snapshot: bytes, vocabulary: Vocabulary, reference: Backend) -> None:
         import fastokens
 
-        self._reference = reference
+        self._reference, self._has_cache = reference, False
         with tokenizer_errors("fastokens cannot load this tokenizer"):
             self._tokenizer = fastokens.Tokenizer.from_json_str(_source(snapshot, vocabulary))
             self._tokenizer.no_truncation()
@@ -44,6 +45,16 @@ class Fast:
         found = list(map(self._alone, texts))
         sizes = np.fromiter(map(len, found), np.int64, len(found))
         return Ragged(np.frombuffer(b"".join(found), np.int32), offsets_of(sizes // 4))
+
+    def encode_prompt(self, text: str) -> list[int] | None:
+        """None for a text that it rejects or misreads."""
+        if not self._has_cache:  # A chat grows by a turn at a time, which a dataset's rows do not.
+            self._has_cache = True
+            self._tokenizer.enable_segment_cache(_CACHE_BYTES)
+        try:
+            return None if _is_misread(text) else self._tokenizer.encode(text).ids
+        except ValueError:
+            return None
 
     def _alone(self, text: str) -> bytes:
         if not _is_misread(text):

@@ -20,4 +20,4 @@ class Backend(Protocol):
         """Why a faster back end was passed over, or had to hand work back so far."""
 
     def encode(self, texts: Sequence[str]) -> Ragged:
-        """What `tokenizers` gives each text, adding no special tokens. None spells a control token."""
+        """What `tokenizers` gives each text, adding no special tokens."""

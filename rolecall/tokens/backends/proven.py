@@ -4,8 +4,10 @@ import zlib
 from collections.abc import Sequence
 
 import numpy as np
+import tokenizers
 
 from rolecall.errors import RolecallError
+from rolecall.io import cache
 from rolecall.tokens.backends.interface import Backend
 from rolecall.tokens.backends.reference import Reference
 from rolecall.tokens.backends.sample import hard_sample
@@ -13,37 +15,42 @@ from rolecall.tokens.failures import tokenizer_errors
 from rolecall.tokens.ragged import Ragged
 from rolecall.tokens.vocabulary import Vocabulary
 
-_CHECKED_ONE_IN = 256
+CHECKED_ONE_IN = 256
 
 
 class Proven:
     """It is the candidate until that fails or differs once. From then on it is `tokenizers`, and says why."""
 
-    def __init__(self, candidate: Backend, vocabulary: Vocabulary) -> None:
+    def __init__(self, candidate: Backend, vocabulary: Vocabulary, identity: Sequence[str] = ()) -> None:
+        """A proof that passes is kept in the user's cache, if `identity` names all that the candidate is."""
         self._reference = Reference(vocabulary.tokenizer)
-        self._current = candidate
-        sample = hard_sample([text for text, _ in vocabulary.added_texts.values()])
-        self._checked(candidate, sample, slice(None), "the sample that it is proved on")
+        self.current = candidate
+        sample = hard_sample(list(vocabulary.added.values()))
+        proof = cache.entry("proofs", [*identity, tokenizers.__version__, *sample])
+        if identity and cache.read(proof) is not None:
+            return
+        if self._checked(candidate, sample, slice(None), "the sample that it is proved on") and identity:
+            cache.write(proof, b"")
 
     @property
     def name(self) -> str:
-        return self._current.name
+        return self.current.name
 
     @property
     def device(self) -> str:
-        return self._current.device
+        return self.current.device
 
     @property
     def notes(self) -> Sequence[str]:
-        return self._current.notes
+        return self.current.notes
 
     def encode(self, texts: Sequence[str]) -> Ragged:
-        current = self._current
+        current = self.current
         if isinstance(current, Reference) or not texts:
             return self._reference.encode(texts)
         # The start varies with the batch, so that the checks do not all fall on the same kind of text.
-        start = zlib.crc32(texts[len(texts) // 2][:200].encode()) % min(len(texts), _CHECKED_ONE_IN)
-        found = self._checked(current, texts, slice(start, None, _CHECKED_ONE_IN), "a batch")
+        start = zlib.crc32(texts[len(texts) // 2][:200].encode()) % min(len(texts), CHECKED_ONE_IN)
+        found = self._checked(current, texts, slice(start, None, CHECKED_ONE_IN), "a batch")
         return self._reference.encode(texts) if found is None else found
 
     def _checked(self, candidate: Backend, texts: Sequence[str], spots: slice, what: str) -> Ragged | None:
@@ -57,7 +64,7 @@ class Proven:
             reason = str(error).rstrip(".")
             if spots != slice(None):
                 self._reference.encode(texts)  # If this raises too, the text is at fault.
-        self._current = self._reference.noting(*candidate.notes, f"{reason}, so tokenizers took over.")
+        self.current = self._reference.noting(*candidate.notes, f"{reason}, so tokenizers took over.")
         return None
 
     def _agrees(self, found: Ragged, texts: Sequence[str], spots: slice) -> bool:

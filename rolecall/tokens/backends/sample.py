@@ -4,6 +4,8 @@ import random
 from collections.abc import Sequence
 from functools import cache
 
+from tokenizers import AddedToken
+
 _PASSAGES = (
     "",
     " ",
@@ -30,10 +32,11 @@ _RUNS = (" ", "\n", "\t", " \n", "a", "ab", "0", "-", "=", "語")
 _MOST_ADDED = 40
 
 
-def hard_sample(added: Sequence[str]) -> list[str]:
-    """`added` has the tokenizer's added tokens, of which some from all over the list are tried."""
-    picked = added[:: len(added) // _MOST_ADDED + 1]
-    around = [f"{token}a {token} b\n{token}{token}  {token[:-1]} é{token}" for token in picked]
+def hard_sample(added: Sequence[AddedToken]) -> list[str]:
+    """Of the tokenizer's added tokens, some from all over the list are tried, and one of each kind."""
+    kinds = {(t.special, t.normalized, t.lstrip, t.rstrip, t.single_word): t for t in added}
+    picked = [token.content for token in (*added[:: len(added) // _MOST_ADDED + 1], *kinds.values())]
+    around = [f"{token}a {token} b\n{token}{token}  {token[:-1]} é{token}\n\nc {token}" for token in picked]
     return [*_fixed(), *around]
 
 

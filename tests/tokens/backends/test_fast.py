@@ -69,11 +69,11 @@ def test_a_pattern_that_it_reads_in_another_way_fails_the_proof(pattern):
     assert "gave other IDs than tokenizers for the sample" in backend.notes[0]
 
 
-def test_the_plain_install_gets_tokenizers(monkeypatch):
+def test_a_platform_without_fastokens_gets_tokenizers(monkeypatch):
     monkeypatch.setitem(sys.modules, "fastokens", None)
     backend = choose(splitting_at("plain"))
     assert backend.name == "tokenizers"
-    assert "`fast` extra is not installed" in backend.notes[0]
+    assert "fastokens is not installed" in backend.notes[0]
 
 
 def test_threads_and_versions_share_one_proof_for_as_long_as_the_tokenizer_is_kept():
