@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import inspect
 import json
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -206,10 +207,12 @@ def _lists_of_texts(value: Any) -> Any:
 def schema_of(tool: Any) -> Any:
     if type(tool) is dict or not (inspect.isfunction(tool) or inspect.ismethod(tool)):
         return tool
-    from transformers.utils.chat_template_utils import get_json_schema
+    from transformers.utils import chat_template_utils
 
+    # It imports torch to recognize a tensor's annotation, which no function has before torch is imported.
+    vars(chat_template_utils)["is_torch_available"] = lambda: sys.modules.get("torch") is not None
     try:
-        return get_json_schema(tool)
+        return chat_template_utils.get_json_schema(tool)
     except Exception as error:
         raise ConversationError(f"The tool {tool.__name__} has no schema: {error}") from error
 

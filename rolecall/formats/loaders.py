@@ -1,30 +1,29 @@
-"""The two ways in which transformers builds a tokenizer from a model's files."""
+"""The two ways in which transformers builds a tokenizer from a model's files. Results are cached."""
 
-import importlib
 import json
-import logging
-import os
-import tempfile
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import lru_cache, partial
+from importlib.metadata import distributions
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenizers import Tokenizer
 
 from rolecall.errors import LoadError
+from rolecall.formats import tokenizer_file, transformers_calls
 from rolecall.formats.model_files import CONFIGS, VOCABULARIES, ModelFiles
-from rolecall.formats.model_settings import UNSAFE_KEY
+from rolecall.io import cache
 from rolecall.io.text import read_text
 from rolecall.tokens import pipelines, sentencepiece_model
 from rolecall.tokens.failures import tokenizer_errors
-from rolecall.tokens.snapshot import Loader, Snapshot
+from rolecall.tokens.snapshot import Loader, Snapshot, hash_of
 from rolecall.tokens.vocabulary import Vocabulary, remember
 
 _PIECES = sentencepiece_model.NAMES
-_importing = threading.Lock()
-_ADVICE = "TRANSFORMERS_NO_ADVISORY_WARNINGS"
+_LIBRARIES = ("rolecall", "transformers", "tokenizers", "sentencepiece", "protobuf", "tiktoken")
 _REMEDY = (
     "On a machine where you trust that code, convert the tokenizer to a tokenizer.json, "
     "remove auto_map from tokenizer_config.json, and import those files."
@@ -43,22 +42,41 @@ def default(files: ModelFiles) -> Loader:
 
 
 def build(files: ModelFiles, loader: Loader) -> Built:
-    if loader == "file" and "tokenizer.json" not in files.files:
-        files = _converted(files)
+    # transformers picks the class for some models by their name, and a SentencePiece model needs its class.
+    is_plain = loader == "file" and "tokenizer.json" in files.files
+    question = [loader, "" if is_plain else files.provenance.source]
+    special_tokens, _, data = _kept(files, question, partial(_build, files, loader)).partition(b"\n")
+    return Built(Snapshot.of(data), json.loads(special_tokens))
+
+
+def _build(files: ModelFiles, loader: Loader) -> bytes:
     if loader == "transformers":
         refuse_remote_code(files)
-    with _folder_of(files) as folder, _blaming_the_file(files):
-        tokenizer = _from_pretrained(folder, files, loader)
+    else:
+        files = files if "tokenizer.json" in files.files else _converted(files)
+        with suppress(LoadError), tokenizer_errors("This is left to transformers"):
+            text = read_text(files.files["tokenizer.json"], "tokenizer.json")
+            return _frozen(*tokenizer_file.read(text, transformers_calls.safe_configs(files)))
+    return transformers_calls.call(_by_transformers, files, loader)
+
+
+def _by_transformers(files: ModelFiles, loader: Loader) -> bytes:
+    tokenizer = transformers_calls.tokenizer_of(files, loader)
+    with transformers_calls.blaming_the_file(files):
         backend = getattr(tokenizer, "backend_tokenizer", None)
         if backend is None:
             raise LoadError(
                 f"{type(tokenizer).__name__} is written in Python, and has no tokenizer.json. {_REMEDY}"
             )
         backend.encode_special_tokens = False
-        snapshot = Snapshot.of(backend.to_str().encode())
-        special_tokens = dict(tokenizer.special_tokens_map)
-        remember(snapshot, Vocabulary(backend))
-    return Built(snapshot, special_tokens)
+        return _frozen(backend, tokenizer.special_tokens_map)
+
+
+def _frozen(tokenizer: Tokenizer, special_tokens: Mapping[str, str]) -> bytes:
+    """A line with the special tokens, and then the snapshot."""
+    data = tokenizer.to_str().encode()
+    remember(Snapshot.of(data), Vocabulary(tokenizer))
+    return json.dumps(special_tokens).encode() + b"\n" + data
 
 
 def _converted(files: ModelFiles) -> ModelFiles:
@@ -97,11 +115,9 @@ def refuse_remote_code(files: ModelFiles) -> None:
     auto_map = config.get("auto_map")
     if not (auto_map.get("AutoTokenizer") if isinstance(auto_map, dict) else auto_map):
         return
-    with _quiet():
-        from transformers.models.auto.tokenization_auto import tokenizer_class_from_name
-
     name = str(config.get("tokenizer_class") or "")
-    if not name or tokenizer_class_from_name(name) is None:
+    ask = partial(transformers_calls.call, transformers_calls.has_class, name)
+    if not (name and _kept(ModelFiles({}), ["class", name], lambda: b"known" if ask() else b"")):
         raise LoadError(
             f"This model's tokenizer needs remote code ({name or 'auto_map'}), which Rolecall never runs. "
             + _REMEDY
@@ -109,81 +125,30 @@ def refuse_remote_code(files: ModelFiles) -> None:
         )
 
 
-def class_tokenizer(files: ModelFiles) -> Any:
-    """What AutoTokenizer makes of configs without a vocabulary, which shows the defaults of their class."""
-    with _folder_of(files) as folder, _blaming_the_file(files):
-        return _from_pretrained(folder, files, "transformers")
+def class_settings(files: ModelFiles, names: tuple[str, ...]) -> dict[str, Any]:
+    """These attributes of what AutoTokenizer makes of configs without a vocabulary: its class's defaults."""
+    ask = partial(transformers_calls.call, _class_settings, files, names)
+    found: dict[str, Any] = json.loads(_kept(files, ["settings", *names], ask))
+    return found
 
 
-def import_transformers() -> None:
-    """For a process that limits its memory afterwards."""
-    with _quiet():
-        from transformers import AutoConfig, AutoTokenizer, PreTrainedTokenizerFast  # noqa: F401
-
-
-def _from_pretrained(folder: Path, files: ModelFiles, loader: Loader) -> Any:
-    with _quiet():
-        from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedTokenizerFast
-
-        if loader == "file":
-            return PreTrainedTokenizerFast.from_pretrained(folder, local_files_only=True)
-        try:
-            config = AutoConfig.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
-        except Exception:
-            # The model's own settings need not be ones that this transformers knows.
-            config = PreTrainedConfig()
-        # transformers picks the class for some models by their name on the hub.
-        config._name_or_path = files.provenance.source
-        return AutoTokenizer.from_pretrained(
-            folder, config=config, local_files_only=True, trust_remote_code=False
-        )
-
-
-@contextmanager
-def _folder_of(files: ModelFiles) -> Iterator[Path]:
-    """The tokenizer's files as clean UTF-8, which is all that transformers reads."""
-    with tempfile.TemporaryDirectory(prefix="rolecall-") as name:
-        for file, data in files.files.items():
-            if file in CONFIGS:
-                config = files.json(file)
-                if file != "added_tokens.json":
-                    config = {key: value for key, value in config.items() if not UNSAFE_KEY.fullmatch(key)}
-                Path(name, file).write_text(json.dumps(config))
-            elif file in VOCABULARIES:
-                Path(name, file).write_bytes(
-                    data if file.endswith(".model") else read_text(data, file).encode()
-                )
-        yield Path(name)
-
-
-@contextmanager
-def _blaming_the_file(files: ModelFiles) -> Iterator[None]:
+def _class_settings(files: ModelFiles, names: tuple[str, ...]) -> bytes:
     try:
-        with tokenizer_errors("The tokenizer's files cannot be loaded"):
-            yield
+        tokenizer = transformers_calls.tokenizer_of(files, "transformers")
     except LoadError:
-        # Parsing these takes time, so they are only looked at once something has failed.
-        files.json("vocab.json")
-        if "tokenizer.json" in files.files:
-            pipeline = json.dumps(files.json("tokenizer.json"))
-            with tokenizer_errors("tokenizer.json is not a tokenizer that `tokenizers` can read"):
-                Tokenizer.from_str(pipeline)
-        raise
+        return b"{}"  # The plain class needs a vocabulary, and so does one that is written in Python.
+    return json.dumps({name: getattr(tokenizer, name) for name in names}).encode()
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """transformers advises on torch and on model settings, neither of which a tokenizer needs."""
-    logger = logging.getLogger("transformers")
-    previous = os.environ.get(_ADVICE)
-    os.environ[_ADVICE] = "1"
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with _importing:  # It replaces its own module as it loads, and a second thread would get the old one.
-            importlib.import_module("transformers.models.auto.tokenization_auto")
-        yield
-    finally:
-        logger.setLevel(level or logging.WARNING)
-        if previous is None:
-            os.environ.pop(_ADVICE, None)
+def _kept(files: ModelFiles, question: list[str], answer: Callable[[], bytes]) -> bytes:
+    """The answer to a question about the files that a tokenizer is built from."""
+    read = [(name, hash_of(files.files[name])) for name in (*CONFIGS, *VOCABULARIES) if name in files.files]
+    return cache.kept("tokenizers", [*_builders(), *question, *chain(*read)], answer)
+
+
+@lru_cache(maxsize=1)
+def _builders() -> list[str]:
+    """The libraries' versions, and our own code, which changes between releases too."""
+    modules = (sys.modules[__name__], tokenizer_file, transformers_calls, sentencepiece_model, pipelines)
+    versions = (next((each.version for each in distributions(name=name)), "") for name in _LIBRARIES)
+    return [*versions, *(hash_of(Path(str(module.__file__)).read_bytes()) for module in modules)]

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from rolecall.errors import LoadError
 from rolecall.formats import loaders, model_settings
 from rolecall.formats.export_folder import as_json
 from rolecall.formats.model_files import ModelFiles
 from rolecall.formats.model_settings import CONFIG, TOKENIZER
+from rolecall.formats.tokenizer_file import USUAL_TOKENS
 from rolecall.template import Template
 
-_USUAL_TOKENS = {f"{name}_token" for name in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")}
 _FLAGS = ("content", "lstrip", "rstrip", "normalized", "single_word", "special")
 _LISTS = ("extra_special_tokens", "additional_special_tokens")
 # The version's tokenizer already is what these made of the model's, and they would change it again.
@@ -24,7 +23,7 @@ _PLAIN = {**_STATED, "padding_side": "right", "truncation_side": "right"}
 def written(template: Template, tokens: Mapping[str, str]) -> bytes:
     """`tokens` are the special tokens to name."""
     own = _own(template)
-    extra = {name: text for name, text in tokens.items() if name not in _USUAL_TOKENS}
+    extra = {name: text for name, text in tokens.items() if name not in USUAL_TOKENS}
     kept = {
         key: tokens.get(key, value)
         for key, value in own.items()
@@ -58,12 +57,9 @@ def _own(template: Template) -> dict[str, Any]:
 @lru_cache(maxsize=64)
 def _class_defaults(tokenizer_config: str, config: str) -> dict[str, Any]:
     files = ModelFiles({TOKENIZER: tokenizer_config.encode(), CONFIG: config.encode()})
-    try:
-        tokenizer = loaders.class_tokenizer(files)
-    except LoadError:
-        return {}  # The plain class needs a vocabulary, and so does one that is written in Python.
-    found = {key: value for key, plain in _PLAIN.items() if (value := getattr(tokenizer, key)) != plain}
-    return found | {"additional_special_tokens": list(map(str, tokenizer.extra_special_tokens))}
+    found = loaders.class_settings(files, (*_PLAIN, "extra_special_tokens"))
+    differing = {key: found[key] for key, plain in _PLAIN.items() if found.get(key, plain) != plain}
+    return found and differing | {"additional_special_tokens": found["extra_special_tokens"]}
 
 
 def _names(key: str, value: Any) -> bool:

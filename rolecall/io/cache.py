@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import platformdirs
@@ -11,6 +11,8 @@ import platformdirs
 from rolecall.io.files import replacing
 
 SETTING = "ROLECALL_CACHE"
+MAX_BYTES = 512 * 2**20
+"""For each kind of result that `kept` holds."""
 
 
 def location(given: str | os.PathLike[str] | None = None) -> Path:
@@ -34,3 +36,39 @@ def write(path: Path, data: bytes) -> None:
     """A cache that cannot be written only costs the work again."""
     with contextlib.suppress(OSError), replacing(path) as file:
         file.write(data)
+
+
+def kept(kind: str, inputs: Iterable[str], make: Callable[[], bytes]) -> bytes:
+    """What `make` returns, from the cache if it is there and whole."""
+    path = entry(kind, inputs)
+    stored = read(path) or b""
+    data = stored[hashlib.sha256().digest_size :]
+    if stored.startswith(_seal(path, data)):
+        with contextlib.suppress(OSError):
+            os.utime(path)
+        return data
+    data = make()
+    write(path, _seal(path, data) + data)
+    _trim(path.parent)
+    return data
+
+
+def _seal(path: Path, data: bytes) -> bytes:
+    """With the name, so that one entry cannot pass for another."""
+    digest = hashlib.sha256(path.name.encode())
+    digest.update(data)
+    return digest.digest()
+
+
+def _trim(folder: Path) -> None:
+    """What was used longest ago goes first. Another process may be trimming too."""
+    found, total = [], 0
+    with contextlib.suppress(OSError):
+        for path in folder.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                found.append((path.stat(), path))
+    for status, path in sorted(found, key=lambda each: -each[0].st_mtime_ns):
+        total += max(status.st_size, 4096)  # A small file still takes a block.
+        if total > MAX_BYTES:
+            with contextlib.suppress(OSError):
+                path.unlink()

@@ -15,7 +15,7 @@ from typing import Any
 from registry.base import render_throttle
 from rolecall import limits, loading, vocabulary
 from rolecall.errors import LoadError
-from rolecall.formats import loaders
+from rolecall.formats import transformers_calls
 from rolecall.formats.model_files import GGUF, ModelFiles
 from rolecall.io import processes
 from rolecall.render import isolation
@@ -63,7 +63,7 @@ def _prepare(needs_transformers: bool) -> None:
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     os.environ["RUST_BACKTRACE"] = "0"  # Printing one takes memory, when there is none left.
     if needs_transformers:
-        loaders.import_transformers()
+        transformers_calls.import_now()
     processes.limit_memory(limits.TOKENIZER_MEMORY)
 
 
