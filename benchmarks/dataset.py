@@ -1,91 +1,90 @@
-"""A dataset run's `RowEncoder` beside transformers' `apply_chat_template`, on one core.
+"""`rolecall dataset` beside `benchmarks/dataset_peer.py`, each as a whole command on one core. For Linux.
 
     python -m benchmarks.dataset [MODEL ...]
 
-All get the same batches, turn about, on one thread, and must give the same IDs. Times are CPU time, and
-leave out loading. Only Rolecall also makes masks and checks each row. With ROLECALL_CORPUS set, the default
-models include its own. The exit status is 1 when a target is missed.
+Both read the same JSONL file and write Parquet, and their IDs must be equal. Only Rolecall also makes masks
+and checks each row. Times are CPU time, with start-up and render processes. With ROLECALL_CORPUS set, the
+default models are two of its own. The exit status is 1 unless Rolecall is at least level on chats.
 """
 
+import json
 import os
+import random
+import subprocess
 import sys
-import time
-from collections import Counter
-from collections.abc import Callable, Sequence
-from datetime import datetime
+import tempfile
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from transformers import PreTrainedTokenizerFast
+import pyarrow.parquet as pq
 
 import rolecall
-from benchmarks.dataset_rows import ONE_THREAD, SMOLLM, bodies, calling, chat, short
-from rolecall.runs.rows.row import Row
-from rolecall.runs.training import Examples, RowEncoder
-from rolecall.tokens.backends.reference import Reference
+from benchmarks.dataset_rows import ONE_THREAD, SMOLLM, Kind, bodies, calling, chat, short
+from benchmarks.real_text import real_text
+from rolecall.tokens.boundaries import pattern_of
 
-Way = Callable[[Sequence[Row]], Examples | list[list[int]]]
-
-BATCH = 256
-KINDS = {"chats": (chat, 8 * BATCH), "short": (short, 32 * BATCH), "tool calls": (calling, 8 * BATCH)}
-CORPUS_MODELS = ("llama-3.1", "qwen3", "gemma-3", "mistral-v1", "codellama-70b")
+KINDS = {"chats": (chat, 20_000), "short": (short, 50_000), "tool calls": (calling, 5_000)}
+CORPUS_MODELS = ("qwen3", "mistral-v1")
+TEXT_BYTES = 90_000_000
 
 
-def ways(template: rolecall.Template, peers: Sequence[Any], tools: object) -> dict[str, Way]:
-    def apply(peer: Any, messages: object) -> Any:
-        return peer.apply_chat_template(messages, tools=tools, return_dict=False)
+def write_rows(path: Path, kind: Kind, count: int, pieces: list[str]) -> None:
+    characters: Iterator[str] = (character for piece in pieces for character in piece)
 
-    def chats(rows: Sequence[Row]) -> list[object]:
-        return [row.body["messages"] for row in rows if row.body]
+    def unseen(size: int) -> str:
+        return "".join(islice(characters, size))
 
-    now = datetime.now()
-    return {
-        "loop": lambda rows: [apply(peers[0], each) for each in chats(rows)],
-        "batched": lambda rows: apply(peers[1], chats(rows)),
-        "plain": RowEncoder(template, now, backend=Reference(template.vocabulary.tokenizer)).encode,
-        "fast": RowEncoder(template, now).encode,
-    }
+    with path.open("w") as file:
+        file.writelines(json.dumps(row) + "\n" for row in bodies(kind, count, unseen))
 
 
-def microseconds(tried: dict[str, Way], rows: Sequence[Row]) -> dict[str, float]:
-    spent: Counter[str] = Counter()
-    for first in range(0, len(rows), BATCH):
-        results = []
-        for name, encode in tried.items():
-            start = time.process_time_ns()
-            found = encode(rows[first : first + BATCH])
-            spent[name] += time.process_time_ns() - start
-            results.append(found.tokens.to_lists() if isinstance(found, Examples) else found)
-        if any(ids != results[0] for ids in results):
-            sys.exit(f"The IDs differ in the batch from row {first + 1}.")
-    return {name: total / len(rows) / 1000 for name, total in spent.items()}
+def cost_of(*arguments: object) -> tuple[float, float]:
+    """The CPU seconds of a command with its children, and the peak megabytes of its largest process."""
+    core = str(max(os.sched_getaffinity(0)))
+    command = ["taskset", "--cpu-list", core, sys.executable, "-m", *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{' '.join(command)} ended with {process.returncode}.")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
-def measure(model: str) -> bool:
-    # With one tokenizer for both, the batched form would find its caches warm with the very same texts.
-    template, peers = rolecall.load(model), [PreTrainedTokenizerFast.from_pretrained(model) for _ in range(2)]
-    takes_tools, met = any("tool_calls" in source for source in template.sources.values()), True
+def measure(model: str, pieces: list[str], folder: Path) -> bool:
+    template, met = rolecall.load(model), True
+    source = template.sources["default"]
+    (folder / "tokenizer.json").write_bytes(template.snapshot.read())
+    (folder / "config.json").write_text(json.dumps({**template.own_variables, "source": source}))
+    # The peer lets input forge a token, so its IDs would differ.
+    spelled = pattern_of([text for text, _ in template.vocabulary.added_texts.values()]).search
+    pieces = [piece for piece in pieces if not spelled(piece)]
+    rows, ours, theirs = folder / "rows.jsonl", folder / "ours.parquet", folder / "theirs.parquet"
+    command = ("rolecall", "dataset", model, rows, "--out", ours, "--keep", "doubtful,lost")
+    write_rows(rows, short, 1, pieces)
+    cost_of(*command)  # It fills the user's cache.
     for name, (kind, count) in KINDS.items():
-        if kind is calling and not takes_tools:
+        if kind is calling and "tool_calls" not in source:
             continue
-        given = list(bodies(kind, count))
-        rows = [Row(number, body) for number, body in enumerate(given, 1)]
-        loop, batched, plain, fast = microseconds(ways(template, peers, given[0].get("tools")), rows).values()
-        ratios = [loop / plain, batched / plain, loop / fast, batched / fast]
-        cells = [Path(model).name, name, f"{loop:,.0f}", *(f"{each:.1f}×" for each in ratios)]
-        print("|", " | ".join(cells), "|", flush=True)
-        met &= kind is not chat or (min(ratios[:2]) >= 1 and ratios[2] >= 5)
+        write_rows(rows, kind, count, pieces)
+        seconds, peak = cost_of(*command)
+        peer, _ = cost_of("benchmarks.dataset_peer", folder, rows, theirs)
+        if not pq.read_table(ours)["input_ids"].equals(pq.read_table(theirs)["input_ids"]):
+            sys.exit(f"The IDs differ for {name} with {model}.")
+        figures = f"{seconds:.1f} | {peer:.1f} | {peer / seconds:.2f}× | {peak:,.0f}"
+        print(f"| {Path(model).name} | {count:,} {name} | {figures} |", flush=True)
+        met &= kind is not chat or seconds <= peer
     return met
 
 
 def main() -> None:
-    os.environ.update(ONE_THREAD)
     corpus = os.environ.get("ROLECALL_CORPUS")
-    local = [f"{corpus}/models/{name}" for name in CORPUS_MODELS] if corpus else []
-    print("| Model | Rows | Loop, µs a row | Plain, to loop | to batched | `fast`, to loop | to batched |")
-    print("|---|---|---:|---:|---:|---:|---:|")
-    results = [measure(model) for model in sys.argv[1:] or [SMOLLM, *local]]
-    print("\nThe targets are for chats: plain at least 1× both, and `fast` at least 5× the loop.")
+    models = [f"{corpus}/models/{name}" for name in CORPUS_MODELS] if corpus else [SMOLLM]
+    pieces = list(dict.fromkeys(piece for kind in real_text(TEXT_BYTES).values() for piece in kind))
+    random.Random(0).shuffle(pieces)
+    print("| Model | Rows | Rolecall, s | Peer, s | Speed | Peak memory, MB |\n|---|---|---:|---:|---:|---:|")
+    with tempfile.TemporaryDirectory() as folder:
+        results = [measure(model, pieces, Path(folder)) for model in sys.argv[1:] or models]
     sys.exit(0 if all(results) else 1)
 
 
