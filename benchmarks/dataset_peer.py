@@ -1,6 +1,6 @@
 """The fastest script that we know for a dataset: Jinja, fastokens and pyarrow. It writes only IDs.
 
-    python -m benchmarks.dataset_peer FOLDER ROWS.jsonl OUT.parquet
+python -m benchmarks.dataset_peer FOLDER ROWS.jsonl OUT.parquet
 """
 
 import json

@@ -3,9 +3,9 @@
 import copy
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 from cachetools import LRUCache
@@ -13,10 +13,12 @@ from rapidfuzz.distance import Prefix
 
 from rolecall.conversation import Conversation
 from rolecall.errors import TemplateError
+from rolecall.io.text import lone_surrogate
 from rolecall.masks import reasoning
 from rolecall.masks.inputs import Inputs
 from rolecall.origin import Rendered
 from rolecall.render import engine
+from rolecall.render.plain import PlainRenderer
 from rolecall.render.render_limits import USUAL, Options
 from rolecall.tokens.boundaries import pattern_of
 
@@ -50,13 +52,25 @@ class Recipe:
         return engine.render(self.source, conversation, self.variables, self.roles, options)
 
 
+class Start:
+    """A chat's first messages, rendered. Mostly only their text is read, which is much quicker to get."""
+
+    def __init__(self, text: str | None, render: Callable[[], Rendered]) -> None:
+        self._render = render
+        self.text = self.rendered.text if text is None else text
+
+    @cached_property
+    def rendered(self) -> Rendered:
+        return self._render()
+
+
 class Chat(ABC):
     refusal: type[Exception] = TemplateError
 
     def __init__(self, recipe: Recipe, conversation: Conversation) -> None:
         self.recipe, self.conversation = recipe, conversation
         self.roles: Sequence[object] = [message.get("role") for message in conversation.messages]
-        self._renders: LRUCache[tuple[int, bool], Rendered] = LRUCache(_KEPT_RENDERS)
+        self._renders: LRUCache[tuple[int, bool], Start] = LRUCache(_KEPT_RENDERS)
 
     @cached_property
     def whole(self) -> Rendered:
@@ -66,7 +80,7 @@ class Chat(ABC):
     def inputs(self) -> Inputs:
         return Inputs(self.whole)
 
-    def up_to(self, count: int, prompted: bool) -> Rendered | None:
+    def up_to(self, count: int, prompted: bool) -> Start | None:
         """The first `count` messages, or None if the template turns those down."""
         try:
             return self._start(count, prompted)
@@ -80,7 +94,7 @@ class Chat(ABC):
         first = copy.copy(self)
         vars(first).pop("inputs", None)
         first.conversation, first.roles = self.conversation.first(count), self.roles[:count]
-        first.whole = self._start(count, False)
+        first.whole = self._start(count, False).rendered
         return first
 
     def marked(self) -> Rendered:
@@ -91,10 +105,15 @@ class Chat(ABC):
         """For how many characters two parts of its renders start alike."""
         return Prefix.similarity(a, b)
 
-    def _start(self, count: int, prompted: bool) -> Rendered:
+    def _start(self, count: int, prompted: bool) -> Start:
         if (count, prompted) not in self._renders:
-            self._renders[count, prompted] = self._render(self.conversation.up_to(count, prompted), USUAL)
+            start = self.conversation.up_to(count, prompted)
+            self._renders[count, prompted] = Start(self._text(start), partial(self._render, start, USUAL))
         return self._renders[count, prompted]
+
+    def _text(self, conversation: Conversation) -> str | None:
+        """The text of `_render`, if there is a quicker way to it."""
+        return None
 
     @abstractmethod
     def _render(self, conversation: Conversation, options: Options) -> Rendered:
@@ -106,6 +125,14 @@ class RenderedChat(Chat):
         super().__init__(recipe, conversation)
         if whole:
             self.whole = whole
+
+    @cached_property
+    def _plain(self) -> PlainRenderer:
+        return PlainRenderer(self.recipe.source, self.recipe.variables, (), frozenset())
+
+    def _text(self, conversation: Conversation) -> str | None:
+        found = self._plain.render(conversation, conversation.now)
+        return found[0] if found and not lone_surrogate(found[0]) else None
 
     def _render(self, conversation: Conversation, options: Options) -> Rendered:
         return self.recipe.render(conversation, options)

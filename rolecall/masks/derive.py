@@ -7,10 +7,9 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple
 
-from rolecall.masks.chat import Chat
+from rolecall.masks.chat import Chat, Start
 from rolecall.masks.inputs import Inputs, end_of_input
 from rolecall.masks.places import MOST_RENDERED, NUMBERS, Place, kind_of, place_of, stop_after
-from rolecall.origin import Rendered
 
 Span = tuple[int, int]
 
@@ -97,9 +96,9 @@ def _derived(chat: Chat, place: Place, floor: int, has_differed: bool) -> Reply:
     return Reply(message, start, end, "reply" if rewritten else None)
 
 
-def _start(chat: Chat, place: Place, prompt: Rendered) -> int:
+def _start(chat: Chat, place: Place, prompt: Start) -> int:
     """For a prompt that the whole does not start with. They are lined up at the last input of each."""
-    text, tail = chat.whole.text, prompt.text[end_of_input(prompt) :]
+    text, tail = chat.whole.text, prompt.text[end_of_input(prompt.rendered) :]
     alike = chat.shared(tail, text[place.opening : place.opening + len(tail)])
     if alike == len(tail):
         return place.opening + alike
@@ -114,17 +113,17 @@ def _start(chat: Chat, place: Place, prompt: Rendered) -> int:
     return length - back
 
 
-def _ending(chat: Chat, place: Place, start: int, finished: Rendered | None) -> int:
+def _ending(chat: Chat, place: Place, start: int, finished: Start | None) -> int:
     """With no stop after it, a reply takes in what also follows it while it is the last message."""
     if finished is None:
         return place.last if place.own else start
-    theirs, own = Inputs(finished).of(place.message), place.own
+    theirs, own = Inputs(finished.rendered).of(place.message), place.own
     if theirs and own:
         count = sum(written.path == theirs[-1].path for written in theirs)
         twins = [written for written in own if written.path == theirs[-1].path][:count] or own
         there, here = theirs[-1].end, twins[-1].end
     else:
-        there, here = end_of_input(finished), place.opening
+        there, here = end_of_input(finished.rendered), place.opening
     tail = finished.text[there:]
     text = chat.whole.text
     end = here + chat.shared(tail, text[here : here + len(tail)])

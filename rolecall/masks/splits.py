@@ -42,10 +42,12 @@ class _Example:
         """Whether it starts as the chat that ends with this reply does, through the reply's end."""
         chat = self._chat
         finished = chat.up_to(message + 1, False) if message + 1 < len(chat.roles) else None
-        if finished is None or self._starts_with(finished):
+        if finished is None or chat.whole.text.startswith(finished.text):
+            return True
+        if self._starts_with(finished.rendered):
             return True
         [reply] = replies_of(chat.first(message + 1), [message])
-        return reply.start == reply.end or self._starts_with(finished.cut(reply.end))
+        return reply.start == reply.end or self._starts_with(finished.rendered.cut(reply.end))
 
     def _samples(self, replies: Sequence[int]) -> Iterator[int]:
         """From the last: all of them, or in a long chat those at its ends and the last of each kind."""

@@ -1,7 +1,7 @@
 """What can be wrong with a dataset's row. It imports no numpy, so a command's help can list these."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Flag = Literal[
     "unreadable",
@@ -48,3 +48,11 @@ OF_PREFERENCES: tuple[Flag, ...] = ("unsuited", "identical", "prompts-differ")
 Keepable = Literal["doubtful", "lost"]
 KEEPABLE: tuple[Keepable, ...] = ("doubtful", "lost")
 """Such a row would teach what the data does not mean, so it is left out unless a run keeps it."""
+
+
+class Flagged(NamedTuple):
+    """Something wrong with a row. A row has each flag once at most."""
+
+    row: int
+    flag: Flag
+    detail: str

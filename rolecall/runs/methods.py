@@ -36,3 +36,8 @@ def account_of(method: Method, rows: int, judged: Mapping[Kind, int]) -> str:
     found = f"{', '.join(most)} and {last}" if most else last
     advice = " No answer is bad, so SFT may suit it better." * (method == "kto" and set(judged) == {"good"})
     return f"The file has {found}. {_USES[method]}{advice}"
+
+
+Replies = Literal["fewest", "all", "last", "each"]
+"""Train on all replies in the fewest examples that have each as the newest reply is written,
+on all in one example, on the last one only, or on each in an example of its own."""

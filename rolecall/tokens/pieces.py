@@ -15,6 +15,7 @@ BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
     chr(0x100 + index): byte for index, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))
 }
 _ANCHOR = "a"
+_SPELLING = frozenset(BYTE_OF)
 
 
 class Pieces(dict[int, bytes]):
@@ -44,7 +45,7 @@ class Pieces(dict[int, bytes]):
 
     def _bytes_of(self, token: str, is_added: bool) -> bytes:
         if "ByteLevel" in self._kinds:
-            is_spelled = not is_added and all(character in BYTE_OF for character in token)
+            is_spelled = not is_added and _SPELLING.issuperset(token)
             return bytes(map(BYTE_OF.__getitem__, token)) if is_spelled else token.encode()
         if "ByteFallback" in self._kinds and (byte := _BYTE_TOKEN.fullmatch(token)):
             return bytes.fromhex(byte[1])

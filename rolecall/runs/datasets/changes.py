@@ -10,9 +10,9 @@ from rolecall.runs.datasets.keys import Keys
 from rolecall.runs.datasets.listing import CHANGED, Listed, listed
 from rolecall.runs.datasets.report import FIRST_ROWS, Changes, RowGroup, Way, kept_keys
 from rolecall.runs.datasets.settings import Settings
+from rolecall.runs.drafting.jobs import Drafted
 from rolecall.runs.rows.row import Row
 from rolecall.runs.training import Examples, RowEncoder
-from rolecall.runs.training.drafting import Drafted
 from rolecall.template import Template
 from rolecall.tokens import backends
 

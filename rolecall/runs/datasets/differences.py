@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from rolecall.runs.drafting.drafts import Draft
+from rolecall.runs.drafting.jobs import Drafted
 from rolecall.runs.rows.row import Row
 from rolecall.runs.training import Examples, RowEncoder
-from rolecall.runs.training.drafting import Drafted
-from rolecall.runs.training.drafts import Draft
 
 Kind = Literal["fails", "works", "text", "ids", "mask"]
 

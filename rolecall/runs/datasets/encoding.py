@@ -1,15 +1,13 @@
 """Rows through a template in batches, with what the other loader and the version before make of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 
 from rolecall.runs.datasets import other_loader
 from rolecall.runs.datasets.changes import Changed, Comparer
 from rolecall.runs.datasets.settings import Settings
+from rolecall.runs.drafting.jobs import Drafted
 from rolecall.runs.rows import Row
 from rolecall.runs.training import Examples, RowEncoder
-from rolecall.runs.training.drafting import Drafted
 from rolecall.template import Template
 from rolecall.tokens.backends import Backend
 
@@ -38,12 +36,8 @@ class BatchEncoder:
     def encoded(
         self, rows: Sequence[Row], pulse: Pulse
     ) -> Iterator[tuple[Sequence[Row], list[Drafted], Examples]]:
-        """Each batch is tokenized while the next is rendered. Nothing is under way while one is yielded."""
-        batches = [rows[start : start + _BATCH_ROWS] for start in range(0, len(rows), _BATCH_ROWS)]
-        drafted = self._encoder.draft(rows[:_BATCH_ROWS], pulse)
-        with ThreadPoolExecutor(1) as thread:
-            for batch, following in pairwise([*batches, []]):
-                tokenizing = thread.submit(self._encoder.tokenize, batch, drafted)
-                ahead = self._encoder.draft(following, pulse)
-                yield batch, drafted, tokenizing.result()
-                drafted = ahead
+        """All on the caller's thread, since fastokens keeps its cache of words for each thread."""
+        for start in range(0, len(rows), _BATCH_ROWS):
+            batch = rows[start : start + _BATCH_ROWS]
+            drafted = self._encoder.draft(batch, pulse)
+            yield batch, drafted, self._encoder.tokenize(batch, drafted)

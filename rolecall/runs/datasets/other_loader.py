@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from rolecall.runs.datasets.settings import Settings
+from rolecall.runs.drafting.jobs import Drafted
 from rolecall.runs.rows import Row
 from rolecall.runs.training import Examples, Flagged, RowEncoder
-from rolecall.runs.training.drafting import Drafted
 from rolecall.template import Template
 from rolecall.tokens import backends
 from rolecall.tokens.agreement import agree

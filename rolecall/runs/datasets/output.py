@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from rolecall.runs.datasets import parquet_join
 from rolecall.runs.datasets.settings import Format
@@ -26,11 +27,16 @@ _SCHEMAS = {
 
 def batch_of(examples: Examples, dropped: Sequence[int]) -> pa.RecordBatch:
     """For SFT, without the examples of the `dropped` rows."""
-    offsets, ids = pa.array(examples.tokens.offsets, pa.int32()), examples.tokens.ids
+    offsets, ids = _array(examples.tokens.offsets.astype(np.int32)), examples.tokens.ids
     labels = np.where(examples.mask, ids, np.int32(IGNORED))
-    lists = [pa.ListArray.from_arrays(offsets, values) for values in (ids, examples.mask, labels)]
-    batch = pa.record_batch([*lists, examples.rows], schema=_SCHEMAS["sft"])
-    return batch.filter(~np.isin(examples.rows, dropped)) if dropped else batch
+    lists = [pa.ListArray.from_arrays(offsets, _array(values)) for values in (ids, examples.mask, labels)]
+    batch = pa.record_batch([*lists, _array(examples.rows)], schema=_SCHEMAS["sft"])
+    return batch.take(_array(np.flatnonzero(~np.isin(examples.rows, dropped)))) if dropped else batch
+
+
+def _array(values: NDArray[np.integer]) -> pa.Array:
+    """`pa.array` would import pandas, wherever that is installed."""
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
 
 
 def records_of(examples: Sequence[tuple[Any, ...]], method: Method) -> pa.RecordBatch:
@@ -61,8 +67,14 @@ def join_outputs(parts: Iterable[bytes], out: BinaryIO, format: Format) -> None:
 def _parquet(schema: pa.Schema, batches: Sequence[pa.RecordBatch]) -> bytes:
     """One row group, whose bytes do not depend on where the batches were cut."""
     sink = pa.BufferOutputStream()
-    # Snappy takes half of zstd's time for a tenth more bytes.
-    with pq.ParquetWriter(sink, schema, compression="snappy", write_statistics=["row"]) as writer:
+    with pq.ParquetWriter(
+        sink,
+        schema,
+        compression="snappy",  # It takes half of zstd's time for a tenth more bytes.
+        use_dictionary=["assistant_masks.list.element"],  # For IDs one is slower, and no smaller.
+        write_statistics=["row"],
+        write_batch_size=65_536,
+    ) as writer:
         if batches:
             writer.write_table(pa.Table.from_batches(batches).combine_chunks())
     return bytes(sink.getvalue())

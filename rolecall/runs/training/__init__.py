@@ -1,8 +1,9 @@
 """Rows to training examples: IDs, loss masks, and what is wrong with each row."""
 
-from rolecall.runs.flags import FLAGS, KEEPABLE, NEVER_WRITTEN, Flag, Keepable
+from rolecall.runs.flags import FLAGS, KEEPABLE, NEVER_WRITTEN, Flag, Flagged, Keepable
+from rolecall.runs.methods import Replies
 from rolecall.runs.training.encoder import RowEncoder
-from rolecall.runs.training.examples import Examples, Flagged, Replies
+from rolecall.runs.training.examples import Examples
 
 __all__ = [
     "FLAGS",

@@ -10,12 +10,13 @@ import numpy as np
 
 from rolecall.conversation import Conversation
 from rolecall.render.batches import map_renders
-from rolecall.runs.flags import Flag
+from rolecall.runs.drafting import jobs
+from rolecall.runs.drafting.drafts import Controls, Draft
+from rolecall.runs.drafting.jobs import Drafted, Job
+from rolecall.runs.flags import Flag, Flagged
+from rolecall.runs.methods import Replies
 from rolecall.runs.rows.row import Row
-from rolecall.runs.training import drafting
-from rolecall.runs.training.drafting import Drafted, Job
-from rolecall.runs.training.drafts import Controls, Draft
-from rolecall.runs.training.examples import Examples, Flagged, Replies
+from rolecall.runs.training.examples import Examples
 from rolecall.runs.training.tokenizing import DraftTokenizer
 from rolecall.template import Template
 from rolecall.tokens import backends
@@ -59,8 +60,8 @@ class RowEncoder:
         return self.tokenize(rows, self.draft(rows, pulse))
 
     def draft(self, rows: Sequence[Row], pulse: Callable[[], None] = lambda: None) -> list[Drafted]:
-        """The first half of `encode`, which another thread may do for the next batch."""
-        return map_renders(partial(drafting.draft, self._job), rows, drafting.refused, pulse)
+        """The first half of `encode`."""
+        return map_renders(partial(jobs.draft, self._job), rows, jobs.refused, pulse)
 
     def tokenize(self, rows: Sequence[Row], drafted: Sequence[Drafted]) -> Examples:
         """The second half of `encode`."""

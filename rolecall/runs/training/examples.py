@@ -2,25 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rolecall.runs.flags import Flag
+from rolecall.runs.flags import Flagged
 from rolecall.tokens.ragged import Indices, Ragged
-
-Replies = Literal["fewest", "all", "last", "each"]
-"""Train on all replies in the fewest examples that have each as the newest reply is written,
-on all in one example, on the last one only, or on each in an example of its own."""
-
-
-class Flagged(NamedTuple):
-    """Something wrong with a row. A row has each flag once at most."""
-
-    row: int
-    flag: Flag
-    detail: str
 
 
 class Examples(NamedTuple):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from tokenizers.models import BPE
 
-from rolecall.runs.training.drafts import Draft, size_of
+from rolecall.runs.drafting.drafts import Draft, size_of
 from rolecall.tokens.boundaries import boundaries
 from rolecall.tokens.steps import Step, normalizer_steps, pre_tokenizer_steps
 from rolecall.tokens.vocabulary import Vocabulary

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rolecall.runs.training.drafts import Draft, size_of
+from rolecall.runs.drafting.drafts import Draft, size_of
 from rolecall.runs.training.splitting import Splitting
 from rolecall.tokens.backends import Backend, Ragged
 from rolecall.tokens.ragged import Indices, offsets_of, runs_from

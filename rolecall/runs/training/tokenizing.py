@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from rolecall.conversation import Conversation
 from rolecall.errors import RolecallError
+from rolecall.runs.drafting.drafts import MERGES, Draft
 from rolecall.runs.flags import Flag
 from rolecall.runs.training import whole
-from rolecall.runs.training.drafts import MERGES, Draft
 from rolecall.runs.training.splitting import Splitting
 from rolecall.runs.training.stretches import Stretches, Tokenized
 from rolecall.template import Template

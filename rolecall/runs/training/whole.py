@@ -10,7 +10,7 @@ from tokenizers import Encoding
 
 from rolecall.conversation import Conversation
 from rolecall.masks import Span
-from rolecall.runs.training.drafts import Draft
+from rolecall.runs.drafting.drafts import Draft
 from rolecall.tokens.encoding import token_ranges
 from rolecall.tokens.failures import tokenizer_errors
 

@@ -4,11 +4,11 @@ import random
 from datetime import datetime
 
 import pytest
+from rolecall.runs.jobs.drafts import Controls
 
 from rolecall.masks import Recipe
+from rolecall.runs.drafting import jobs
 from rolecall.runs.rows.row import Row
-from rolecall.runs.training import drafting
-from rolecall.runs.training.drafts import Controls
 from rolecall.template.control import STANDARD_ROLES
 from tests.conformance.conversations import TOOLS, call, says
 from tests.masks.twins import VARIABLES
@@ -57,8 +57,8 @@ def rows(count):
 def drafted(source, given, replies="all", plans=True):
     """The drafts, and how many rows followed a plan."""
     recipe = Recipe(source, VARIABLES, STANDARD_ROLES, ("<|im_end|>", "<EOS>"))
-    job = drafting.Job({"default": recipe}, CONTROLS, replies, datetime(2031, 2, 3), {}, plans)
-    return [drafting.draft(job, row) for row in given], drafting.plans_for(job, "default").used
+    job = jobs.Job({"default": recipe}, CONTROLS, replies, datetime(2031, 2, 3), {}, plans)
+    return [jobs.draft(job, row) for row in given], jobs.plans_for(job, "default").used
 
 
 @pytest.mark.parametrize("name", sampled(trl_names(), 12))

@@ -11,8 +11,8 @@ from rolecall.errors import RefusalError
 from rolecall.render import render_limits
 from rolecall.render.json_text import plain_tojson
 from rolecall.render.syntax import DIALECT
-from rolecall.runs.training import symbols
-from rolecall.runs.training.symbols import Missing, Symbol, Unplannable
+from rolecall.runs.drafting import symbols
+from rolecall.runs.drafting.symbols import Missing, Symbol, Unplannable
 
 _Function = Callable[..., Any]
 

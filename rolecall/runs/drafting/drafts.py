@@ -6,12 +6,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rolecall.masks import Mask, Span
 from rolecall.origin import Rendered
 from rolecall.tokens.boundaries import pattern_of
-from rolecall.tokens.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from rolecall.tokens.vocabulary import Vocabulary
 
 
 class Draft(NamedTuple):
@@ -27,7 +29,7 @@ class Draft(NamedTuple):
     spells: bool
     """Whether input spells a control token, so that only the template's own encoder may encode it."""
 
-    def stretches(self, vocabulary: Vocabulary) -> list[str]:
+    def stretches(self, vocabulary: "Vocabulary") -> list[str]:
         """Each text with the control token after it."""
         names = [*(vocabulary.added_texts[each][0] for each in self.controls), ""]
         return [text + name for text, name in zip(self.texts, names, strict=True)]

@@ -13,11 +13,11 @@ from rolecall.masks import Chat, Mask, Recipe
 from rolecall.masks.places import MOST_RENDERED
 from rolecall.origin import TRUSTED, UNKNOWN, Origin, Rendered, field_of
 from rolecall.placement import Written
-from rolecall.runs.training.drafts import Controls, Draft, cut
-from rolecall.runs.training.examples import Replies
-from rolecall.runs.training.parts import parts_of
-from rolecall.runs.training.skeletons import SkeletonChat
-from rolecall.runs.training.symbols import Slot, Step, Symbol, Trace, Unplannable
+from rolecall.runs.drafting.drafts import Controls, Draft, cut
+from rolecall.runs.drafting.parts import parts_of
+from rolecall.runs.drafting.skeletons import SkeletonChat
+from rolecall.runs.drafting.symbols import Slot, Step, Symbol, Trace, Unplannable
+from rolecall.runs.methods import Replies
 
 # Planning costs about as much as rendering, so after the first few it has to be earned by rows that used one.
 _FREE_PLANS, _USES_PER_PLAN = 64, 4

@@ -10,8 +10,8 @@ from rolecall.errors import RefusalError
 from rolecall.masks.chat import Chat, Recipe
 from rolecall.origin import TRUSTED, Origin, Rendered
 from rolecall.render import inputs, render_limits
-from rolecall.runs.training import symbolic_jinja
-from rolecall.runs.training.symbols import Symbol, Trace, Unplannable
+from rolecall.runs.drafting import symbolic_jinja
+from rolecall.runs.drafting.symbols import Symbol, Trace, Unplannable
 
 _FIRST_HOLE = 0x100000  # The last private-use plane.
 _TOOLS = operator.attrgetter("tools")

@@ -1,4 +1,4 @@
-"""Rows to drafts. It needs no tokenizer, so it can run in a render process."""
+"""One row of a job to its drafts, with what is wrong with it so far."""
 
 import threading
 import uuid
@@ -17,12 +17,12 @@ from rolecall.masks import Recipe, RenderedChat, trained_replies
 from rolecall.placement import first_losses, written_in
 from rolecall.render.parts import fitted
 from rolecall.render.sources import source_name
-from rolecall.runs.flags import Flag
+from rolecall.runs.drafting.drafts import Controls, Draft, draft_of
+from rolecall.runs.drafting.parts import parts_of
+from rolecall.runs.drafting.plans import Part, Plans
+from rolecall.runs.flags import Flag, Flagged
+from rolecall.runs.methods import Replies
 from rolecall.runs.rows.row import Row
-from rolecall.runs.training.drafts import Controls, Draft, draft_of
-from rolecall.runs.training.examples import Flagged, Replies
-from rolecall.runs.training.parts import parts_of
-from rolecall.runs.training.plans import Part, Plans
 
 _TRAILING = "From message {} on, it follows the last trained reply, and is in no example."
 _TOO_MANY = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from rolecall.masks import Chat, Mask, fewest, mask_of
-from rolecall.runs.training.examples import Replies
+from rolecall.runs.methods import Replies
 
 
 def parts_of(chat: Chat, trained: Sequence[int], replies: Replies) -> Iterator[tuple[Chat, Mask]]:
