@@ -27,13 +27,16 @@ from rolecall.tokens.boundaries import pattern_of
 KINDS = {"chats": (chat, 20_000), "short": (short, 50_000), "tool calls": (calling, 5_000)}
 CORPUS_MODELS = ("qwen3", "mistral-v1")
 TEXT_BYTES = 90_000_000
+COMMAND = Path(sys.executable).with_name("rolecall")
 
 
 def write_rows(path: Path, kind: Kind, count: int, pieces: list[str]) -> None:
     characters: Iterator[str] = (character for piece in pieces for character in piece)
 
     def unseen(size: int) -> str:
-        return "".join(islice(characters, size))
+        if len(text := "".join(islice(characters, size))) < size:
+            sys.exit("This Python has too little text installed. Install the project's development needs.")
+        return text
 
     with path.open("w") as file:
         file.writelines(json.dumps(row) + "\n" for row in bodies(kind, count, unseen))
@@ -42,7 +45,7 @@ def write_rows(path: Path, kind: Kind, count: int, pieces: list[str]) -> None:
 def cost_of(*arguments: object) -> tuple[float, float]:
     """The CPU seconds of a command with its children, and the peak megabytes of its largest process."""
     core = str(max(os.sched_getaffinity(0)))
-    command = ["taskset", "--cpu-list", core, sys.executable, "-m", *map(str, arguments)]
+    command = ["taskset", "--cpu-list", core, sys.executable, *map(str, arguments)]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -60,7 +63,7 @@ def measure(model: str, pieces: list[str], folder: Path) -> bool:
     spelled = pattern_of([text for text, _ in template.vocabulary.added_texts.values()]).search
     pieces = [piece for piece in pieces if not spelled(piece)]
     rows, ours, theirs = folder / "rows.jsonl", folder / "ours.parquet", folder / "theirs.parquet"
-    command = ("rolecall", "dataset", model, rows, "--out", ours, "--keep", "doubtful,lost")
+    command = (COMMAND, "dataset", model, rows, "--out", ours, "--keep", "doubtful,lost")
     write_rows(rows, short, 1, pieces)
     cost_of(*command)  # It fills the user's cache.
     for name, (kind, count) in KINDS.items():
@@ -68,7 +71,7 @@ def measure(model: str, pieces: list[str], folder: Path) -> bool:
             continue
         write_rows(rows, kind, count, pieces)
         seconds, peak = cost_of(*command)
-        peer, _ = cost_of("benchmarks.dataset_peer", folder, rows, theirs)
+        peer, _ = cost_of("-m", "benchmarks.dataset_peer", folder, rows, theirs)
         if not pq.read_table(ours)["input_ids"].equals(pq.read_table(theirs)["input_ids"]):
             sys.exit(f"The IDs differ for {name} with {model}.")
         figures = f"{seconds:.1f} | {peer:.1f} | {peer / seconds:.2f}× | {peak:,.0f}"

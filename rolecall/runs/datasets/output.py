@@ -71,7 +71,7 @@ def _parquet(schema: pa.Schema, batches: Sequence[pa.RecordBatch]) -> bytes:
         sink,
         schema,
         compression="snappy",  # It takes half of zstd's time for a tenth more bytes.
-        use_dictionary=["assistant_masks.list.element"],  # For IDs one is slower, and no smaller.
+        use_dictionary=False,  # With one it is slower, and hardly smaller.
         write_statistics=["row"],
         write_batch_size=65_536,
     ) as writer:

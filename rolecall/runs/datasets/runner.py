@@ -7,6 +7,8 @@ from operator import attrgetter
 from time import perf_counter
 from typing import NamedTuple, cast
 
+import numpy as np
+
 from rolecall.runs.datasets import output
 from rolecall.runs.datasets.encoding import BatchEncoder, Pulse
 from rolecall.runs.datasets.histogram import Histogram
@@ -86,7 +88,7 @@ class ShardRunner:
         for examples, changed in self._conversations.checked([each.row for each in rows], pulse):
             made.lengths += examples.tokens.lengths.tolist()
             made.tokens += len(examples.mask)
-            made.trained_tokens += int(examples.mask.sum())
+            made.trained_tokens += int(np.count_nonzero(examples.mask))
             made.growth += Growth.of(examples)
             made.flagged += examples.flagged
             made.changed += changed

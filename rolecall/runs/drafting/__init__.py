@@ -1,1 +1,1 @@
-"""Rows to drafts. A render process runs this, so it imports neither numpy nor a tokenizer."""
+"""Rows to drafts. A render process runs this, so it imports no numpy and loads no tokenizer."""

@@ -17,6 +17,12 @@ from rolecall.tokens.vocabulary import Vocabulary
 _MISREAD = tuple(map(chr, (0x180E, *range(0x11DE0, 0x11DEA), *range(0x16FF4, 0x16FF7))))
 # Single digits and then GPT-2's pattern, as one pattern. fastokens is three times as fast with it.
 _DIGITS_THEN_GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
+# What a `Metaspace` step does, which fastokens lacks: a text starts with one mark, even if it has its own.
+_METASPACE = [
+    {"type": "Prepend", "prepend": "▁"},
+    {"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
+    {"type": "Replace", "pattern": {"Regex": r"\A▁▁"}, "content": "▁"},
+]
 _CACHE_BYTES = 64_000_000
 
 
@@ -78,4 +84,9 @@ def _source(snapshot: bytes, vocabulary: Vocabulary) -> str:
             steps: list[Any] = [pipelines.split(_DIGITS_THEN_GPT2), {**byte_level, "use_regex": False}]
             pre_tokenizer = {"type": "Sequence", "pretokenizers": steps}
             return json.dumps({**json.loads(snapshot), "pre_tokenizer": pre_tokenizer})
+        case [{"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": False}] if not (
+            vocabulary.tokenizer.normalizer or any(token.normalized for token in vocabulary.added.values())
+        ):
+            normalizer = {"type": "Sequence", "normalizers": _METASPACE}
+            return json.dumps({**json.loads(snapshot), "normalizer": normalizer, "pre_tokenizer": None})
     return snapshot.decode()

@@ -1,13 +1,15 @@
 """A row that follows a plan gets the very draft that the sandbox gives it."""
 
 import random
+import subprocess
+import sys
 from datetime import datetime
 
 import pytest
-from rolecall.runs.jobs.drafts import Controls
 
 from rolecall.masks import Recipe
 from rolecall.runs.drafting import jobs
+from rolecall.runs.drafting.drafts import Controls
 from rolecall.runs.rows.row import Row
 from rolecall.template.control import STANDARD_ROLES
 from tests.conformance.conversations import TOOLS, call, says
@@ -126,3 +128,8 @@ def test_a_reply_that_starts_as_its_prompt_ends_does_not_follow_one_that_did_not
     (_, second, third), used = drafted(source, given)
     assert (used, bool(second.drafts[0].differs), third.drafts[0].differs) == (1, True, "")
     assert third == drafted(source, given, plans=False)[0][2]
+
+
+def test_a_render_process_drafts_without_numpy():
+    code = "import sys, rolecall.runs.drafting.jobs; sys.exit('numpy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -36,6 +36,18 @@ def test_gives_the_ids_of_tokenizers(model, batch):
     assert_exact(loaded(model), batch)
 
 
+@given(batch=st.lists(texts("<s>", "</s>", " </s> ", "▁▁"), max_size=8))
+def test_normalizers_stand_in_for_a_metaspace_step(batch):
+    assert_exact(loaded("models/mistral-v1", "transformers"), batch)
+
+
+def test_the_stand_in_for_metaspace_marks_only_the_start_of_a_long_prompt():
+    template, text = loaded("models/mistral-v1", "transformers"), "  a\n  b</s>  c\n" + "\n  d  " * 30_000
+    assert_exact(template, [text])
+    expected = template.vocabulary.tokenizer.encode(text, add_special_tokens=False).ids
+    assert choose(template, "cpu").current.encode_prompt(text) == expected
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("model", [SMOLLM, "models/qwen3"])
 def test_agrees_on_every_code_point_of_the_planes_in_use(model):
