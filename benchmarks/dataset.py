@@ -8,12 +8,15 @@ default models are two of its own. The exit status is 1 unless Rolecall is at le
 """
 
 import json
+import multiprocessing
 import os
 import random
+import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -42,16 +45,18 @@ def write_rows(path: Path, kind: Kind, count: int, pieces: list[str]) -> None:
         file.writelines(json.dumps(row) + "\n" for row in bodies(kind, count, unseen))
 
 
+def _run(command: list[str]) -> tuple[float, float]:
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    subprocess.run(command, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD, check=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+
+
 def cost_of(*arguments: object) -> tuple[float, float]:
     """The CPU seconds of a command with its children, and the peak megabytes of its largest process."""
-    core = str(max(os.sched_getaffinity(0)))
-    command = ["taskset", "--cpu-list", core, sys.executable, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{' '.join(command)} ended with {process.returncode}.")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+    # From a new process, since a command's peak starts at that of its parent.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_run, [sys.executable, *map(str, arguments)]).result()
 
 
 def measure(model: str, pieces: list[str], folder: Path) -> bool:

@@ -61,7 +61,7 @@ def _plain(turn: Message) -> Message | None:
         (turn["from"], turn.get("value")) if "from" in turn else (turn.get("role"), turn.get("content"))
     )
     role = ROLES.get(speaker) if type(speaker) is type(text) is str else None
-    if role not in ("user", "assistant", "system"):
+    if role not in ("user", "assistant", "system", "tool"):
         return None
     return turn if size == 2 and turn.get("role") == role else {"role": role, "content": text}
 

@@ -5,7 +5,8 @@ Lengths that add up only prove that if no piece can be too long, since another c
 
 import unicodedata
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from tokenizers.models import BPE
@@ -17,6 +18,8 @@ from rolecall.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from rolecall.template import Template
+
+_NFC = partial(unicodedata.normalize, "NFC")
 
 
 class Splitting:
@@ -36,7 +39,7 @@ class Splitting:
         self._space: int | None = vocabulary.tokenizer.token_to_id("▁")
         model = vocabulary.tokenizer.model
         self.only_merges = steps == normalizers and isinstance(model, BPE) and not model.ignore_merges
-        self._composes = "NFC" in kinds
+        self._vocabulary, self._composes = vocabulary, "NFC" in kinds
         normalized = _apart(vocabulary, [i for i in controls if i in added and added[i].normalized])
         inner_spaces = any("▁" in text for text, _ in vocabulary.added_texts.values())
         self.spaced = frozenset(normalized if kinds == ["Prepend", "Replace"] and not inner_spaces else ())
@@ -48,9 +51,28 @@ class Splitting:
         """The draft with the texts that a back end is to get, or None if it has to be tokenized whole."""
         if draft.spells or not self._is_possible or not self.sizes.keys() >= set(draft.controls):
             return None
-        if self._composes and not all(unicodedata.is_normalized("NFC", text) for text in draft.texts):
-            return None
+        if self.is_changed(draft):
+            return self._composed(draft)
         return self._unspaced(self._without_last_space(draft)) if self.spaced else draft
+
+    def is_changed(self, draft: Draft) -> bool:
+        """Whether the tokenizer's NFC changes its text."""
+        return self._composes and not all(unicodedata.is_normalized("NFC", text) for text in draft.texts)
+
+    def _composed(self, draft: Draft) -> Draft | None:
+        """With the sizes and positions that it has in NFC, unless that joins characters across a position."""
+        composed = draft._replace(texts=list(map(_NFC, draft.texts)))
+        data = "".join(draft.stretches(self._vocabulary)).encode()
+        edges = [0, *(edge for span in draft.spans for edge in span), len(data)]
+        parts = [_NFC(data[start:end].decode()) for start, end in pairwise(edges)]
+        if "".join(parts) != "".join(composed.stretches(self._vocabulary)):
+            return None
+        if not all(composed.texts[index].startswith(head) for index, head, _ in draft.heads):
+            return None
+        ends = list(accumulate(map(size_of, parts[:-1])))
+        spans = list(zip(ends[::2], ends[1::2], strict=True))
+        # The back end gets the texts as they are, since its Unicode may be older than Python's.
+        return draft._replace(sizes=list(map(size_of, composed.texts)), spans=spans)
 
     def _without_last_space(self, draft: Draft) -> Draft:
         """No text gives just one space, so one that follows a spaced token at the end is placed as an ID."""

@@ -49,7 +49,10 @@ class DraftTokenizer:
         sources[split] = np.arange(len(split))
         sources[[split[index] for index in found.inexact]] = -1
         for index, message in found.merging.items():
-            flag(split[index], "serving", MERGES.format(message + 1))
+            if self._splitting.is_changed(drafts[split[index]]):  # Only its true offsets can tell.
+                sources[split[index]] = -1
+            else:
+                flag(split[index], "serving", MERGES.format(message + 1))
         lists: list[list[int]] = []
         trained = found.trained.tolist()
         for index in np.flatnonzero(sources < 0).tolist():

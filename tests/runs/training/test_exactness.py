@@ -135,6 +135,17 @@ def test_ordinary_rows_go_through_the_back_end(model, loader, monkeypatch):
     assert_exact(encoder, [chat("Ça va?", "Oui, 😀.\n\nEt toi?"), chat("One", "Two", "Three")])
 
 
+def test_so_do_rows_that_nfc_changes(monkeypatch):
+    monkeypatch.delattr(whole, "tokenize")
+    batch = [chat("\u0958" * 4, "e\u0301 " * 12, "\u1112\u1161", "\u09df, \u212b"), chat("a", "\u0301b")]
+    assert_exact(RowEncoder(loaded(QWEN), NOW, "all"), batch)
+
+
+def test_nfc_that_joins_a_reply_to_its_prompt_moves_no_mask():
+    template = loaded(QWEN).replace(template=UNMARKED.replace(":", ""))
+    assert_exact(RowEncoder(template, NOW, "all"), [chat("Hi", "\u030c so", "e\u0301", "Yes")])
+
+
 @pytest.mark.parametrize("model", [CODELLAMA, MISTRAL])
 def test_a_reply_that_merges_with_its_prompt_is_flagged_without_encoding_the_prompt(model):
     source = "{% for m in messages %}{{ m.content }} <step> the{% endfor %}"
