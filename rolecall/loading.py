@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Unpack
 
-from rolecall import bundle, limits
+from rolecall import limits
 from rolecall.errors import FieldError, LoadError
 from rolecall.formats import fastchat, gguf, hf, mlc, model_files, serving, template_files
 from rolecall.formats.export_folder import RECORD
@@ -68,6 +68,8 @@ def _read(source: str | os.PathLike[str], loader: Loader | None) -> Template:
         if model_files.canonical_name(path.name) or path.suffix.lower() == ".safetensors":
             raise LoadError(f"{name} is one of a model's files. Give their folder, a hub name or a bundle.")
         _refuse_bare_templates([path])
+        from rolecall import bundle
+
         return bundle.parse(read_file(path, limits.BUNDLE), path.name).to_template()
     if (
         not isinstance(source, str)

@@ -1,37 +1,93 @@
-"""The `rolecall` command. Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage."""
+"""The `rolecall` command. Exit status: 0 fine, 1 errors or differences found, 2 bad input or usage.
 
+Every child process imports this module again, so it imports little.
+"""
+
+import ast
+import atexit
+import gc
 import io
 import sys
-from importlib.metadata import version
-from typing import Annotated
+from collections import UserDict
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from rolecall.cli import (
-    backups,
-    check,
-    dataset,
-    decode,
-    diff,
-    evaluate,
-    export,
-    remote,
-    render,
-    site,
-    verify,
-    vocabulary,
-)
-from rolecall.cli.terminal import echo, print_json
 from rolecall.errors import RolecallError
-from rolecall.render import isolation
+
+# In the order of the help. Each is a function in that module of this package.
+_COMMANDS = {
+    "render": "render.render",
+    "decode": "decode.decode",
+    "check": "check.check",
+    "rules": "check.rules",
+    "diff": "diff.diff",
+    "export": "export.export",
+    "vocabulary": "vocabulary.vocabulary",
+    "verify": "verify.verify",
+    "dataset": "dataset.dataset",
+    "evaluate": "evaluate.evaluate",
+    "import": "remote.import_",
+    "pull": "remote.pull",
+    "push": "remote.push",
+    "serve": "site.serve",
+    "web": "site.web",
+    "scheduler": "site.scheduler",
+    "worker": "site.worker",
+    "backup": "backups.backup",
+    "restore": "backups.restore",
+    "manage": "site.manage",
+}
+_BRIEF = ("render", "decode", "check", "diff", "export", "vocabulary")
+_PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+class _Commands(UserDict[str, Any]):
+    """Imports a command when it is asked for."""
+
+    def __getitem__(self, name: str) -> Any:
+        module, function = self.data[name].split(".")
+        one = typer.Typer(add_completion=False, rich_markup_mode=None)
+        add = one.command(name, context_settings=_PASSING_ON if name == "manage" else None)
+        add(getattr(import_module(f"rolecall.cli.{module}"), function))
+        return typer.main.get_command(one)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands = _Commands(_COMMANDS)
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_COMMANDS)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """From the source, since importing every command takes several times as long."""
+        listed = [TyperCommand(name, help=_docstring(*home.split("."))) for name, home in _COMMANDS.items()]
+        TyperGroup(commands=listed).format_commands(ctx, formatter)
+
+
+def _docstring(module: str, function: str) -> str | None:
+    body = ast.parse(Path(__file__).with_name(f"{module}.py").read_bytes()).body
+    return next(ast.get_docstring(f) for f in body if isinstance(f, ast.FunctionDef) and f.name == function)
+
 
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=_Group,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         typer.echo(f"rolecall {version('rolecall')}")
         raise typer.Exit
 
@@ -43,37 +99,38 @@ def rolecall(
     """See, version and serve the exact tokens that a chat model gets."""
 
 
-app.command()(render.render)
-app.command()(decode.decode)
-app.command()(check.check)
-app.command()(check.rules)
-app.command()(diff.diff)
-app.command()(export.export)
-app.command()(vocabulary.vocabulary)
-app.command()(verify.verify)
-app.command()(dataset.dataset)
-app.command()(evaluate.evaluate)
-app.command("import")(remote.import_)
-app.command()(remote.pull)
-app.command()(remote.push)
-app.command()(site.serve)
-app.command()(site.web)
-app.command()(site.scheduler)
-app.command()(site.worker)
-app.command()(backups.backup)
-app.command()(backups.restore)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(site.manage)
-
-
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Tokens can be any text, whatever the locale can spell.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.argv[1:] not in ([], ["--help"], ["--version"]):
+        _prepare(sys.argv[1])
+    run()
+
+
+def _prepare(command: str) -> None:
+    from rolecall.render import isolation
+
     isolation.enable(processes=1)
+    if command in _BRIEF:
+        isolation.start_early()
+        # Much of their time is imports, whose objects the collector would walk again and again.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+    if command in (*_BRIEF, "dataset"):
+        from rolecall.formats.transformers_calls import hide_torch
+
+        hide_torch()  # Then transformers needs no process of its own.
+
+
+def run() -> None:
+    """The command in `sys.argv`, without any change to the process."""
     try:
         app()
     except RolecallError as error:
+        from rolecall.cli.terminal import echo, print_json
+
         if "--json" in sys.argv[1:]:
             found = {"type": type(error).__name__, "message": error.message, "line": error.line}
             print_json({"error": found})

@@ -99,6 +99,7 @@ class DiskCache:
         ((kind, value),) = wanted.query.items()
         self._path = folder / "bundles" / registry / f"{wanted.name}.{kind}.{value}"
         self._has_warned = False
+        self._compared: tuple[object, ...] = ()
 
     def read(self) -> Copy | None:
         """None if there is no copy, or a damaged one."""
@@ -119,12 +120,21 @@ class DiskCache:
         snapshot, rest = copy.template.snapshot, copy.document.etag.encode() + b"\n" + copy.document.body
         try:
             # The tokenizer goes first, so that no bundle is ever without it.
-            _ensure(cache.path_of(snapshot.hash, self.folder), snapshot.read())
+            self._keep_tokenizer(snapshot)
             _ensure(self._path, hash_of(rest).encode() + b"\n" + rest)
         except OSError as error:
             if not self._has_warned:
                 logger.warning("%s cannot be kept in %s: %s.", self._wanted, self.folder, error.strerror)
             self._has_warned = True
+
+    def _keep_tokenizer(self, snapshot: Snapshot) -> None:
+        """Comparing megabytes takes longer than a request, so that waits until the file changes."""
+        path = cache.path_of(snapshot.hash, self.folder)
+        status = path.stat() if path.is_file() else None
+        seen = (path, status and (status.st_ino, status.st_size, status.st_ctime_ns))
+        if status is None or seen != self._compared:
+            _ensure(path, snapshot.read())
+            self._compared = seen
 
 
 def _ensure(path: Path, data: bytes) -> None:

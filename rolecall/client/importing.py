@@ -47,9 +47,9 @@ def start(remote: Remote, source: str, name: str, file: TemplateFile | None, loa
 
 def wait(remote: Remote, run: Run, seconds: float) -> Run:
     """The run once it has succeeded, or as it is when the time is up."""
-    deadline = monotonic() + seconds
-    while not run.finished_at and monotonic() < deadline:
-        sleep(_POLL_SECONDS)
+    started = monotonic()
+    while not run.finished_at and (waited := monotonic() - started) < seconds:
+        sleep(min(_POLL_SECONDS, 0.1 + waited / 20))
         run = remote.get(Run, f"/runs/{run.id}")
     if run.state == "failed":
         raise RegistryError(f"The import failed. {run.error}")

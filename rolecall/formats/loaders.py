@@ -150,5 +150,7 @@ def _kept(files: ModelFiles, question: list[str], answer: Callable[[], bytes]) -
 def _builders() -> list[str]:
     """The libraries' versions, and our own code, which changes between releases too."""
     modules = (sys.modules[__name__], tokenizer_file, transformers_calls, sentencepiece_model, pipelines)
-    versions = (next((each.version for each in distributions(name=name)), "") for name in _LIBRARIES)
+    # A library's version is in its metadata, which is quicker to read than to parse.
+    found = (each for name in _LIBRARIES for each in distributions(name=name))
+    versions = (hash_of((each.read_text("METADATA") or each.version).encode()) for each in found)
     return [*versions, *(hash_of(Path(str(module.__file__)).read_bytes()) for module in modules)]

@@ -79,6 +79,12 @@ def start() -> None:
     run(engine.check_syntax, "")
 
 
+def start_early() -> None:
+    """Like `start`, while this process goes on with other work."""
+    if _processes:
+        _running_pool()
+
+
 def shutdown() -> None:
     """End the children, and render in this process again."""
     global _processes

@@ -27,11 +27,10 @@ def run(smollm, smollm_files, smollm_bundle, tmp_path, monkeypatch, capsys):
     def command(words):
         monkeypatch.setattr(sys, "argv", ["rolecall", *words.split()])
         with pytest.raises(SystemExit) as stopped:
-            main.main()
+            main.run()
         return (stopped.value.code, *capsys.readouterr())
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(main.isolation, "enable", lambda **_: None)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     write_model(tmp_path / "m", smollm_files.files)
     shutil.copy(smollm_bundle, "b.json")

@@ -10,7 +10,7 @@ import rolecall
 from registry.models import OriginalFile, Run, Template
 from registry.people.operations import tokens
 from rolecall import exporting
-from rolecall.cli.main import main
+from rolecall.cli import main
 from rolecall.formats.export import Target
 from rolecall.formats.gguf import header_of_file
 from rolecall.render import isolation
@@ -26,12 +26,11 @@ from workers import tasks
 def command(monkeypatch, capsys, tmp_path):
     """Runs the command in this process, and gives its exit status and what it printed."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(isolation, "enable", lambda processes: None)
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["rolecall", *map(str, words)])
         with pytest.raises(SystemExit) as ended:
-            main()
+            main.run()
         return ended.value.code, *capsys.readouterr()
 
     return run

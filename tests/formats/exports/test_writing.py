@@ -76,12 +76,11 @@ def export(smollm, tmp_path, monkeypatch, capsys):
     def run(words, source="smollm"):
         monkeypatch.setattr(sys, "argv", ["rolecall", "export", source, *words.split()])
         with pytest.raises(SystemExit) as stopped:
-            main.main()
+            main.run()
         return (stopped.value.code, *capsys.readouterr())
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("rolecall.cli.export.open_template", lambda *_: smollm)
-    monkeypatch.setattr(main.isolation, "enable", lambda **_: None)
     return run
 
 
