@@ -2,8 +2,8 @@
 
     python -m benchmarks.commands [ROUNDS [MODEL...]]
 
-`rolecall render` runs beside a script that prints the same prompt with transformers, turn about, and neither can
-import torch. A cold run has an empty cache. The exit status is 1 if the two print different text or counts.
+`rolecall render` runs beside a script that prints the same prompt with transformers, turn about, and neither
+can import torch. A cold run has an empty cache. The exit status is 1 if the two print different text or counts.
 """
 
 import json
@@ -13,10 +13,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from resource import RUSAGE_CHILDREN, getrusage
-from typing import NamedTuple
 from collections import defaultdict
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, getrusage
+from typing import NamedTuple
 
 from benchmarks.real_text import real_text
 from rolecall.formats import hub

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from rolecall import limits
 from rolecall.errors import FieldError, LoadError
-from rolecall.formats import fastchat, gguf, hf, mlc, model_files, serving, template_files
+from rolecall.formats import gguf, hf, model_files, template_files
 from rolecall.formats.export_folder import RECORD
 from rolecall.formats.model_files import GGUF, MLC_CONFIG, SETTINGS, VOCABULARIES, ModelFiles
 from rolecall.io.text import read_file
@@ -96,9 +96,12 @@ def _download(name: str) -> ModelFiles:
 
 
 def _read_folder(path: Path, loader: Loader | None) -> Template:
-    if (path / RECORD).is_file() and (path / serving.FILE).is_file() and (path / serving.TOKENIZER).is_dir():
-        # An export for vLLM or SGLang, whose server reads the file in place of the tokenizer's own sources.
-        return _with_file(_read_folder(path / serving.TOKENIZER, loader), path / serving.FILE)
+    if (path / RECORD).is_file():
+        from rolecall.formats import serving
+
+        if (path / serving.FILE).is_file() and (path / serving.TOKENIZER).is_dir():
+            # An export for vLLM or SGLang, whose server reads the file in place of the tokenizer's sources.
+            return _with_file(_read_folder(path / serving.TOKENIZER, loader), path / serving.FILE)
     if not any(entry.name.lower() == SETTINGS for entry in path.glob("*")):
         files = ModelFiles.from_folder(path)
         if files.files.keys().isdisjoint((*VOCABULARIES, GGUF, "tokenizer_config.json")):
@@ -115,6 +118,8 @@ def _read_folder(path: Path, loader: Loader | None) -> Template:
 
 
 def _refuse_bare_templates(paths: list[Path]) -> None:
+    from rolecall.formats import fastchat, mlc
+
     for path in paths:
         if path.suffix.lower() == ".jinja" or path.name.lower() in (fastchat.FILE, mlc.FILE):
             raise LoadError(

@@ -1,20 +1,23 @@
-"""A command's terminal: safe text, JSON, progress, Ctrl-C, and tokens coloured by origin."""
+"""A command's terminal: safe text, JSON, progress, Ctrl-C, and tokens coloured by origin.
+
+rich is imported where it draws, which a pipe need not wait for.
+"""
 
 import json
+import os
 import re
 import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, ProgressColumn, TaskProgressColumn, TextColumn
-from rich.text import Text
 
 from rolecall.tokens.encoding import Token
-from rolecall.tokens.excerpt import kind_of
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, ProgressColumn
 
 # Two shades each, so that neighbouring tokens can be told apart.
 _SHADES = {
@@ -49,8 +52,11 @@ def print_result(as_json: bool, value: Any, lines: Iterable[str], err: bool = Fa
     echo(json.dumps(value) if as_json else "\n".join(lines), err)
 
 
-def progress_bar(*more: ProgressColumn) -> Progress:
+def progress_bar(*more: "ProgressColumn") -> "Progress":
     """On standard error, if that is a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
     console = Console(stderr=True)
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), *more)
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -67,6 +73,10 @@ def sigterm_as_interrupt() -> Iterator[None]:
 
 
 def has_colour() -> bool:
+    if not (sys.stdout.isatty() or os.environ.keys() & {"FORCE_COLOR", "TTY_COMPATIBLE"}):
+        return False
+    from rich.console import Console
+
     console = Console()
     return console.is_terminal and not console.no_color
 
@@ -80,6 +90,11 @@ def print_text(text: str) -> None:
 
 
 def print_tokens(tokens: Iterable[Token]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    from rolecall.tokens.excerpt import kind_of
+
     line, seen = Text(), set()
     for index, token in enumerate(tokens):
         seen.add(kind := kind_of(token))

@@ -7,7 +7,7 @@ from typing import Any
 
 from rolecall import limits
 from rolecall.errors import FieldError, LoadError
-from rolecall.formats import fastchat, hf, mlc, sglang
+from rolecall.formats import hf
 from rolecall.io.text import parse_json, read_text
 from rolecall.render import other_languages
 from rolecall.template import Template
@@ -48,6 +48,8 @@ def _is_json(text: str, name: str) -> bool:
 
 
 def _kind(value: Any, name: str) -> tuple[str, _Reader]:
+    from rolecall.formats import fastchat, mlc, sglang  # Their models would slow the start of every command.
+
     fields = value if isinstance(value, dict) else {}
     keys = fields.keys()
     if keys & {"conv_template", "seps", "role_content_sep"} or isinstance(fields.get("roles"), dict):

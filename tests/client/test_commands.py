@@ -13,7 +13,6 @@ from rolecall import exporting
 from rolecall.cli import main
 from rolecall.formats.export import Target
 from rolecall.formats.gguf import header_of_file
-from rolecall.render import isolation
 from tests.client.conftest import TOKEN
 from tests.registry import small_model
 from tests.registry.creating import create_template
