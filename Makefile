@@ -50,8 +50,6 @@ docs: $(VENV)/.installed
 bench: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info $(SERVERS)/minio/bin
 	$(VENV)/bin/python -m benchmarks.encode
 	$(VENV)/bin/python -m benchmarks.dataset
-	$(VENV)/bin/python -m benchmarks.dataset_file
-	$(VENV)/bin/python -m benchmarks.dataset_stages
 	$(VENV)/bin/python -m benchmarks.commands
 	$(VENV)/bin/python -m benchmarks.checks
 	$(VENV)/bin/python -m benchmarks.playground

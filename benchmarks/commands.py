@@ -3,7 +3,7 @@
     python -m benchmarks.commands [ROUNDS [MODEL...]]
 
 `rolecall render` runs beside a script that prints the same prompt with transformers, turn about, and neither
-can import torch. A cold run has an empty cache. The exit status is 1 if the two print different text or counts.
+can import torch. A cold run has an empty cache. The exit status is 1 if the two differ in text or count.
 """
 
 import json

@@ -9,7 +9,7 @@ import pytest
 SERVERS = Path(__file__).parent.parent / ".cache/servers"  # `make servers` fills it.
 _FOLDERS = [*SERVERS.glob("*/bin"), *Path("/usr/lib/postgresql").glob("*/bin")]
 PATH = os.pathsep.join([os.environ.get("PATH", ""), *map(str, _FOLDERS)])
-PLAIN_INSTALL = {"PYTHONPATH": str(Path(__file__).parent / "plain")}
+PLAIN_INSTALL = {"PYTHONPATH": f"{Path(__file__).parent / 'plain'}{os.pathsep}{Path(__file__).parents[1]}"}
 
 
 def missing(reason):

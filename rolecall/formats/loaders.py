@@ -23,6 +23,7 @@ from rolecall.tokens.snapshot import Loader, Snapshot, hash_of
 from rolecall.tokens.vocabulary import Vocabulary, remember
 
 _PIECES = sentencepiece_model.NAMES
+_KIND = "built"  # Not "tokenizers", whose copies must never be evicted: servers start from them in an outage.
 _LIBRARIES = ("rolecall", "transformers", "tokenizers", "sentencepiece", "protobuf", "tiktoken")
 _REMEDY = (
     "On a machine where you trust that code, convert the tokenizer to a tokenizer.json, "
@@ -143,7 +144,7 @@ def _class_settings(files: ModelFiles, names: tuple[str, ...]) -> bytes:
 def _kept(files: ModelFiles, question: list[str], answer: Callable[[], bytes]) -> bytes:
     """The answer to a question about the files that a tokenizer is built from."""
     read = [(name, hash_of(files.files[name])) for name in (*CONFIGS, *VOCABULARIES) if name in files.files]
-    return cache.kept("tokenizers", [*_builders(), *question, *chain(*read)], answer)
+    return cache.kept(_KIND, [*_builders(), *question, *chain(*read)], answer)
 
 
 @lru_cache(maxsize=1)

@@ -59,7 +59,7 @@ def test_files_loader_name_and_libraries_all_decide(folder, monkeypatch):
         files = {"tokenizer.json": pipeline, "tokenizer_config.json": json.dumps({"eos_token": eos}).encode()}
         built = loaders.build(ModelFiles(files, Provenance(source)), loader)
         assert built.special_tokens == {"eos_token": eos}
-        return len(list((folder / "tokenizers").iterdir()))
+        return len(list((folder / "built").iterdir()))
 
     assert entries_after("<a>", "file") == entries_after("<a>", "file", "other") == 1
     assert entries_after("<b>", "file") == 2
