@@ -5,6 +5,8 @@ TRL := .cache/trl
 TRL_VERSION := 1.20.0
 FSCHAT := .cache/fschat
 FSCHAT_VERSION := 0.2.36
+RENDERERS := .cache/renderers
+RENDERERS_VERSION := 0.1.12
 SERVERS := .cache/servers
 VLLM_VERSION := 0.36.0
 CONDA_CREATE := micromamba create --yes --quiet --override-channels --channel conda-forge
@@ -47,8 +49,10 @@ docs: $(VENV)/.installed
 	$(VENV)/bin/python -m rolecall.cli.reference docs
 	ROLECALL_HOME=.cache/docs $(VENV)/bin/python manage.py apireference > docs/api-reference.md
 
-bench: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info $(SERVERS)/minio/bin
+bench: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info $(SERVERS)/minio/bin \
+	$(SERVERS)/vllm-rs/vllm-rs $(RENDERERS)/renderers-$(RENDERERS_VERSION).dist-info
 	$(VENV)/bin/python -m benchmarks.encode
+	$(VENV)/bin/python -m benchmarks.templates
 	$(VENV)/bin/python -m benchmarks.dataset
 	$(VENV)/bin/python -m benchmarks.commands
 	$(VENV)/bin/python -m benchmarks.checks
@@ -126,3 +130,7 @@ $(TRL)/trl-$(TRL_VERSION).dist-info: | $(VENV)/bin/pip
 # Only its renderer is imported, as the reference for FastChat's templates.
 $(FSCHAT)/fschat-$(FSCHAT_VERSION).dist-info: | $(VENV)/bin/pip
 	$(INSTALL) --no-deps --upgrade --target $(FSCHAT) fschat==$(FSCHAT_VERSION)
+
+# A peer in the benchmarks.
+$(RENDERERS)/renderers-$(RENDERERS_VERSION).dist-info: | $(VENV)/bin/pip
+	$(INSTALL) --no-compile --upgrade --target $(RENDERERS) renderers==$(RENDERERS_VERSION)

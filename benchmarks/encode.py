@@ -1,99 +1,61 @@
-"""`Template.encode` beside transformers' `apply_chat_template`, in one run.
+"""`Template.encode` beside its peers, on one thread.
 
     python -m benchmarks.encode [MODEL ...]
 
-Both get the same conversations, turn about, and must give the same IDs. No text is ever repeated
-between conversations, so only a chat that grows gains from the cache. With ROLECALL_CORPUS set, the
-default models include its Llama 3.1, Qwen3 and Mistral. The exit status is 1 when a target is missed.
+All get the same requests, parsed afresh from JSON, turn about, and must give the same IDs. The default
+models are those of ROLECALL_CORPUS. `renderers` and `vllm-rs` take part for Qwen3.
+The exit status is 1 when Qwen3 misses a target.
 """
 
+import contextlib
 import os
-import random
-import statistics
 import sys
-import time
-from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
-from pydoc_data.topics import topics
-from typing import Any
-
-from transformers import PreTrainedTokenizerFast
 
 import rolecall
+from benchmarks import encoders
+from benchmarks.conversations import KINDS, Maker
+from benchmarks.dataset_rows import ONE_THREAD
 
-Messages = list[dict[str, str]]
-
-ROUNDS = 200
-PROSE = " ".join(" ".join(topics.values()).split())  # Python's own manual: real prose with some code
-CHANCE = random.Random(0)
-
-
-def turns(count: int, characters: int, first: int = 0) -> Messages:
-    starts = [CHANCE.randrange(len(PROSE) - characters) for _ in range(count)]
-    return [
-        {"role": ("user", "assistant")[index % 2], "content": PROSE[start : start + characters]}
-        for index, start in enumerate(starts, first)
-    ]
-
-
-def new(count: int, characters: int) -> Iterator[Messages]:
-    return (turns(count, characters) for _ in range(ROUNDS))
-
-
-def growing(count: int, characters: int, encode: Callable[[Messages], object]) -> Iterator[Messages]:
-    """Chats that have been encoded once at `count` turns, and then gain a reply and a question five times."""
-    for _ in range(ROUNDS // 5):
-        chat = turns(count, characters)
-        encode(chat)
-        for _ in range(5):
-            chat = chat + turns(2, characters, len(chat))
-            yield chat
-
-
-def medians(chats: Iterator[Messages], *encoders: Callable[[Messages], list[int]]) -> list[float]:
-    times: list[list[float]] = [[] for _ in encoders]
-    for chat in chats:
-        results = []
-        for encode, spent in zip(encoders, times, strict=True):
-            start = time.perf_counter()
-            results.append(encode(chat))
-            spent.append(time.perf_counter() - start)
-        if any(ids != results[0] for ids in results):
-            sys.exit(f"The IDs differ for {chat}")
-    return [statistics.median(spent) * 1000 for spent in times]
+ROUNDS = 20
+PEER = "Jinja and fastokens"
+TARGETS = dict(zip(KINDS, (1, 1.3, 1.5, 3), strict=True))
+CORPUS_MODELS = ("qwen3", "llama-3.1", "gemma-3", "mistral-v1", "codellama-70b")
 
 
 def measure(model: str) -> bool:
-    template = rolecall.load(model)
-    peer: Any = PreTrainedTokenizerFast.from_pretrained(model)
-    theirs = partial(peer.apply_chat_template, add_generation_prompt=True, return_dict=False)
-
-    def ours(chat: Messages) -> list[int]:
-        return template.encode(chat, add_generation_prompt=True).ids
-
-    cases = [
-        ("new, 41 turns of 800 characters", new(41, 800), 1),
-        ("new, 5 turns of 800", new(5, 800), 1),
-        ("new, 1 turn of 80", new(1, 80), 0),
-        ("growing from 41 turns of 800", growing(41, 800, ours), 5),
-        ("growing from 3 turns of 80", growing(3, 80, ours), 0),
-    ]
-    met = True
-    for name, chats, target in cases:
-        mine, other = medians(chats, ours, theirs)
-        verdict = f" (target {target}×)" if target else ""
-        print(f"| {Path(model).name} | {name} | {mine:.2f} | {other:.2f} | {other / mine:.1f}×{verdict} |")
-        met &= other / mine >= target
+    template, name, met = rolecall.load(model), Path(model).name, True
+    with contextlib.ExitStack() as stack:
+        tried = {"Rolecall": encoders.ours(template), PEER: encoders.jinja(template)}
+        slower = {"transformers": encoders.transformers(model)}
+        if name == "qwen3":
+            slower["renderers"] = encoders.renderers(template)
+            slower["vllm-rs"] = stack.enter_context(encoders.vllm_rs(model))
+        maker = Maker()
+        for kind, bodies in KINDS.items():
+            if "agent" in kind and "tool_calls" not in template.source:
+                continue
+            # In rounds of their own, since a slow peer empties the processor's caches for the next in turn.
+            tokens, times = encoders.medians(bodies(maker, ROUNDS), tried)
+            _, others = encoders.medians(
+                bodies(maker, ROUNDS // 4), {"Rolecall": tried["Rolecall"], **slower}
+            )
+            ratios = {PEER: times[PEER] / times["Rolecall"]}
+            ratios |= {peer: others[peer] / others["Rolecall"] for peer in slower}
+            cells = ", ".join(f"{peer} {ratio:.1f}×" for peer, ratio in ratios.items())
+            print(f"| {name} | {kind} | {tokens:,} | {times['Rolecall'] * 1000:.3f} | {cells} |", flush=True)
+            met &= name != "qwen3" or ratios[PEER] >= TARGETS[kind]
     return met
 
 
 def main() -> None:
+    os.environ.update(ONE_THREAD)
     corpus = os.environ.get("ROLECALL_CORPUS")
-    local = [f"{corpus}/models/{name}" for name in ("llama-3.1", "qwen3", "mistral-v1")] if corpus else []
-    print("| Model | Conversation | Rolecall, ms | transformers, ms | Speed |\n|---|---|---|---|---|")
-    results = [measure(model) for model in sys.argv[1:] or ["HuggingFaceTB/SmolLM2-135M-Instruct", *local]]
-    sys.exit(0 if all(results) else 1)
+    models = sys.argv[1:] or [f"{corpus}/models/{name}" for name in CORPUS_MODELS if corpus]
+    if not models:
+        sys.exit("Name a model, or set ROLECALL_CORPUS.")
+    print("| Model | Conversation | Tokens | Rolecall, ms | Speed beside each peer |\n|---|---|--:|--:|---|")
+    sys.exit(0 if all(list(map(measure, models))) else 1)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ class Origin(NamedTuple):
 UNKNOWN = Origin("unknown")
 # A value that the template may trust, before the line that reads it is known.
 TRUSTED = Origin("template")
+# The template's text in a plain render, which keeps no lines.
+OWN = Origin("template", 0)
 
 
 class Rendered(NamedTuple):

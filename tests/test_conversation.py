@@ -1,6 +1,7 @@
 import contextlib
 import copy
 from dataclasses import dataclass
+from http import HTTPMethod
 
 import pytest
 from hypothesis import given
@@ -120,3 +121,18 @@ def test_any_body_is_read_or_is_refused_in_words(fields, turns):
     for body in (fields, turns, {"messages": [ASK, *turns]} | fields, {"input": [ASK, *turns]} | fields):
         with contextlib.suppress(RolecallError):
             assert isinstance(read_body(body).conversation, Conversation)
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_long_conversation_is_checked_and_copied_as_a_short_one_is(count):
+    def copied(value):
+        return Conversation([says("user", value)] + [ASK] * count).messages[0]["content"]
+
+    for value in (nested(62), {1: (2, 10**40), None: 1.5}, {"a": [True, None]}):
+        assert repr(copied(value)) == repr(value)
+    assert copied([b"a", {1}, NOW]) == ["<bytes>", "<set>", "<datetime>"]
+    assert [type(key) for key in copied({HTTPMethod.GET: 1})] == [str]
+    with pytest.raises(LimitError, match="NESTING"):
+        copied(nested(63))
+    with pytest.raises(ConversationError, match=r"messages\[0\].content\[0\] holds a lone surrogate"):
+        copied(["\ud83d"])

@@ -29,14 +29,16 @@ class PlainCopier:
         self._max_depth = limits.NESTING.value
 
     def copy(self, value: object, name: str) -> Any:
-        if type(value) is list and len(value) > _FEW_ITEMS and (size := self._size_as_json(value)):
+        if type(value) is list and len(value) > _FEW_ITEMS and (size := self._size_if_plain(value)):
             self._room -= size
             return msgspec.to_builtins(value)
         texts: list[str] = []
-        [copied] = self._filled([value], texts, 0)
+        if type(value) is list:
+            copied = self._filled(value.copy(), texts, 1)
+        else:
+            [copied] = self._filled([value], texts, 0)
         self._room -= sum(map(len, texts))
-        if self._room >= 0:
-            wide = [*filterfalse(str.isascii, texts)]
+        if self._room >= 0 and (wide := [*filterfalse(str.isascii, texts)]):
             try:
                 self._room -= sum(map(len, map(str.encode, wide))) - sum(map(len, wide))
             except UnicodeEncodeError:
@@ -49,8 +51,8 @@ class PlainCopier:
             raise limits.CONVERSATION.error()
         return copied
 
-    def _size_as_json(self, value: list[Any]) -> int | None:
-        """None unless it is valid JSON already, and within the limits. No Python runs for each item."""
+    def _size_if_plain(self, value: list[Any]) -> int | None:
+        """None unless it has only JSON's types, and is within the limits. No Python runs for each item."""
         level: list[Any] = [value]
         room = self._room
         for _ in range(int(min(self._max_depth, _DEEPEST_JSON))):
@@ -58,8 +60,8 @@ class PlainCopier:
                 return None
             # What these hold, but for keys that are exactly `str`.
             if not (level := gc.get_referents(*level)):
-                with suppress(TypeError, ValueError):
-                    size = len(msgspec.json.encode(value))
+                with suppress(OverflowError, ValueError):  # A huge number, or a lone surrogate.
+                    size = len(msgspec.msgpack.encode(value))
                     return size if size <= self._room else None
         return None
 

@@ -39,7 +39,7 @@ class TracingGenerator(ShortcutGenerator):
 
     def write_commons(self) -> None:
         super().write_commons()
-        self.writeline("deadline = current_limits().deadline")
+        self.writeline("deadline = current_limits()")
 
     def _constant(self, expression: str) -> str:
         return self._constants.setdefault(expression, f"{CONSTANT}{len(self._constants)}")
@@ -73,13 +73,15 @@ class TracingGenerator(ShortcutGenerator):
         self.end_write(frame)
 
     def _output_sum(self, operands: list[nodes.Expr], whole: nodes.Node, frame: Frame) -> None:
-        names = [f"operand_{number}" for number in range(len(operands))]
-        for name, operand in zip(names, operands, strict=True):
-            self.writeline(f"{name} = ", whole)
-            self.visit(operand, frame)
-        guards = [
-            f"type({name}) in TEXT" for name, each in zip(names, operands, strict=True) if not _is_text(each)
-        ]
+        names, guards = [], []
+        for number, operand in enumerate(operands):
+            if isinstance(operand, nodes.Const) and _is_text(operand):
+                names.append(self._literal(operand))
+            else:
+                names.append(f"operand_{number}")
+                guards.append(f"type({names[-1]}) in TEXT")
+                self.writeline(f"{names[-1]} = ", whole)
+                self.visit(operand, frame)
         self.writeline(f"if {' and '.join(guards) or True}:", whole)
         self.indent()
         for name in names:
@@ -96,10 +98,13 @@ class TracingGenerator(ShortcutGenerator):
 
     def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
         if isinstance(node.value, str) and id(node) not in self._unwritten:
-            function = "data" if self._runs_over_lines(node) else "literal"
-            self.write(self._constant(f"{function}({node.value!r}, {node.lineno})"))
+            self.write(self._literal(node))
         else:
             super().visit_Const(node, frame)
+
+    def _literal(self, node: nodes.Const) -> str:
+        function = "data" if self._runs_over_lines(node) else "literal"
+        return self._constant(f"{function}({node.value!r}, {node.lineno})")
 
     def _runs_over_lines(self, node: nodes.Const) -> bool:
         """Whether the newlines in a string are the source's own, as in templates that were kept in JSON."""
@@ -183,7 +188,7 @@ def _compared_by(parent: nodes.Node) -> Iterator[nodes.Node]:
 
 def _folded_slices(parent: nodes.Node) -> Iterator[nodes.Node]:
     """Stock Jinja works out constants while it compiles, and a slice of a number is then undefined."""
-    if isinstance(parent, nodes.Output | nodes.Expr):
+    if isinstance(parent, (nodes.Output, nodes.Expr)):
         for child in parent.iter_child_nodes():
             is_slice = isinstance(child, nodes.Getitem) and isinstance(child.arg, nodes.Slice)
             if is_slice and not (child if isinstance(parent, nodes.Output) else parent).find(nodes.Name):

@@ -47,14 +47,12 @@ def unreached(
     sandbox, hit, left = Sandbox(), set[int](), set(wanted)
     sandbox.filters[_FILTER] = lambda index: hit.add(index) or True  # type: ignore[func-returns-value]
     marked = _Marked(sandbox.parse(source))
-    render_limits.begin(None)
+    begun = render_limits.begin(None)
     program = Program(sandbox, sandbox.compile(marked.tree.set_environment(sandbox)))  # type: ignore[call-overload]
     with suppress(LimitError):
         for conversation in conversations:
             hit.clear()
-            render_limits.current.set(
-                render_limits.current.get()._replace(now=conversation.now or render_limits.current.get().now)
-            )
+            begun.now = conversation.now or begun.now
             given = inputs.variables_for(
                 conversation, inputs.prepared_messages(conversation.messages), trusted, roles
             )

@@ -7,10 +7,11 @@ from typing import Any
 
 from rolecall.conversation import REASONING_FIELDS, Conversation
 from rolecall.origin import TRUSTED, Origin
-from rolecall.render.spans import written_by
+from rolecall.render.spans import Traced, written_by
 
 Mark = Callable[[str], str]
 
+_new = tuple.__new__
 _REASONING = frozenset(REASONING_FIELDS)
 
 
@@ -20,8 +21,8 @@ def prepared_messages(
     """As transformers hands them over: without null fields, and with reasoning under its aliases."""
     prepared = []
     for message in messages:
-        fields = dict(message)
-        if not keep_nulls and None in fields.values():
+        fields = {**message}
+        if not keep_nulls and not all(fields.values()):
             fields = {key: value for key, value in fields.items() if value is not None}
         if not _REASONING.isdisjoint(fields):
             for name in REASONING_FIELDS:
@@ -62,26 +63,29 @@ def _message(
         name = key
         if key in REASONING_FIELDS and value is not None and given.get(key) is None:
             name = next(field for field in REASONING_FIELDS if given.get(field) is not None)
-        origin = Origin("input", None, f"messages[{index}]{step(name)}", role)
+        origin = _new(Origin, ("input", None, f"messages[{index}]{step(name)}", role))
         is_declared_role = key == "role" and role in roles
         marked[_input(key, origin)] = _input(value, TRUSTED if is_declared_role else origin)
     return marked
 
 
 def _input(value: Any, origin: Origin) -> Any:
-    if type(value) is str:
-        return written_by(value, origin)
-    if type(value) is dict:
-        marked = {}
-        for key, item in value.items():
-            inner = Origin("input", None, f"{origin.path}{step(key)}", origin.role)
-            marked[_input(key, inner)] = _input(item, inner)
+    """This is most of a traced render with many tools, so it makes as few calls as it can."""
+    kind = type(value)
+    if kind is str:
+        marked = Traced(value)
+        marked._spans = ((len(value), origin),) if value else ()
         return marked
-    if type(value) in (list, tuple):
-        return type(value)(
-            _input(item, Origin("input", None, f"{origin.path}[{index}]", origin.role))
-            for index, item in enumerate(value)
-        )
+    _, _, path, role = origin
+    if kind is dict:
+        fields = {}
+        for key, item in value.items():
+            inner = _new(Origin, ("input", None, f"{path}{step(key)}", role))
+            fields[_input(key, inner)] = _input(item, inner)
+        return fields
+    if kind is list or kind is tuple:
+        origins = [_new(Origin, ("input", None, f"{path}[{index}]", role)) for index in range(len(value))]
+        return kind(map(_input, value, origins))
     return value
 
 

@@ -1,7 +1,6 @@
 """transformers' `tojson`, which escapes no HTML."""
 
 import json
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -9,11 +8,11 @@ import msgspec
 from rolecall.render import render_limits
 from rolecall.render.values import serialized, strings_in
 
-# msgspec writes these as `json` does. It has its own way with floats.
 _WRITTEN_ALIKE = frozenset({type(None), bool, int})
-_INDENTS = {None: 0, 1: 1, 2: 2, 3: 3, 4: 4}
+_WIDEST_INDENT = 4
 _MOST_ITEMS = 100_000
 _encode = msgspec.json.Encoder().encode
+_format = msgspec.json.format
 
 
 def plain_tojson(
@@ -36,10 +35,12 @@ def tojson(
     separators: tuple[str, str] | None = None,
     sort_keys: bool = False,
 ) -> str:
-    is_usual = (ensure_ascii, separators, sort_keys) == (False, None, False)
-    if is_usual and type(indent) in (type(None), int) and indent in _INDENTS and _is_plain(x):
-        with suppress(TypeError, ValueError, RecursionError):  # Such as for a key that is null.
-            return msgspec.json.format(_encode(x), indent=_INDENTS[indent]).decode()
+    has_usual_indent = indent is None or (type(indent) is int and 0 < indent <= _WIDEST_INDENT)
+    if has_usual_indent and not (ensure_ascii or sort_keys) and separators is None and _is_plain(x):
+        try:
+            return _format(_encode(x), indent=indent or 0).decode()  # type: ignore[arg-type]
+        except (TypeError, ValueError, RecursionError):  # Such as for a key that is null.
+            pass
     strings = strings_in(x, sort_keys)
     render_limits.check_counts(indent)
     text = plain_tojson(x, ensure_ascii, indent, separators, sort_keys)
@@ -48,18 +49,20 @@ def tojson(
 
 
 def _is_plain(value: object) -> bool:
-    """Whether it has an ordinary size, only types that are written alike, and no string with an origin."""
+    """Whether it has an ordinary size and no origins, and msgspec writes it as `json` does."""
     items: list[Any] = [value]
-    room = render_limits.current.get().size
+    size = 0
     for item in items:
-        if (kind := type(item)) is str:
-            room -= len(item)
-        elif kind is dict or kind is list:
+        if type(item) is str:
+            size += len(item)
+        elif type(item) is dict:
             items += item
-            if kind is dict:
-                items += item.values()
+            items += item.values()
             if len(items) > _MOST_ITEMS:
                 return False
-        elif kind not in _WRITTEN_ALIKE:
+        elif type(item) is list and len(items) + len(item) <= _MOST_ITEMS:
+            items += item
+        # The two spell an exponent differently.
+        elif type(item) not in _WRITTEN_ALIKE and not (type(item) is float and 1e-4 <= abs(item or 1) < 1e15):
             return False
-    return room > 0
+    return size < render_limits.current.get().size

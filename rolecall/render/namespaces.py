@@ -12,13 +12,18 @@ class TemplateNamespace(Namespace):
     __getattribute__ = object.__getattribute__
 
     def __init__(self, /, *args: Any, **kwargs: Any) -> None:
-        for name, value in dict(*args, **kwargs).items():
-            self[name] = value
+        self.__dict__.update(*args, **kwargs)
+        for name in self.__dict__:
+            _check(name)
 
     def __setitem__(self, name: str, value: Any) -> None:
-        if isinstance(name, str) and name[:1] == "_":
-            raise SecurityError(f"a namespace cannot hold {name!r}, which starts with an underscore")
+        _check(name)
         self.__dict__[name] = value
 
     def __repr__(self) -> str:
         return f"<Namespace {self.__dict__!r}>"
+
+
+def _check(name: object) -> None:
+    if isinstance(name, str) and name[:1] == "_":
+        raise SecurityError(f"a namespace cannot hold {name!r}, which starts with an underscore")

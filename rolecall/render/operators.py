@@ -84,6 +84,8 @@ def collected(parts: Iterator[str]) -> list[str]:
         found += some
         if (room := room - sum(map(len, some))) < 0:
             raise limits.OUTPUT.error()
+        if len(some) < _PIECES_AT_ONCE:
+            break
     return found
 
 

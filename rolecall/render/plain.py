@@ -5,6 +5,7 @@ that could be part of a control token are marked. A plain string is never truste
 the template wrote a token, and can never take input for the template's text.
 """
 
+import string
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -12,12 +13,11 @@ from typing import Any
 
 from rolecall import limits
 from rolecall.conversation import Conversation
-from rolecall.origin import Origin
+from rolecall.origin import OWN
 from rolecall.render import engine, inputs, render_limits
 from rolecall.render.sandbox import Program
 from rolecall.render.spans import Traced, spans_of
 
-_OWN = Origin("template", 0)
 _MOST_BYTES = 4  # of one character
 GAP = "\ud800"
 """Stands for text that the template did not write. No token and no prompt can hold it."""
@@ -29,7 +29,7 @@ class PlainRenderer:
     def __init__(
         self, source: str, trusted: Mapping[str, Any], roles: Collection[str], tokens: frozenset[str]
     ) -> None:
-        self._program, self._mark = _program(source, tokens), _marker(tokens)
+        self._program, self._mark = _program(source, tokens), _marker(source, tokens)
         self._roles = {role: marked for role in roles if (marked := self._mark(role)) is not role}
         self._trusted = {name: inputs.trusted_value(value, self._mark) for name, value in trusted.items()}
 
@@ -70,26 +70,28 @@ def own_text(pieces: Sequence[str]) -> str:
 def _own(piece: str) -> str:
     text, start, parts = str.__str__(piece), 0, []
     for length, origin in spans_of(piece):
-        parts.append(text[start : start + length] if origin is _OWN else GAP)
+        parts.append(text[start : start + length] if origin is OWN else GAP)
         start += length
     return "".join(parts)
 
 
 @lru_cache(maxsize=64)
 def _program(source: str, tokens: frozenset[str]) -> Program:
-    return engine.program_of(source).with_constants(_marker(tokens))
+    return engine.program_of(source).with_constants(_marker(source, tokens))
 
 
-@lru_cache(maxsize=16)
-def _marker(tokens: frozenset[str]) -> inputs.Mark:
+@lru_cache(maxsize=64)
+def _marker(source: str, tokens: frozenset[str]) -> inputs.Mark:
     edges = {edge for token in tokens for edge in (token[0], token[-1])}
-    spelled = GAP.join(tokens)
+    # A token may be put together, as from a role: one that the source does not spell, or any from its name.
+    spelled = GAP.join(token for token in tokens if token not in source)
+    names = {token.strip(string.punctuation + "｜") for token in tokens}
 
     def mark(text: str) -> str:
-        if not text or (edges.isdisjoint(text) and text not in spelled):
+        if not text or (edges.isdisjoint(text) and text not in spelled and text not in names):
             return text
         marked = Traced(text)
-        marked._spans, marked._own = ((len(text), _OWN),), text
+        marked._spans, marked._own = ((len(text), OWN),), text
         return marked
 
     return mark

@@ -20,26 +20,22 @@ class Options(NamedTuple):
 USUAL = Options()
 
 
-class Deadline:
-    """It is in this thread's CPU time, so a suspended or busy machine uses none of it up.
+class RenderLimits:
+    """The deadline is in this thread's CPU time, so a suspended or busy machine uses none of it up.
 
-    That clock is slow to read, and cannot outrun the wall's. So it is not read before `earliest`.
+    That clock is slow to read, and cannot outrun the wall's. So it is not read again before `earliest`.
     """
 
-    def __init__(self, seconds: float) -> None:
-        self._end, self.earliest = thread_time() + seconds, monotonic() + seconds
+    __slots__ = ("_end", "earliest", "now", "options", "size")
 
-    def has_passed(self) -> bool:
+    def __init__(self, seconds: float, now: datetime, options: Options) -> None:
+        self._end, self.earliest = thread_time() + seconds, monotonic() + seconds
+        self.size, self.now, self.options = limits.OUTPUT.value, now, options
+
+    def is_overdue(self) -> bool:
         left = self._end - thread_time()
         self.earliest = monotonic() + left
         return left <= 0
-
-
-class RenderLimits(NamedTuple):
-    deadline: Deadline
-    size: float
-    now: datetime
-    options: Options
 
 
 current: ContextVar[RenderLimits] = ContextVar("render_limits")
@@ -48,13 +44,12 @@ current: ContextVar[RenderLimits] = ContextVar("render_limits")
 def begin(now: datetime | None, options: Options = USUAL) -> RenderLimits:
     seconds = options.seconds or limits.RENDER_TIME.value
     watchdog.render_begins(seconds)
-    current.set(begun := RenderLimits(Deadline(seconds), limits.OUTPUT.value, now or datetime.now(), options))
+    current.set(begun := RenderLimits(seconds, now or datetime.now(), options))
     return begun
 
 
 def check_time() -> None:
-    deadline = current.get().deadline
-    if monotonic() > deadline.earliest and deadline.has_passed():
+    if monotonic() > (found := current.get()).earliest and found.is_overdue():
         raise limits.RENDER_TIME.error()
 
 

@@ -1,15 +1,18 @@
 """Jinja's sandbox, set up as transformers sets it up, with origins and render limits added."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import repeat
 from types import BuiltinMethodType, CodeType, MethodType
 from typing import Any, NoReturn
 
 from jinja2 import Template, nodes
+from jinja2.nodes import EvalContext
 from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter
-from jinja2.utils import generate_lorem_ipsum
+from jinja2.utils import generate_lorem_ipsum, missing
 from markupsafe import Markup
 
 from rolecall.errors import RefusalError
@@ -23,6 +26,7 @@ from rolecall.render.shortcuts import DICT_ATTRIBUTES
 from rolecall.render.spans import TEXT, written_by
 from rolecall.render.syntax import DIALECT
 
+_missing = repeat(missing).__next__
 _CLOCK = Origin("input", path="now")
 # What the sandbox always allows. `format` is missing because it has to be wrapped.
 _ALWAYS_SAFE: dict[type, frozenset[str]] = {
@@ -120,6 +124,19 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return traced_format
 
 
+class _Context(Context):
+    """It keeps all variables in one dictionary, so that no Python runs when the template looks one up."""
+
+    parent, name, globals_keys = {}, None, set()
+
+    def __init__(self, sandbox: Sandbox, variables: dict[str, Any], blocks: dict[str, Any]) -> None:
+        self.vars = names = defaultdict(_missing, sandbox.globals)
+        names.update(variables)
+        self.resolve_or_missing = names.__getitem__  # type: ignore[method-assign,assignment]
+        self.environment, self.eval_ctx, self.exported_vars = sandbox, EvalContext(sandbox), set()
+        self.blocks = {name: [block] for name, block in blocks.items()} if blocks else {}
+
+
 class Program:
     """A compiled template. One that `is_repeatable` gives the same text again, and changes no input."""
 
@@ -138,5 +155,5 @@ class Program:
 
     def pieces(self, variables: dict[str, Any]) -> list[str]:
         """What it writes. `Template.render` would rewrite the traceback of each error."""
-        context = Context(self._sandbox, self._sandbox.globals | variables, None, self._template.blocks)
+        context = _Context(self._sandbox, variables, self._template.blocks)
         return operators.collected(self._template.root_render_func(context))

@@ -38,6 +38,7 @@ class ShortcutGenerator(CodeGenerator):
     _only_asked: Collection[int] = ()
     _namespaces: Collection[str] = ()
     _has_simple_loops = False
+    _guarded: nodes.NSRef | None = None
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
         self.survey(list(node.find_all(nodes.Node)))
@@ -56,6 +57,13 @@ class ShortcutGenerator(CodeGenerator):
         self._depth += is_expression
         super().visit(node, *args, **kwargs)
         self._depth -= is_expression
+
+    def pop_assign_tracking(self, frame: Frame) -> None:
+        """Jinja notes a loop's variables for functions that take the context, and a template has none."""
+        if frame.loop_frame:
+            self._assign_stack.pop()
+        else:
+            super().pop_assign_tracking(frame)
 
     def wrap(self, code: str, node: nodes.Node, frame: Frame) -> None:
         """Write `code` with the node in place of its first `{}`."""
@@ -92,6 +100,17 @@ class ShortcutGenerator(CodeGenerator):
             self.wrap(
                 f"(v[{key!r}] if type(v := {{}}) is dict and {key!r} in v {otherwise})", node.node, frame
             )
+
+    def visit_Assign(self, node: nodes.Assign, frame: Frame) -> None:
+        """Jinja first makes sure that `ns` in `{% set ns.name = … %}` is a namespace."""
+        self._guarded = node.target if isinstance(node.target, nodes.NSRef) else None
+        super().visit_Assign(node, frame)
+
+    def visit_NSRef(self, node: nodes.NSRef, frame: Frame) -> None:
+        if node is self._guarded and not node.attr.startswith("_"):
+            self.writeline(f"{frame.symbols.ref(node.name)}.__dict__[{node.attr!r}]")
+        else:
+            super().visit_NSRef(node, frame)
 
     def visit_Test(self, node: nodes.Test, frame: Frame) -> None:
         if self._depth <= _DEEPEST and node.name in _TESTS and not (node.args or _has_more_arguments(node)):

@@ -6,7 +6,7 @@ from os.path import commonprefix
 from markupsafe import Markup
 
 from rolecall import limits
-from rolecall.origin import UNKNOWN, Origin
+from rolecall.origin import OWN, UNKNOWN, Origin
 from rolecall.render import render_limits
 from rolecall.render.spans import TEXT, are_plain, origins_of, spans_of, traced, with_spans
 
@@ -55,9 +55,10 @@ def strings_in(value: object, sort_keys: bool = False) -> list[str]:
 
 def serialized(text: str, strings: Sequence[str], quote: Callable[[str], str]) -> str:
     """Spans for the written form of a value. If it holds any input, all of it is input."""
-    if are_plain(strings):
+    # A plain render cannot tell whether it holds input, so it trusts none of it.
+    if are_plain(strings) or OWN in (origins := origins_of(strings)):
         return text
-    inputs = [origin for origin in origins_of(strings) if origin.kind == "input"]
+    inputs = [origin for origin in origins if origin.kind == "input"]
     between = shared_input(inputs) if inputs else UNKNOWN
     spans, position = [], 0
     for string in filter(None, strings):

@@ -274,7 +274,9 @@ def _conversation(
     now: datetime | None,
     variables: dict[str, Any],
 ) -> Conversation:
-    options = {name: variables.pop(name) for name in _OPTIONS if name in variables} if variables else {}
+    if not variables:
+        return Conversation(messages, tools, None, add_generation_prompt, False, None, variables, now)
+    options = {name: variables.pop(name) for name in _OPTIONS if name in variables}
     return Conversation(
         messages, tools, add_generation_prompt=add_generation_prompt, now=now, variables=variables, **options
     )

@@ -7,12 +7,15 @@ The token stays at the head of its stretch, which keeps `rstrip` and SentencePie
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import groupby
+from os.path import commonprefix
 
 from tokenizers import AddedToken
 
 from rolecall.tokens.vocabulary import Vocabulary
 
 _MOST_WORK = 50_000_000
+_DEEPEST = 8
 
 
 def boundaries(vocabulary: Vocabulary, control_ids: Collection[int]) -> dict[str, int]:
@@ -26,11 +29,21 @@ def boundaries(vocabulary: Vocabulary, control_ids: Collection[int]) -> dict[str
 
 
 def pattern_of(texts: Iterable[str]) -> re.Pattern[str]:
-    """A pattern for the longest of these texts, grouped by first character so that thousands stay quick."""
-    groups: dict[str, list[str]] = {}
-    for text in sorted(texts, key=len, reverse=True):
-        groups.setdefault(text[0], []).append(re.escape(text[1:]))
-    return re.compile("|".join(f"{re.escape(a)}(?:{'|'.join(rest)})" for a, rest in groups.items()) or "(?!)")
+    """A pattern for the longest of these texts."""
+    return re.compile(alternatives(list(texts)) or "(?!)")
+
+
+def alternatives(texts: list[str], depth: int = 0) -> str:
+    """Grouped by how they start, since `re` tries each in turn and a tokenizer may have thousands."""
+    if depth == _DEEPEST or len(texts) < 2:
+        return "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
+    found = []
+    for _, group in groupby(sorted(texts, reverse=True), lambda text: text[:1]):
+        start = commonprefix(alike := list(group))
+        found.append(
+            f"{re.escape(start)}(?:{alternatives([text[len(start) :] for text in alike], depth + 1)})"
+        )
+    return "|".join(found)
 
 
 def _matches_alone(token: AddedToken) -> bool:

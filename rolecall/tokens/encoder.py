@@ -6,8 +6,7 @@ from functools import cached_property
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from rolecall.errors import ConversationError, UnknownOriginError
-from rolecall.io.text import lone_surrogate
+from rolecall.errors import ConversationError, LoadError, UnknownOriginError
 from rolecall.origin import Origin, Rendered
 from rolecall.tokens import stretches
 from rolecall.tokens.control_set import control_set
@@ -52,16 +51,22 @@ class Encoder:
 
         None unless all its control tokens are in `own`, the part that the template is known to have written.
         """
-        return self._unforged(text, render) if self._control.spellings.are_all_in(text, own) else None
+        try:
+            found = self._prompts.encode(text)
+        except LoadError:  # Such as for a lone surrogate, whose line a traced render names.
+            return None
+        is_own = found.spelled == self._control.spellings.size_in(own)
+        return self._unforged(text, found.ids, render) if is_own else None
 
     def encode(self, rendered: Rendered, protect: bool = True, offsets: bool = False) -> Encoding:
         if protect and not offsets:
-            spelled = self._control.spellings.in_text(rendered.text)
-            is_forged = any(self._intruders(rendered, *each) for each in spelled)
-            if not is_forged and (encoding := self._unforged(rendered.text, lambda: rendered)):
-                return encoding
+            text = rendered.text
+            if not any(self._intruders(rendered, *each) for each in self._control.spellings.in_text(text)):
+                encoding = self._unforged(text, self._prompts.encode(text).ids, lambda: rendered)
+                if encoding:
+                    return encoding
         parts = self._stretches(rendered)
-        found = self._tokenize(parts, offsets, is_served=protect)
+        found = self._tokenize(parts, offsets, may_be_fast=protect)
         mended: dict[int, Tokenized] = {}
         neutralized: list[Neutralized] = []
         for index, part in enumerate(parts):
@@ -88,23 +93,14 @@ class Encoder:
     @cached_property
     def _prompts(self) -> "Prompts":
         # Imported here, since numpy and the back ends would slow the start of a command that needs offsets.
-        from rolecall.tokens.backends.choice import on_cpu
         from rolecall.tokens.prompts import Prompts
 
-        return Prompts(on_cpu(self._vocabulary, self._snapshot))
+        return Prompts(self._vocabulary, self._snapshot, self._control)
 
-    def _unforged(self, text: str, render: Callable[[], Rendered]) -> Encoding | None:
+    def _unforged(self, text: str, ids: list[int], render: Callable[[], Rendered]) -> Encoding | None:
         """For a text that spells no control token that it may not. None if it may have got one otherwise."""
-        ids = self._prompts.encode(text)
-        if ids is None:
-            if lone_surrogate(text):  # A traced render names its line.
-                return None
-            cuts = [0, *(match.start() for match in self._control.boundary_pattern.finditer(text)), len(text)]
-            parts = [_Stretch(start, text[start:end], None) for start, end in pairwise(cuts) if start < end]
-            ids = list(chain.from_iterable([each.ids for each in self._tokenize(parts, False)]))
-        if (elusive := self._control.spellings.elusive) and not elusive.isdisjoint(ids):
-            return None
-        return self._encoding(text, render, ids, self._offsets)
+        is_sure = self._control.spellings.explain(text, ids)
+        return self._encoding(text, render, ids, self._offsets) if is_sure else None
 
     def _offsets(self, rendered: Rendered) -> list[tuple[int, int]]:
         return self.encode(rendered, protect=False, offsets=True).offsets
@@ -142,15 +138,12 @@ class Encoder:
             if start < end
         ]
 
-    def _tokenize(self, parts: Sequence[_Stretch], offsets: bool, is_served: bool = False) -> list[Tokenized]:
-        """A prompt that `is_served` goes through fastokens, where that is proven."""
+    def _tokenize(
+        self, parts: Sequence[_Stretch], offsets: bool, may_be_fast: bool = False
+    ) -> list[Tokenized]:
         texts = [part.text for part in parts]
-        if is_served and not offsets:
-            found = [
-                Tokenized(ids, None) for text in texts if (ids := self._prompts.encode(text)) is not None
-            ]
-            if len(found) == len(texts):
-                return found
+        if may_be_fast and not offsets:  # fastokens gives no offsets.
+            return [Tokenized(self._prompts.encode(text).ids, None) for text in texts]
         return stretches.tokenize(self._vocabulary.tokenizer, self._snapshot.hash, texts, offsets)
 
     def _holds_control(self, part: _Stretch, ids: list[int]) -> bool:

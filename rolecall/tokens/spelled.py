@@ -6,30 +6,50 @@ from itertools import groupby
 
 from tokenizers.models import BPE
 
+from rolecall.tokens import pipelines
+from rolecall.tokens.boundaries import alternatives
+from rolecall.tokens.pipelines import SPACE
+from rolecall.tokens.steps import normalizer_steps
 from rolecall.tokens.vocabulary import Vocabulary
+
+_SPACES_ONLY = (pipelines.replace(" ", SPACE), {"type": "Prepend", "prepend": SPACE})
 
 
 class Spellings:
-    """A control ID that is not `elusive` only ever comes from text that spells it exactly."""
-
     def __init__(self, vocabulary: Vocabulary, control_ids: Collection[int]) -> None:
-        added = vocabulary.added_texts
-        self.ids = {added[each][0]: each for each in control_ids if each in added}
-        self.elusive = frozenset(each for each in control_ids if _is_elusive(vocabulary, each))
+        added, steps = vocabulary.added, normalizer_steps(vocabulary.tokenizer)
+        self.ids = {added[each].content: each for each in control_ids if each in added}
+        normalized = {text: each for text, each in self.ids.items() if steps and added[each].normalized}
+        # SentencePiece's normalizer only turns spaces into its own sign, which no other text then becomes.
+        is_harmless = all(step in _SPACES_ONLY for step in steps) and not {" ", SPACE} & set(
+            "".join(normalized)
+        )
+        self._normalized = frozenset(normalized.values())
+        self._indirect = frozenset(each for each in control_ids if _is_piece(vocabulary, each))
+        self._indirect |= frozenset() if is_harmless else self._normalized
         # A pattern for each first character, since `re` is only quick to look for a single one.
         # The look-ahead also finds a token that starts inside another.
-        ordered = sorted(self.ids, key=lambda text: (text[0], -len(text)))
         self._patterns = [
-            re.compile(f"{re.escape(first)}(?=({'|'.join(re.escape(text[1:]) for text in texts)}))")
-            for first, texts in groupby(ordered, lambda text: text[0])
+            re.compile(f"{re.escape(first)}(?=({alternatives([text[1:] for text in texts])}))")
+            for first, texts in groupby(sorted(self.ids), lambda text: text[0])
         ]
 
-    def are_all_in(self, text: str, part: str) -> bool:
-        """Whether each token that a text spells lies in this part of it, which has gaps for the rest."""
-        for pattern in self._patterns:  # noqa: SIM110 - This runs for every prompt.
-            if pattern.findall(text) != pattern.findall(part):
-                return False
-        return True
+    def explain(self, text: str, ids: list[int]) -> bool:
+        """Whether each control token among a text's IDs is sure to come from its exact spelling alone."""
+        if self._indirect and not self._indirect.isdisjoint(ids):
+            return False
+        return not (self._normalized and SPACE in text) or self._normalized.isdisjoint(ids)
+
+    def size_in(self, text: str) -> int:
+        """The lengths of the longest token at each place that spells one, added up.
+
+        A text with gaps in place of some of its parts has the same sum only if no token touches those.
+        """
+        size = 0
+        for pattern in self._patterns:
+            found = pattern.findall(text)
+            size += len(found) + len("".join(found))
+        return size
 
     def in_text(self, text: str) -> Iterator[tuple[int, int, int]]:
         """The ID, start and end of the longest token at each place that spells one."""
@@ -38,15 +58,17 @@ class Spellings:
                 yield self.ids[text[found.start() : found.end(1)]], found.start(), found.end(1)
 
 
-def _is_elusive(vocabulary: Vocabulary, token_id: int) -> bool:
-    """Whether other text can give it too: by way of a normalizer, or as a piece of the model."""
-    tokenizer, token = vocabulary.tokenizer, vocabulary.added.get(token_id)
-    if token is None or (token.normalized and tokenizer.normalizer is not None):
-        return True
-    model = tokenizer.model
+def _is_piece(vocabulary: Vocabulary, token_id: int) -> bool:
+    """Whether the tokenizer's model can give it, for text that no added token has matched."""
+    model = vocabulary.tokenizer.model
     if (piece := model.id_to_token(token_id)) is None:
         return False
-    if not isinstance(model, BPE) or model.dropout or model.continuing_subword_prefix:
+    if (
+        token_id not in vocabulary.added
+        or not isinstance(model, BPE)
+        or model.dropout
+        or model.continuing_subword_prefix
+    ):
         return True
     if model.end_of_word_suffix or "<0x" in piece:
         return True

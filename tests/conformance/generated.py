@@ -103,12 +103,15 @@ def statement(chance, depth):
         lambda: "{% set " + chance.choice(["x", "ns.n", "ns.items", "m"]) + " = " + value() + " %}",
     ]
     over = chance.choice(["messages", "messages[::-1]", "odd", "odd.items()", "m.calls", value()])
+    block = f"{chance.randrange(10**6)} {chance.choice(['', 'scoped'])}"
     nested = [
         lambda: "{% if " + value() + " %}" + body() + "{% else %}" + body() + "{% endif %}",
         lambda: "{% for x in " + over + " %}" + body() + "{% endfor %}",
         lambda: "{% for x in " + over + " if " + value() + " %}" + body() + "{% else %}-{% endfor %}",
         lambda: "{% set " + chance.choice(["x", "ns.n", "m.name"]) + " %}" + body() + "{% endset %}",
         lambda: "{% filter " + chance.choice(["trim", "upper"]) + " %}" + body() + "{% endfilter %}",
+        lambda: "{% block b" + block + " %}" + body() + "{% endblock %}",
+        lambda: "{% with x = " + value() + " %}" + body() + "{% endwith %}",
         lambda: "{% generation %}" + body() + "{% endgeneration %}",
         lambda: "{% autoescape true %}" + body() + "{% endautoescape %}",
     ]

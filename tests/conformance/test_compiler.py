@@ -43,6 +43,7 @@ def compare(smollm, chance):
     return expected is not None
 
 
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
 @pytest.mark.parametrize("seed", sampled(range(40), 2))
 def test_generated_templates_give_the_same_text_failures_and_protection(smollm, seed):
     worked = sum(compare(smollm, random.Random(f"{seed} {number}")) for number in range(150))

@@ -23,7 +23,6 @@ _METASPACE = [
     {"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
     {"type": "Replace", "pattern": {"Regex": r"\A▁▁"}, "content": "▁"},
 ]
-_CACHE_BYTES = 64_000_000
 
 
 class Fast:
@@ -36,9 +35,9 @@ class Fast:
     def __init__(self, snapshot: bytes, vocabulary: Vocabulary, reference: Backend) -> None:
         import fastokens
 
-        self._reference, self._has_cache = reference, False
+        self._reference = reference
         with tokenizer_errors("fastokens cannot load this tokenizer"):
-            self._tokenizer = fastokens.Tokenizer.from_json_str(_source(snapshot, vocabulary))
+            self._tokenizer = fastokens.Tokenizer.from_json_str(source_of(snapshot, vocabulary))
             self._tokenizer.no_truncation()
 
     def encode(self, texts: Sequence[str]) -> Ragged:
@@ -54,9 +53,6 @@ class Fast:
 
     def encode_prompt(self, text: str) -> list[int] | None:
         """None for a text that it rejects or misreads."""
-        if not self._has_cache:  # A chat grows by a turn at a time, which a dataset's rows do not.
-            self._has_cache = True
-            self._tokenizer.enable_segment_cache(_CACHE_BYTES)
         try:
             return None if _is_misread(text) else self._tokenizer.encode(text).ids
         except ValueError:
@@ -75,7 +71,7 @@ def _is_misread(text: str) -> bool:
     return not text.isascii() and any(map(text.__contains__, _MISREAD))
 
 
-def _source(snapshot: bytes, vocabulary: Vocabulary) -> str:
+def source_of(snapshot: bytes, vocabulary: Vocabulary) -> str:
     match pre_tokenizer_steps(vocabulary.tokenizer):
         case [
             {"type": "Digits", "individual_digits": True},

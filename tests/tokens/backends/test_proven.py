@@ -79,3 +79,19 @@ def test_a_text_that_tokenizers_refuses_too_does_not_count_against_the_candidate
     with pytest.raises(LoadError, match="cannot encode this text"):
         backend.encode(["a", "b"])
     assert backend.name == "faulty"
+
+
+def test_only_a_proof_that_passed_is_kept_for_the_next_start(smollm, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROLECALL_CACHE", str(tmp_path))
+
+    def is_proved_again(identity, fault=list):
+        asked = []
+        Proven(
+            Faulty(smollm.vocabulary, lambda texts: asked.append(1) or fault(texts)),
+            smollm.vocabulary,
+            identity,
+        )
+        return bool(asked)
+
+    assert [is_proved_again(["a"]), is_proved_again(["a"]), is_proved_again(["b"])] == [True, False, True]
+    assert [is_proved_again(["c"], replacing("a", "b")) for _ in range(2)] == [True, True]
