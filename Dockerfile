@@ -2,7 +2,7 @@
 
 FROM python:3.11-slim AS build
 
-# Any of postgres, s3, fast and gpu, separated by commas.
+# Any of postgres, s3 and gpu, separated by commas.
 ARG EXTRAS=postgres,s3
 # One more package to install, if any.
 ARG ALSO=""
