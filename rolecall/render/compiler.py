@@ -8,7 +8,7 @@ from jinja2.compiler import Frame
 
 from rolecall.render import operators
 from rolecall.render.shortcuts import ShortcutGenerator
-from rolecall.render.syntax import is_role
+from rolecall.render.syntax import Families, is_role
 
 CONSTANT = "constant_"
 _ONLY_LOOKING = (nodes.Compare, nodes.Getattr, nodes.Getitem, nodes.If, nodes.Operand, nodes.Test)
@@ -22,7 +22,6 @@ class TracingGenerator(ShortcutGenerator):
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
         self._constants: dict[str, str] = {}
         self._source_lines: list[str] = getattr(node, "source_lines", [])
-        self._need_line = {id(read) for read in _trusted_reads(node)}
         super().visit_Template(node, frame)
         self.writeline(f"from {operators.__name__} import *")
         self.writeline("str, Markup = text_of, as_markup")
@@ -30,12 +29,13 @@ class TracingGenerator(ShortcutGenerator):
         for expression, name in self._constants.items():
             self.writeline(f"{name} = {expression}")
 
-    def survey(self, everything: list[nodes.Node]) -> None:
-        super().survey(everything)
-        self._loop_bodies = {id(each.body) for each in everything if isinstance(each, nodes.For)}
-        self._unwritten = {id(each) for parent in everything for each in _compared_by(parent)}
-        self._folded = {id(each) for parent in everything for each in _folded_slices(parent)}
-        self._is_repeatable = all(map(_is_repeatable, everything))
+    def survey(self, families: Families) -> None:
+        super().survey(families)
+        self._loop_bodies = {id(each.body) for each, _ in families if isinstance(each, nodes.For)}
+        self._need_line = {id(each) for family in families for each in _trusted_reads(*family)}
+        self._unwritten = {id(each) for parent, _ in families for each in _compared_by(parent)}
+        self._folded = {id(each) for family in families for each in _folded_slices(*family)}
+        self._is_repeatable = all(_is_repeatable(each) for each, _ in families)
 
     def write_commons(self) -> None:
         super().write_commons()
@@ -158,13 +158,11 @@ class TracingGenerator(ShortcutGenerator):
             super().visit(node, *args, **kwargs)
 
 
-def _trusted_reads(parent: nodes.Node) -> Iterator[nodes.Node]:
+def _trusted_reads(parent: nodes.Node, children: list[nodes.Node]) -> Iterator[nodes.Node]:
     """The variables and roles whose value may be written out, and so may need a line."""
-    for node in parent.iter_child_nodes():
-        is_variable = isinstance(node, nodes.Name) and node.ctx == "load"
-        if (is_variable or is_role(node)) and not isinstance(parent, _ONLY_LOOKING):
+    for node in () if isinstance(parent, _ONLY_LOOKING) else children:
+        if (isinstance(node, nodes.Name) and node.ctx == "load") or is_role(node):
             yield node
-        yield from _trusted_reads(node)
 
 
 def _is_text(node: nodes.Node) -> bool:
@@ -186,10 +184,10 @@ def _compared_by(parent: nodes.Node) -> Iterator[nodes.Node]:
         yield parent.expr
 
 
-def _folded_slices(parent: nodes.Node) -> Iterator[nodes.Node]:
+def _folded_slices(parent: nodes.Node, children: list[nodes.Node]) -> Iterator[nodes.Node]:
     """Stock Jinja works out constants while it compiles, and a slice of a number is then undefined."""
     if isinstance(parent, (nodes.Output, nodes.Expr)):
-        for child in parent.iter_child_nodes():
+        for child in children:
             is_slice = isinstance(child, nodes.Getitem) and isinstance(child.arg, nodes.Slice)
             if is_slice and not (child if isinstance(parent, nodes.Output) else parent).find(nodes.Name):
                 yield child

@@ -18,6 +18,7 @@ from rolecall.origin import Rendered
 from rolecall.render import continuation, inputs, other_languages, render_limits
 from rolecall.render.sandbox import Program, Sandbox
 from rolecall.render.spans import spans_of
+from rolecall.render.syntax import tree_of
 
 _Result = TypeVar("_Result")
 
@@ -70,7 +71,7 @@ def render(
 @lru_cache(maxsize=64)
 def _compiled(source: str) -> Program:
     try:
-        return Program(_SANDBOX, _SANDBOX.compile(source))
+        return Program(_SANDBOX, _SANDBOX.compile(tree_of(source)))
     except jinja2.TemplateSyntaxError:
         if other := other_languages.explanation(source):
             raise TemplateError(other) from None

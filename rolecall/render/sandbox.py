@@ -1,6 +1,5 @@
 """Jinja's sandbox, set up as transformers sets it up, with origins and render limits added."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +7,7 @@ from itertools import repeat
 from types import BuiltinMethodType, CodeType, MethodType
 from typing import Any, NoReturn
 
-from jinja2 import Template, nodes
+from jinja2 import Template
 from jinja2.nodes import EvalContext
 from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter
@@ -75,11 +74,6 @@ class Sandbox(ImmutableSandboxedEnvironment):
             raise_exception=_raise_exception,
             strftime_now=_strftime_now,
         )
-
-    def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
-        tree = super()._parse(source, name, filename)
-        vars(tree)["source_lines"] = re.split(r"\r\n?|\n", source)
-        return tree
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # The general path is slow, and these are most of what the compiler's shortcuts leave to it.

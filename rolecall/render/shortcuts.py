@@ -11,6 +11,7 @@ from jinja2 import nodes
 from jinja2.compiler import CodeGenerator, Frame
 
 from rolecall.render import loops
+from rolecall.render.syntax import Families, families_of
 
 DICT_ATTRIBUTES = frozenset(dir(dict))
 
@@ -41,13 +42,14 @@ class ShortcutGenerator(CodeGenerator):
     _guarded: nodes.NSRef | None = None
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
-        self.survey(list(node.find_all(nodes.Node)))
+        self.survey(families_of(node))
         super().visit_Template(node, frame)
         if self._has_simple_loops:
             self.writeline(f"from {loops.__name__} import ListLoop, looped as LoopContext")
 
-    def survey(self, everything: list[nodes.Node]) -> None:
+    def survey(self, families: Families) -> None:
         """Work out what depends on the whole template."""
+        everything = [parent for parent, _ in families]
         self._only_asked = {id(each) for parent in everything for each in _asked_by(parent)}
         self._namespaces = set(filter(None, map(_namespace_set_by, everything)))
         self._has_simple_loops = _has_simple_loops(everything)

@@ -1,5 +1,6 @@
 """What a template's source says about itself, read without running it."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
@@ -30,6 +31,8 @@ class GenerationTag(Extension):
 DIALECT = {"trim_blocks": True, "lstrip_blocks": True, "extensions": [GenerationTag, loopcontrols]}
 """The options with which transformers reads a chat template."""
 
+Families = list[tuple[nodes.Node, list[nodes.Node]]]
+
 _PARSER = jinja2.Environment(**DIALECT)  # type: ignore[arg-type]
 _Node = TypeVar("_Node", bound=nodes.Node)
 _UNREADABLE = (jinja2.TemplateSyntaxError, RecursionError, ValueError)
@@ -48,7 +51,9 @@ class Spelling(NamedTuple):
 @lru_cache(maxsize=16)
 def tree_of(source: str) -> nodes.Template:
     """Shared between callers, which must not change it."""
-    return _PARSER.parse(source)
+    tree = _PARSER.parse(source)
+    vars(tree)["source_lines"] = re.split(r"\r\n?|\n", source)
+    return tree
 
 
 def parses(source: str) -> bool:
@@ -60,13 +65,18 @@ def parses(source: str) -> bool:
 
 
 def find_all(tree: nodes.Template, kind: type[_Node]) -> list[_Node]:
-    return [node for node in _nodes_of(tree) if isinstance(node, kind)]
+    return [node for node, _ in families_of(tree) if isinstance(node, kind)]
 
 
 @lru_cache(maxsize=4)
-def _nodes_of(tree: nodes.Template) -> list[nodes.Node]:
-    """One walk serves every search."""
-    return list(tree.find_all(nodes.Node))
+def families_of(tree: nodes.Template) -> Families:
+    """Each node with its children, in the order of the source. One walk serves every search."""
+    found, pending = [], list[nodes.Node]([tree])
+    while pending:
+        children = list((node := pending.pop()).iter_child_nodes())
+        found.append((node, children))
+        pending += reversed(children)
+    return found
 
 
 @lru_cache(maxsize=128)
