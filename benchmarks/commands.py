@@ -18,10 +18,12 @@ from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 from typing import NamedTuple
 
+from benchmarks import stacks
 from benchmarks.real_text import real_text
+from benchmarks.site import MODEL, listening, milliseconds
+from rolecall import Client
 from rolecall.formats import hub
 
-SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ROLECALL = "from rolecall.cli.main import main\nif __name__ == '__main__':\n    main()"
 PEER = """
 import json, sys
@@ -66,7 +68,7 @@ def run(work: Path, cache: str, *arguments: object) -> tuple[Seconds, tuple[byte
 def folders(work: Path, given: list[str]) -> list[Path]:
     if given:
         return [Path(name).absolute() for name in given]
-    for name, data in hub.download(SMOLLM).files.items():
+    for name, data in hub.download(MODEL).files.items():
         (work / "SmolLM2").mkdir(exist_ok=True)
         (work / "SmolLM2" / name).write_bytes(data)
     corpus = os.environ.get("ROLECALL_CORPUS")
@@ -99,6 +101,20 @@ def measure(work: Path, folder: Path, rounds: int) -> None:
         print(f"  {name}, {state}: {ours}{ratios if name == 'render' else ''}", flush=True)
 
 
+def measure_registry(work: Path, folder: Path) -> None:
+    """The second import finds its tokenizers in the site's cache."""
+    site = stacks.site_on("default", ROLECALL_CACHE=str(work / f"site-{folder.name}"))
+    with site as env, listening(env, "serve") as (port, _):
+        token = os.environ["ROLECALL_TOKEN"] = stacks.import_templates(env, {})
+        url = f"http://127.0.0.1:{port}"
+        for state in ("cold", "warm"):
+            seconds, _ = run(work, "unused", "command.py", "import", folder, "--name", state, "--url", url)
+            print(f"  import, {state}: {seconds.wall:.2f} s")
+        client = Client(url, token, cache=work / "client", timeout=60)
+        first, *later = (milliseconds(client.get, "cold", version=1) for _ in range(100))
+        print(f"  Client.get: {first:.0f} ms at first, then {statistics.median(later):.1f} ms", flush=True)
+
+
 def main() -> None:
     rounds = int(sys.argv[1]) if sys.argv[1:] else 7
     turns = zip(["user", "assistant"] * 4 + ["user"], real_text(150_000)["prose"], strict=False)
@@ -113,6 +129,7 @@ def main() -> None:
         print(f"--help: {seconds}")
         for folder in folders(work, sys.argv[2:]):
             measure(work, folder, rounds)
+            measure_registry(work, folder)
 
 
 if __name__ == "__main__":

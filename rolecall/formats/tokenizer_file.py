@@ -58,9 +58,9 @@ def read(text: str, configs: Mapping[str, dict[str, Any]]) -> tuple[Tokenizer, d
     by_text = {token.content: token for _, token in declared}
     usual = {key: _token(settings[key]) for key in USUAL_TOKENS if settings.get(key) is not None}
     named = {key: by_text.get(str(token), token) for key, token in usual.items()}
-    others = {key: value for key, value in settings.items() if _is_own_name(key) and value is not None}
+    others = [(key, value) for key, value in settings.items() if _is_own_name(key) and value is not None]
     _require(all(map(_is_own_name, own)))
-    named |= {key: _token(value) for key, value in (others | own).items()}
+    named |= {key: _token(value) for key, value in (*others, *own.items())}
     listed = settings.get(_EXTRA, settings.get(_OLD_EXTRA))
     _require(isinstance(listed, list | None))
 
