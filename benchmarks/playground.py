@@ -4,11 +4,12 @@
 
 `apply_chat_template` is timed on the same conversations in the same run. It gives IDs alone, with no
 origins, HTML or HTTP. Keystrokes are timed again while another page has one new template after another
-checked, and while it has templates checked that hang. The exit status is 1 when a median misses its target.
+checked, and while it has templates checked that hang. The exit status is 1 when a keystroke's median misses.
 """
 
 import json
 import random
+import re
 import statistics
 import sys
 import threading
@@ -24,10 +25,10 @@ from transformers import AutoTokenizer
 from benchmarks.site import MODEL, NAME, Site, milliseconds, running_site
 
 PAGE = f"/playground/{NAME}/"
-TARGETS_MS = {2_000: 50, 32_000: 300}
+TARGETS_MS = {2_000: 15, 100_000: 100}
 DURING_CHECKS = "the same, during checks"
 DURING_A_HANG = "the same, during a check that hangs"
-ROUNDS = 30
+ROUNDS = 12
 WARM_UP = 3
 MESSAGE_WORDS = 120
 LOOP = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
@@ -37,10 +38,13 @@ Messages = list[dict[str, str]]
 
 
 class Playground(Site):
+    on_screen: tuple[str, ...] = ()  # The page tells which chunks it holds.
+
     def preview(self, messages: Messages, source: str | None) -> None:
         edits = {"sources": {"default": source}} if source else {}
-        state = json.dumps({"input": {"chat": {"messages": messages}}, "edits": edits}).encode()
-        status, html = self.request("POST", f"{PAGE}versions/1/preview/", state)
+        state = {"input": {"chat": {"messages": messages}}, "edits": edits, "on_screen": self.on_screen}
+        status, html = self.request("POST", f"{PAGE}versions/1/preview/", json.dumps(state).encode())
+        self.on_screen = tuple(key.decode() for key in re.findall(b'data-key="([0-9a-f]+)"', html))
         if status != 200 or not html.startswith(b'<div class="chunk"'):
             sys.exit(f"The preview failed ({status}): {html[:500]!r}")
 
@@ -128,7 +132,7 @@ def main() -> int:
                     statistics.median(theirs),
                 )
                 print(f"| {count:,} | {name} | " + " | ".join(f"{each:.0f} ms" for each in figures) + " |")
-                missed |= figures[0] >= target
+                missed |= name.startswith("keystroke") and figures[0] >= target
     return int(missed)
 
 

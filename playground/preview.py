@@ -147,7 +147,7 @@ def _view(
 ) -> TokenView:
     if display.view == "text":
         return show_text(template.decode(encoding.ids[:most], display.decode))
-    return show_tokens(encoding, most, template.vocabulary.pieces, forged, display.view == "ids", mask)
+    return show_tokens(encoding, most, template, forged, display.view == "ids", mask)
 
 
 def _show(preview: Preview, view: TokenView, state: State) -> None:

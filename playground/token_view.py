@@ -5,6 +5,7 @@ Spans are grouped into chunks, which a browser lays out only when they are on sc
 from one reply to the next when their key is the same.
 """
 
+import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,15 +15,18 @@ from html import escape
 from itertools import chain, compress, count, pairwise, repeat
 from operator import ne
 
+from cachetools import LRUCache, cached
 from django.utils.safestring import SafeString
 
 from playground.spelling import spell_piece
+from rolecall import Template
 from rolecall.origin import Origin
 from rolecall.tokens.encoding import Encoding, TokenSpan
 
 CHUNK_TOKENS = 300
 CHUNK_CHARACTERS = 4000
 CACHED_TOKENS = 100_000
+CACHED_BYTES = 64_000_000
 ROLES = ("system", "developer", "user", "assistant", "tool")
 LEGEND = {
     "control": "control",
@@ -34,6 +38,8 @@ LEGEND = {
     "neutralized": "neutralized",
     "forged": "forged",
 }
+
+_Run = tuple[int, str, Origin, int]  # its length, kind and origin, and whether it is trained
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class TokenView:
 def show_tokens(
     encoding: Encoding,
     most: int,
-    pieces: Mapping[int, bytes],
+    template: Template,
     forged: frozenset[int],
     as_ids: bool = False,
     mask: Sequence[int] = (),
@@ -61,14 +67,13 @@ def show_tokens(
     cuts = sorted({*firsts, *compress(count(1), map(ne, mask, mask[1:]))})
     kinds: set[str] = set()
     chunks = []
-    for start, end in _chunks(ids, pieces):
-        html = []
+    for start, end in _chunks(ids, template.vocabulary.pieces):
+        runs = []
         for first, last in pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]):
             span = spans[bisect_right(firsts, first) - 1]
-            kinds.add(kind := _kind(span, encoding.offsets[first][0] in forged))
-            attributes = _attributes(span.origin) + " data-trained" * (mask[first] if mask else 0)
-            html.append(_span(tuple(ids[first:last]), pieces, kind, attributes, as_ids))
-        chunks.append("".join(html))
+            kinds.add(kind := _kind(span, bool(forged) and encoding.offsets[first][0] in forged))
+            runs.append((last - first, kind, span.origin, mask[first] if mask else 0))
+        chunks.append(_body(template, tuple(ids[start:end]), tuple(runs), as_ids))
     return TokenView(chunks, {k: name for k, name in LEGEND.items() if k in kinds})
 
 
@@ -85,11 +90,12 @@ def show_text(text: str) -> TokenView:
 
 def _chunks(ids: Sequence[int], pieces: Mapping[int, bytes]) -> Iterator[tuple[int, int]]:
     """Stretches that end at a line's end where one is near, so that their seams do not show."""
+    line_ends = {each for each in set(ids) if pieces[each].endswith(b"\n")}
     start = 0
     while start < len(ids):
         latest = min(start + 3 * CHUNK_TOKENS, len(ids))
-        ends = (n + 1 for n in range(start + CHUNK_TOKENS, latest) if pieces[ids[n]].endswith(b"\n"))
-        end = next(ends, latest)
+        near = ids[start + CHUNK_TOKENS : latest]
+        end = next(compress(count(start + CHUNK_TOKENS + 1), map(line_ends.__contains__, near)), latest)
         yield start, end
         start = end
 
@@ -107,11 +113,22 @@ def _kind(span: TokenSpan, is_forged: bool) -> str:
     return origin.role if origin.role in ROLES else "other-role"
 
 
-def _span(ids: tuple[int, ...], pieces: Mapping[int, bytes], kind: str, attributes: str, as_ids: bool) -> str:
-    own = map(pieces.__getitem__, ids)
-    body = "".join(map(_as_id, ids, own) if as_ids else map(_as_text, own))
-    listed = (" %d" * len(ids) % ids)[1:]
-    return f'<span class="{kind}" data-ids="{listed}"{attributes}>{body}</span>'
+# A keystroke changes few chunks. An entry takes up to 4 bytes for a character, and as much for its key.
+@cached(
+    LRUCache(CACHED_BYTES, lambda html: 500 + 8 * len(html)),
+    lambda template, *rest: (template.snapshot.hash, *rest),
+    threading.Lock(),
+)
+def _body(template: Template, ids: tuple[int, ...], runs: tuple[_Run, ...], as_ids: bool) -> str:
+    pieces = map(template.vocabulary.pieces.__getitem__, ids)
+    tokens = list(map(_as_id, ids, pieces) if as_ids else map(_as_text, pieces))
+    html, last = [], 0
+    for length, kind, origin, trained in runs:
+        first, last = last, last + length
+        listed = (" %d" * length % ids[first:last])[1:]
+        attributes = f'class="{kind}" data-ids="{listed}"{_attributes(origin)}{" data-trained" * trained}'
+        html.append(f"<span {attributes}>{''.join(tokens[first:last])}</span>")
+    return "".join(html)
 
 
 @lru_cache(maxsize=CACHED_TOKENS)

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+import msgspec
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -28,11 +29,17 @@ def preview(request: HttpRequest, name: str, number: int) -> HttpResponse:
             result, context = _previewed(scope_of_request(request, name, number), read_state(request))
     except RolecallError as error:
         result, context = Preview(unwritten=isinstance(error, ConflictError)).fail(error), {}
-    facts = json.dumps(result.facts, separators=(",", ":")).replace("<", "\\u003c").replace("&", "\\u0026")
+    facts = _as_json(result.facts).replace("<", "\\u003c").replace("&", "\\u0026")
     html = render_to_string("playground/preview.html", context | {"preview": result, "facts": facts})
     # An error may quote a lone surrogate from the input.
     response = HttpResponse(html.encode(errors="backslashreplace"))
     return response if result.view else reswap(response, "none")
+
+
+def _as_json(facts: dict[str, Any]) -> str:
+    """msgspec is far quicker with a number for each token, but refuses a text with a lone surrogate."""
+    texts = {name: msgspec.Raw(json.dumps(facts[name])) for name in facts.keys() - {"ids", "mask"}}
+    return msgspec.json.encode(facts | texts).decode()
 
 
 def _previewed(scope: Scope, state: State) -> tuple[Preview, dict[str, Any]]:

@@ -210,8 +210,7 @@ class Template(Content):
 
     def decode(self, ids: Iterable[SupportsIndex], control: ControlMode = "show") -> str:
         """All of these IDs as text. `control` shows control tokens, hides them, or hides only BOS and EOS."""
-        decoder = Decoder(self.vocabulary, self._hidden(control))
-        return decoder.feed(ids) + decoder.flush()
+        return decoding.decode(self.vocabulary, ids, self._hidden(control))
 
     def decoder(self, control: ControlMode = "show", keep_leading_space: bool = False) -> Decoder:
         """A streaming decoder for one reply, which ends at this template's stops.

@@ -4,6 +4,7 @@ import codecs
 import copy
 import operator
 from collections.abc import Collection, Iterable, Sequence
+from itertools import filterfalse
 from typing import Literal, SupportsIndex
 
 from rolecall.errors import ConversationError
@@ -61,6 +62,8 @@ class Decoder:
 
     def feed(self, ids: SupportsIndex | Iterable[SupportsIndex]) -> str:
         """Take one ID or several, and return the text that is now certain."""
+        if type(ids) is int and self.stop is None:
+            return self._step(ids)
         return "".join([self._step(value) for value in _each(ids) if not self.done])
 
     def flush(self) -> str:
@@ -108,6 +111,19 @@ def _each(ids: SupportsIndex | Iterable[SupportsIndex]) -> Iterable[SupportsInde
         return iter(ids)  # type: ignore[arg-type]
     except TypeError:
         return [ids]  # type: ignore[list-item]
+
+
+def decode(vocabulary: Vocabulary, ids: Iterable[SupportsIndex], hidden: Collection[int]) -> str:
+    """What a `Decoder` without stops would give, with no Python run for each token."""
+    given, pieces = list(_each(ids)), vocabulary.pieces
+    try:
+        shown = filterfalse(frozenset(hidden).__contains__, map(operator.index, given))
+        opening = b"" if (first := next(shown, None)) is None else pieces.opening(first)
+        return (opening + b"".join(map(pieces.__getitem__, shown))).decode(errors="replace")
+    except (TypeError, KeyError, OverflowError):
+        for value in given:  # To name the one at fault.
+            checked_id(vocabulary, value)
+        raise
 
 
 def place(vocabulary: Vocabulary, ids: Iterable[SupportsIndex]) -> tuple[str, list[tuple[int, int, int]]]:

@@ -74,13 +74,10 @@ class Encoder:
                 (tokenized,) = self._tokenize([part], True)
                 found[index] = mended[index] = self._protected(rendered, part, tokenized, neutralized)
 
-        def placed() -> list[tuple[int, int]]:
+        def placed() -> stretches.Offsets:
             whole = found if offsets else self._tokenize(parts, True)
-            return [
-                (start + shift, end + shift)
-                for index, (shift, _, _) in enumerate(parts)
-                for start, end in mended.get(index, whole[index]).offsets or ()
-            ]
+            own = [mended.get(index, each) for index, each in enumerate(whole)]
+            return stretches.Offsets([part.start for part in parts], own)
 
         ids = list(chain.from_iterable([tokenized.ids for tokenized in found]))
         return self._encoding(rendered.text, lambda: rendered, ids, lambda _: placed(), neutralized)
@@ -110,7 +107,7 @@ class Encoder:
         text: str,
         render: Callable[[], Rendered],
         ids: list[int],
-        offsets: Callable[[Rendered], list[tuple[int, int]]],
+        offsets: Callable[[Rendered], Sequence[tuple[int, int]]],
         neutralized: Sequence[Neutralized] = (),
     ) -> Encoding:
         return Encoding(

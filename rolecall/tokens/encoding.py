@@ -61,7 +61,7 @@ class Encoding:
     _vocabulary: Vocabulary = field(repr=False)
     _control_ids: frozenset[int] = field(repr=False)
     _is_control: Callable[[int, str, int, int], bool] = field(repr=False)
-    _offsets: Callable[[Rendered], list[tuple[int, int]]] = field(repr=False)
+    _offsets: Callable[[Rendered], Sequence[tuple[int, int]]] = field(repr=False)
     _bos_id: int | None = field(repr=False)
     trained: Callable[[Rendered], list[tuple[int, int]]] | None = field(default=None, repr=False)
     """Gives the characters that `assistant_mask` covers."""
@@ -69,7 +69,7 @@ class Encoding:
     def __getstate__(self) -> dict[str, Any]:
         """A pickle or a copy holds what only the tokenizer can tell, and not the tokenizer's megabytes."""
         told = {name: getattr(self, name) for name in ("rendered", "offsets", "spans", "_spellings")}
-        left_out = ("tokens", "_render", "_vocabulary", "_control_ids", "_is_control", "_offsets")
+        left_out = ("tokens", "_render", "_vocabulary", "_control_ids", "_is_control", "_offsets", "_lazy")
         return {name: value for name, value in vars(self).items() if name not in left_out} | told
 
     @cached_property
@@ -89,6 +89,11 @@ class Encoding:
     @cached_property
     def offsets(self) -> list[tuple[int, int]]:
         """The characters of each token."""
+        return list(self._lazy)
+
+    @cached_property
+    def _lazy(self) -> Sequence[tuple[int, int]]:
+        """`offsets` for `spans`, which reads few of them."""
         return self._offsets(self.rendered)
 
     @property
@@ -124,7 +129,8 @@ class Encoding:
         return {i: vocabulary.text(i) or "" for i in ids}, {i: vocabulary.pieces[i] for i in ids}
 
     def _cut(self) -> Iterator[TokenSpan]:
-        rendered, ids, offsets, forged = self.rendered, self.ids, self.offsets, self.neutralized
+        rendered, ids, forged = self.rendered, self.ids, self.neutralized
+        offsets = vars(self).get("offsets") or self._lazy
         cuts = {len(ids), *compress(count(), map(self._control_ids.__contains__, ids))}
         for found in forged:
             cuts |= {

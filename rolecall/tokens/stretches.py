@@ -1,8 +1,10 @@
 """Tokenizing stretches of a prompt, with a cache: a chat grows by a turn at a time."""
 
 import threading
-from collections.abc import Sequence
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 from tokenizers import Tokenizer
@@ -17,6 +19,27 @@ class Tokenized(NamedTuple):
 
     ids: list[int]
     offsets: list[tuple[int, int]] | None
+
+
+class Offsets(Sequence[tuple[int, int]]):
+    """The offsets of stretches that begin at `shifts`, as those of one text. Each is shifted when read."""
+
+    def __init__(self, shifts: Sequence[int], stretches: Sequence[Tokenized]) -> None:
+        self._shifts, self._own = shifts, [each.offsets or () for each in stretches]
+        self._firsts = [0, *accumulate(map(len, self._own))]
+
+    def __len__(self) -> int:
+        return self._firsts[-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        """By an index from the start."""
+        number = bisect_right(self._firsts, index) - 1
+        (start, end), shift = self._own[number][index - self._firsts[number]], self._shifts[number]
+        return start + shift, end + shift
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        pairs = zip(self._shifts, self._own, strict=True)
+        return iter([(start + shift, end + shift) for shift, own in pairs for start, end in own])
 
 
 def _cost(entry: tuple[int, Tokenized]) -> int:

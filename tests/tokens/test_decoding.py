@@ -26,6 +26,14 @@ def test_decoding_gives_the_tokenizers_own_text_whole_or_streamed(model, text):
     assert not any("\ufffd" in chunk for chunk in chunks)
 
 
+@pytest.mark.parametrize("model", ALL_MODELS)
+@given(ids=st.lists(st.integers(0, 400), max_size=8), mode=st.sampled_from(["show", "hide", "hide-bos-eos"]))
+def test_any_ids_decode_alike_whole_and_streamed(model, ids, mode):
+    template = loaded(model)
+    ids = [each for each in ids if each not in template.stop_ids]
+    assert template.decode(iter(ids), mode) == "".join(streamed(template.decoder(mode), ids))
+
+
 def test_a_character_is_held_until_it_is_whole(smollm):
     ids = ids_of(smollm, "🥶")
     assert len(ids) > 1

@@ -1,12 +1,13 @@
 """The tokens that a version gives, as the playground shows them."""
 
-from functools import cache
+import json
 from typing import Any, Literal
 
-from django.http import HttpRequest, JsonResponse
+import msgspec
+from django.http import HttpRequest, HttpResponse
 
 import rolecall
-from registry.base.api import find
+from registry.base import lookup
 from registry.base.api.errors import bad_request
 from registry.base.api.routing import Subject, needs
 from registry.base.api.shapes import Given, Shown, example
@@ -117,13 +118,13 @@ class Prompt(Given):
 @router.post(
     "/templates/{name}/versions/{int:number}/encode", response=Encoding, openapi_extra=needs(Role.VIEWER)
 )
-def encode(request: HttpRequest, name: str, number: int, body: Prompt) -> JsonResponse:
+def encode(request: HttpRequest, name: str, number: int, body: Prompt) -> HttpResponse:
     """Get a prompt's text and tokens, and who wrote each token.
 
     It changes nothing, so a token with the scope read will do.
     """
     limits.PLAYGROUND.check(len(request.body))
-    saved = find.version(name, number).to_template()
+    saved = lookup.numbered_or_404(name, number).to_template()
     content = body.edit.applied_to(saved) if body.edit else saved
     limit = limits.PLAYGROUND
     read = None if body.conversation is None else read_body(body.conversation, as_written=body.as_written)
@@ -134,14 +135,27 @@ def encode(request: HttpRequest, name: str, number: int, body: Prompt) -> JsonRe
     mask = encoding.assistant_mask if body.mask else None
     said |= {"losses": [Loss.of(each, message=str(each)) for each in losses], "unread": unread}
     rest = Encoding.of(encoding, digest=content.digest, assistant_mask=mask, tokens=[], **said)
-    return JsonResponse(rest.model_dump() | {"tokens": _tokens(encoding)})
+    # msgspec is far quicker, but refuses a lone surrogate, which a sentence may quote from the input.
+    fields = {key: msgspec.Raw(json.dumps(value)) for key, value in rest.model_dump().items()}
+    answer = msgspec.json.encode(fields | {"tokens": _tokens(encoding, content)})
+    return HttpResponse(answer, "application/json")
 
 
-def _tokens(encoding: rolecall.Encoding) -> list[dict[str, Any]]:
-    """Equal tokens share one value. A model for each of a million would take gigabytes."""
+class _Token(msgspec.Struct, gc=False):
+    """A `Token` as it is written. A model for each of a million would take gigabytes."""
 
-    @cache
-    def shown(*values: Any) -> dict[str, Any]:
-        return Token.model_validate(dict(zip(Token.model_fields, values, strict=True))).model_dump()
+    id: int
+    text: str | None
+    control: bool
+    origin: msgspec.Raw
 
-    return [shown(token.id, token.text, token.control, token.origin) for token in encoding.tokens]
+
+def _tokens(encoding: rolecall.Encoding, content: rolecall.Template) -> list[_Token]:
+    texts = {each: content.vocabulary.text(each) for each in set(encoding.ids)}
+    origins = {each.origin for each in encoding.spans}
+    written = {origin: msgspec.Raw(json.dumps(origin._asdict())) for origin in origins}
+    tokens = []
+    for span in encoding.spans:
+        ids, origin = encoding.ids[span.first : span.last], written[span.origin]
+        tokens += [_Token(each, texts[each], span.control, origin) for each in ids]
+    return tokens
