@@ -30,7 +30,6 @@ from rolecall.tokens.boundaries import pattern_of
 KINDS = {"chats": (chat, 20_000), "short": (short, 50_000), "tool calls": (calling, 5_000)}
 CORPUS_MODELS = ("qwen3", "mistral-v1")
 TEXT_BYTES = 90_000_000
-COMMAND = Path(sys.executable).with_name("rolecall")
 
 
 def write_rows(path: Path, kind: Kind, count: int, pieces: list[str]) -> None:
@@ -68,7 +67,20 @@ def measure(model: str, pieces: list[str], folder: Path) -> bool:
     spelled = pattern_of([text for text, _ in template.vocabulary.added_texts.values()]).search
     pieces = [piece for piece in pieces if not spelled(piece)]
     rows, ours, theirs = folder / "rows.jsonl", folder / "ours.parquet", folder / "theirs.parquet"
-    command = (COMMAND, "dataset", model, rows, "--out", ours, "--keep", "doubtful,lost")
+    # The plain install has no CuPy, which `auto` would import to look for a GPU.
+    command = (
+        "-m",
+        "rolecall",
+        "dataset",
+        model,
+        rows,
+        "--out",
+        ours,
+        "--keep",
+        "doubtful,lost",
+        "--backend",
+        "cpu",
+    )
     write_rows(rows, short, 1, pieces)
     cost_of(*command)  # It fills the user's cache.
     for name, (kind, count) in KINDS.items():

@@ -13,7 +13,7 @@ from rolecall import limits
 from rolecall.errors import ConversationError
 from rolecall.io.validation import FailsFast
 from rolecall.layout import Layout
-from rolecall.template.content import with_content
+from rolecall.template.schemas import with_content
 
 
 class Message(FailsFast):

@@ -17,8 +17,9 @@ from rolecall.io.validation import FailsFast
 from rolecall.layout import Layout
 from rolecall.probes import PROBES
 from rolecall.template import Template, fields
-from rolecall.template.content import FIELDS, as_json, checked, content_of, with_content
+from rolecall.template.content import FIELDS, as_json, checked, content_of
 from rolecall.template.provenance import Provenance
+from rolecall.template.schemas import with_content
 from rolecall.tokens.snapshot import Loader, Snapshot
 
 FORMAT_VERSION = 1

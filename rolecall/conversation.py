@@ -121,14 +121,12 @@ class Conversation:
 
     def up_to(self, count: int, prompted: bool) -> "Conversation":
         """Its first messages, which are not checked or copied again."""
-        return self._with(
+        return self.changed(
             messages=self.messages[:count], add_generation_prompt=prompted, continue_final_message=False
         )
 
-    def at(self, now: datetime) -> "Conversation":
-        return self._with(now=now)
-
-    def _with(self, **changes: Any) -> "Conversation":
+    def changed(self, **changes: Any) -> "Conversation":
+        """With values that have been checked already."""
         changed = object.__new__(Conversation)
         vars(changed).update(vars(self), **changes)
         return changed

@@ -7,6 +7,7 @@ import ast
 import atexit
 import gc
 import io
+import os
 import sys
 from collections import UserDict
 from importlib import import_module
@@ -115,10 +116,12 @@ def _prepare(command: str) -> None:
     isolation.enable(processes=1)
     if command in _BRIEF:
         isolation.start_early()
-        # Much of their time is imports, whose objects the collector would walk again and again.
+    if command == "dataset":  # Arrow's own allocator hands each shard's memory back, and asks for it again.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if command in (*_BRIEF, "dataset"):
+        # The collector would walk the objects of imports, or a batch of rows, again and again.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-    if command in (*_BRIEF, "dataset"):
         from rolecall.formats.transformers_calls import hide_torch
 
         hide_torch()  # Then transformers needs no process of its own.

@@ -8,7 +8,7 @@ import re
 
 from rolecall.probes import PROBES
 from rolecall.template import Template
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 
 _TOOL = (PROBES["tools"].tools or ())[0]["function"]["name"]
 _ARGUMENT = PROBES["tool call"].messages[-1]["tool_calls"][0]["function"]["arguments"]["item"]

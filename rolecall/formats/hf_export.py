@@ -21,7 +21,7 @@ from rolecall.io.text import read_text
 from rolecall.io.wording import listed
 from rolecall.probes import PROBES
 from rolecall.template import Template
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 from rolecall.tokens.snapshot import Snapshot
 
 _COMMAND = """python -c 'from transformers import AutoTokenizer; print(AutoTokenizer.from_pretrained("."))'"""

@@ -14,7 +14,7 @@ from rolecall.probes import PROBES
 from rolecall.render.sources import only_by_name
 from rolecall.requests.rewriting import Rewriting, is_text, received
 from rolecall.template import Template
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 
 FILE = "chat_template.jinja"
 TOKENIZER = "./tokenizer"

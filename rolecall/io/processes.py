@@ -1,6 +1,7 @@
 """A child process that runs calls. It can be killed in the middle of one, and ends with its parent."""
 
 import contextlib
+import gc
 import math
 import multiprocessing
 import multiprocessing.connection
@@ -184,6 +185,7 @@ def _serve(pipe: Connection) -> None:
     _parent = pipe
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     watchdog.prepare()
+    gc.set_threshold(100_000)  # The default walks a batch of rows again and again.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, OSError):
         if prepare := pickle.loads(pipe.recv_bytes()):

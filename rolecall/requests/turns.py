@@ -46,6 +46,16 @@ def messages_of(value: Any, column: str, reading: Reading) -> list[Message]:
     return messages
 
 
+def is_plain_chat(record: Any) -> bool:
+    """Whether it is a body that reading would leave as it is, as most rows of most datasets are."""
+    turns = record.get("messages") if type(record) is dict and len(record) == 1 else None
+    return (
+        bool(turns)
+        and type(turns) is list
+        and all(type(turn) is dict and _plain(turn) is turn and turn["role"] != "tool" for turn in turns)
+    )
+
+
 def _is_for_templates(turn: Message, column: str) -> bool:
     """Whether a turn that was not understood is in OpenAI's form, perhaps with its role forgotten."""
     is_foreign = speaker_key(turn) == "from" or items.is_item(turn) or is_exchange(turn)

@@ -14,7 +14,7 @@ from rolecall.servers.connection import RefusedError
 from rolecall.servers.model import Cause, ServerDifference
 from rolecall.servers.server import Server, UnaskableError
 from rolecall.template import Template
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 
 
 def conversations_for(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from rolecall.checks.variables import Setting, settings
 from rolecall.conversation import Conversation
 from rolecall.template import Template
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 
 
 def guesses(template: Template) -> Iterator[tuple[str, Template]]:

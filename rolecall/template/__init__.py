@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
-from typing import Any, SupportsIndex, Unpack
+from typing import TYPE_CHECKING, Any, SupportsIndex, Unpack
 
 from rolecall import masks
 from rolecall.conversation import Conversation
@@ -13,14 +13,12 @@ from rolecall.errors import FieldError
 from rolecall.io.frozen import FrozenDict
 from rolecall.io.plain import PlainCopier
 from rolecall.io.text import lone_surrogate
-from rolecall.layout import Layout
 from rolecall.origin import Rendered
 from rolecall.render import engine, isolation, output_cap, parts
 from rolecall.render.plain import PlainRenderer, own_text
 from rolecall.render.render_limits import USUAL, Options
 from rolecall.render.sources import source_name
 from rolecall.template.content import Content
-from rolecall.template.derived_layout import derive
 from rolecall.template.digest import digest_of
 from rolecall.template.keywords import Keywords, changed_fields
 from rolecall.template.provenance import Provenance
@@ -31,6 +29,9 @@ from rolecall.tokens.encoding import Encoding
 from rolecall.tokens.snapshot import Loader, Snapshot
 from rolecall.tokens.vocabulary import Vocabulary, vocabulary_of
 
+if TYPE_CHECKING:  # Layouts need pydantic, whose import is a sixth of a short command's time.
+    from rolecall.layout import Layout
+
 Messages = Sequence[Any]
 
 
@@ -39,7 +40,7 @@ class Template(Content):
     """Immutable, and safe to share between threads. Get one from `rolecall.load`."""
 
     snapshots: Mapping[Loader, Snapshot]
-    authored_layout: Layout | None = None
+    authored_layout: "Layout | None" = None
     provenance: Provenance = field(default_factory=Provenance)
     config_stops: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """The stop IDs that each of the model's configs named when it was imported."""
@@ -83,8 +84,10 @@ class Template(Content):
         return digest_of(self, self.snapshot.hash)
 
     @cached_property
-    def layout(self) -> Layout | None:
+    def layout(self) -> "Layout | None":
         """Roles and separators: as authored, or else derived by rendering. None if there are none to find."""
+        from rolecall.template.derived_layout import derive
+
         return self.authored_layout or derive(self)
 
     @property
@@ -163,7 +166,7 @@ class Template(Content):
             if plain := self._plainly(name, conversation, now, True):
                 text, pieces = plain
                 encoding = self._encoder.encode_plain(
-                    text, own_text(pieces), lambda: self.render_conversation(conversation.at(now))
+                    text, own_text(pieces), lambda: self.render_conversation(conversation.changed(now=now))
                 )
         if encoding is None:
             encoding = self._encoder.encode(self.render_conversation(conversation, options), protect, offsets)

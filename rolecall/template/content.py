@@ -11,15 +11,11 @@ import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, Any, NamedTuple, TypeVar
-
-import pydantic
+from typing import Annotated, Any, NamedTuple
 
 from rolecall.io.frozen import FrozenDict
 from rolecall.template import fields
 from rolecall.tokens.snapshot import Loader
-
-_Model = TypeVar("_Model", bound=pydantic.BaseModel)
 
 
 def _same(value: Any) -> Any:
@@ -91,7 +87,7 @@ class Content:
 
 
 FIELDS: dict[str, Field] = {name: hint.__metadata__[0] for name, hint in Content.__annotations__.items()}
-_OPTIONAL = {each.name for each in dataclasses.fields(Content) if each.default is None}
+OPTIONAL = {each.name for each in dataclasses.fields(Content) if each.default is None}
 
 
 def content_of(holder: object) -> dict[str, Any]:
@@ -106,26 +102,6 @@ def as_json(content: Content) -> dict[str, Any]:
 
 def checked(values: Mapping[str, Any]) -> dict[str, Any]:
     return {
-        name: None if value is None and name in _OPTIONAL else FIELDS[name].check(value)
+        name: None if value is None and name in OPTIONAL else FIELDS[name].check(value)
         for name, value in values.items()
     }
-
-
-def with_content(
-    *, but: Collection[str] = (), optional: bool = False
-) -> Callable[[type[_Model]], type[_Model]]:
-    """Give a pydantic model each field that it lacks, after its own. With `optional`, each may be omitted."""
-
-    def definition(name: str, declared: Field) -> tuple[Any, Any]:
-        if optional or name in _OPTIONAL:
-            return declared.json_type | None, pydantic.Field(None, description=declared.description)
-        return declared.json_type, pydantic.Field(description=declared.description)
-
-    def extend(model: type[_Model]) -> type[_Model]:
-        lacking = [name for name in FIELDS if name not in (*model.model_fields, *but)]
-        added: dict[str, Any] = {name: definition(name, FIELDS[name]) for name in lacking}
-        return pydantic.create_model(
-            model.__name__, __base__=model, __doc__=model.__doc__, __module__=model.__module__, **added
-        )
-
-    return extend

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from rolecall.errors import FieldError
-from rolecall.layout import Layout, layout_from
 from rolecall.template import control, fields
 from rolecall.template.content import FIELDS, checked
 from rolecall.tokens.snapshot import Loader, Snapshot
 from rolecall.tokens.vocabulary import Vocabulary, vocabulary_of
 
 if TYPE_CHECKING:
+    from rolecall.layout import Layout
     from rolecall.template import Template
 
 _Item = TypeVar("_Item")
@@ -22,7 +22,7 @@ class Keywords(TypedDict, total=False):
     """`KEYWORDS` for type checkers, which cannot run the code that derives it."""
 
     template: str | Mapping[str, str]
-    layout: Layout | Mapping[str, Any] | str
+    layout: "Layout | Mapping[str, Any] | str"
     loader: Loader
     roles: Iterable[str]
     stop_ids: Iterable[int]
@@ -50,10 +50,12 @@ def changed_fields(old: "Template", changes: Keywords) -> dict[str, Any]:
     }
 
 
-def _sources(old: "Template", changes: Keywords) -> tuple[Mapping[str, str], Layout | None]:
+def _sources(old: "Template", changes: Keywords) -> tuple[Mapping[str, str], "Layout | None"]:
     if "layout" in changes:
         if "template" in changes:
             raise FieldError("Give either template or layout: a layout is compiled to the template's source.")
+        from rolecall.layout import layout_from
+
         layout = layout_from(changes["layout"])
         return fields.sources(layout.to_jinja()), layout
     sources = fields.sources(changes["template"]) if "template" in changes else old.sources

@@ -7,7 +7,7 @@ import rolecall
 from registry.base.api.errors import ApiError
 from registry.base.api.shapes import Given, example
 from rolecall.template import fields
-from rolecall.template.content import with_content
+from rolecall.template.schemas import with_content
 
 
 @with_content(but=["sources"], optional=True)

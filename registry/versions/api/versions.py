@@ -16,7 +16,7 @@ from registry.versions.api.edits import Edit
 from registry.versions.operations import versions
 from registry.versions.queries import model_facts
 from rolecall.layout import Layout
-from rolecall.template.content import with_content
+from rolecall.template.schemas import with_content
 
 router = Subject("versions")
 

@@ -10,8 +10,9 @@ from rolecall.client.folders.settings import Hash, Parsers, Pulled
 from rolecall.client.remote import RegistryError, Remote
 from rolecall.layout import Layout
 from rolecall.template import Template, fields
-from rolecall.template.content import content_of, with_content
+from rolecall.template.content import content_of
 from rolecall.template.provenance import Provenance
+from rolecall.template.schemas import with_content
 from rolecall.tokens.snapshot import Loader
 
 

@@ -14,7 +14,7 @@ from tomlkit.exceptions import TOMLKitError
 from rolecall import limits
 from rolecall.errors import LoadError
 from rolecall.io.text import read_file, read_text
-from rolecall.template.content import with_content
+from rolecall.template.schemas import with_content
 from rolecall.tokens.snapshot import LOADERS, Loader
 
 FORMAT = 1

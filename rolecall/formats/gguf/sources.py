@@ -10,7 +10,7 @@ from rolecall.formats import portable
 from rolecall.probes import ORDINARY
 from rolecall.render.syntax import spelling
 from rolecall.template import Template
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 
 DATES = ("date_string", "datetime")
 """Variables that llama-server fills with today's date."""

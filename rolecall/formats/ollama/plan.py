@@ -12,7 +12,7 @@ from rolecall.formats.ollama.weights import Weights
 from rolecall.probes import PROBES
 from rolecall.requests.ollama import received
 from rolecall.template import Template
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from rolecall.formats.structured.schema import spelled
 from rolecall.layout import Turn
 from rolecall.probes import PROBES
 from rolecall.template import Template
-from rolecall.template.derived_layout import gaps_around
+from rolecall.template.probing import gaps_around
 
 
 class Frame(NamedTuple):

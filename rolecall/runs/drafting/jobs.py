@@ -60,9 +60,9 @@ _plans: LRUCache[tuple[str, str], Plans] = LRUCache(8)
 
 def plans_for(job: Job, name: str) -> Plans:
     with _lock:
-        if (job.key, name) not in _plans:
-            _plans[job.key, name] = Plans(job.recipes[name], job.controls, job.replies)
-        return _plans[job.key, name]
+        if (found := _plans.get(key := (job.key, name))) is None:
+            found = _plans[key] = Plans(job.recipes[name], job.controls, job.replies)
+    return found
 
 
 def refused(row: Row, error: RolecallError, flag: Flag = "failed") -> Drafted:

@@ -12,10 +12,11 @@ from rolecall.requests import columns, flat, preferences
 from rolecall.requests.notes import Reading, is_empty
 from rolecall.requests.preferences import LABELS, BadAnswerError, IdenticalAnswersError, Kind
 from rolecall.requests.shapes import Shape, body_of
+from rolecall.requests.turns import is_plain_chat
 from rolecall.runs.flags import Flag
 from rolecall.runs.methods import Method
 from rolecall.runs.rows.piece import Format
-from rolecall.runs.rows.row import Row
+from rolecall.runs.rows.row import PlainRow, Row
 
 _JUDGING = (*LABELS, "rejected", "body")
 _METHODS: dict[Kind, Method] = {"pair": "dpo", "good": "kto", "bad": "kto", "plain": "sft"}
@@ -63,6 +64,9 @@ class RowReader(NamedTuple):
         return Row(number, body, notes=reading.notes)
 
     def for_method(self, method: Method, number: int, record: Any) -> Judged:
+        is_whole = self.format in ("json", "jsonl") and not self.unread
+        if method == "sft" and is_whole and self.shape == "messages" and is_plain_chat(record):
+            return Judged("plain", PlainRow(number, record))
         if method == "sft":
             return Judged(kind_of(record), self.row(number, record))
         found = self.judged(number, record)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from rolecall import limits
 from rolecall.conversation import Conversation
 from rolecall.errors import ConversationError
 
@@ -33,3 +34,20 @@ class Row(NamedTuple):
         if variables and isinstance(own := body.get("chat_template_kwargs") or {}, dict):
             body["chat_template_kwargs"] = {**variables, **own}
         return Conversation.as_written(body, asks)
+
+
+class PlainRow(Row):
+    """Only messages with a role and text, parsed within the limits. They need no second check or copy."""
+
+    __slots__ = ()
+
+    def conversation(
+        self, now: datetime | None = None, variables: Mapping[str, Any] | None = None
+    ) -> Conversation:
+        if variables or self.body is None or len(messages := self.body["messages"]) > limits.MESSAGES.value:
+            return super().conversation(now, variables)
+        asks = messages[-1]["role"] != "assistant"
+        return _EMPTY.changed(messages=messages, add_generation_prompt=asks, now=now)
+
+
+_EMPTY = Conversation([])

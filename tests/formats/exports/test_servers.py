@@ -13,7 +13,7 @@ from rolecall.formats import portable, serving, sglang
 from rolecall.formats.export import Target
 from rolecall.probes import PROBES
 from rolecall.requests import vllm
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 from tests.formats.exports.peers import ASK, assert_same_ids, written
 from tests.models import loaded, trl_templates
 from tests.sampling import sampled

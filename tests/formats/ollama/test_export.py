@@ -14,7 +14,7 @@ from rolecall.formats.ollama.plan import plan_of
 from rolecall.layout import PRESETS
 from rolecall.probes import PROBES, RESULTS
 from rolecall.requests.ollama import received
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 from tests import ggufs
 from tests.models import loaded
 from tests.sampling import sampled

@@ -14,7 +14,7 @@ from rolecall.formats.ollama.plan import plan_of
 from rolecall.probes import PROBES
 from rolecall.requests.ollama import drops_old_reasoning, received, without_old_reasoning
 from rolecall.template import parser_names
-from rolecall.template.derived_layout import text_of
+from rolecall.template.probing import text_of
 from tests import ggufs
 from tests.models import SMOLLM, loaded, trl_templates
 
