@@ -17,7 +17,7 @@ from benchmarks import encoders
 from benchmarks.conversations import KINDS, Maker
 from benchmarks.dataset_rows import ONE_THREAD
 
-ROUNDS = 20
+ROUNDS = 32
 PEER = "Jinja and fastokens"
 TARGETS = dict(zip(KINDS, (1, 1.3, 1.5, 3), strict=True))
 CORPUS_MODELS = ("qwen3", "llama-3.1", "gemma-3", "mistral-v1", "codellama-70b")

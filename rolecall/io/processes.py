@@ -8,6 +8,7 @@ import multiprocessing.connection
 import os
 import pickle
 import signal
+import socket
 import sys
 import threading
 import traceback
@@ -26,6 +27,7 @@ from rolecall.limits import Limit
 # A forked child would inherit the tokenizers' memory, which counts against its limit.
 _SPAWN = multiprocessing.get_context("spawn")
 _STEP_SECONDS = 0.25
+_BUFFER_BYTES = 2_000_000
 
 _parent: Connection  # Set in a child only.
 
@@ -56,6 +58,7 @@ class Child:
             # A daemon process may start no child, since that could be orphaned. Ours end with their parent.
             current.daemon = False
         self._pipe, theirs = _SPAWN.Pipe()
+        _widen(self._pipe)
         self.process = _SPAWN.Process(target=_serve, args=(theirs,), daemon=True)
         with theirs, _sigint_blocked():
             self.process.start()
@@ -180,9 +183,18 @@ def _sigint_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
+def _widen(pipe: Connection) -> None:
+    """A batch of rows then passes in one piece, in half the time. The system may allow less."""
+    if sys.platform == "linux":
+        with socket.socket(fileno=os.dup(pipe.fileno())) as end:
+            end.setblocking(True)  # A program's default timeout would have changed that.
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
+
+
 def _serve(pipe: Connection) -> None:
     global _parent
     _parent = pipe
+    _widen(pipe)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     watchdog.prepare()
     gc.set_threshold(100_000)  # The default walks a batch of rows again and again.

@@ -16,6 +16,7 @@ BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
 }
 _ANCHOR = "a"
 _SPELLING = frozenset(BYTE_OF)
+_AS_BYTES = str.maketrans(BYTE_OF)
 
 
 class Pieces(dict[int, bytes]):
@@ -46,7 +47,7 @@ class Pieces(dict[int, bytes]):
     def _bytes_of(self, token: str, is_added: bool) -> bytes:
         if "ByteLevel" in self._kinds:
             is_spelled = not is_added and _SPELLING.issuperset(token)
-            return bytes(map(BYTE_OF.__getitem__, token)) if is_spelled else token.encode()
+            return token.translate(_AS_BYTES).encode("latin-1") if is_spelled else token.encode()
         if "ByteFallback" in self._kinds and (byte := _BYTE_TOKEN.fullmatch(token)):
             return bytes.fromhex(byte[1])
         if self._word_end:

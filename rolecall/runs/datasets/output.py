@@ -6,7 +6,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -81,6 +80,8 @@ def _parquet(schema: pa.Schema, batches: Sequence[pa.RecordBatch]) -> bytes:
 
 
 def _lines(batch: pa.RecordBatch) -> bytes:
+    import pyarrow.compute as pc  # It is slow to import, and Parquet does without.
+
     pieces: list[Any] = []
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         pieces.append(f'{"," if pieces else "{"}"{name}":')

@@ -102,8 +102,8 @@ class Stretches:
 
     def _sizes_of(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
         sizes = self._sizes.take(ids, mode="clip")
-        if len(unknown := np.unique(ids[sizes < 0])):
-            self._sizes[unknown] = [len(self._pieces[each]) for each in unknown.tolist()]
+        if unknown := list(set(ids[sizes < 0].tolist())):
+            self._sizes[unknown] = [len(self._pieces[each]) for each in unknown]
             return self._sizes.take(ids, mode="clip")
         return sizes
 
