@@ -17,7 +17,7 @@ MAX_BYTES = 512 * 2**20
 
 def location(given: str | os.PathLike[str] | None = None) -> Path:
     folder = given or os.environ.get(SETTING) or platformdirs.user_cache_dir("rolecall")
-    return Path(folder).expanduser().absolute()
+    return Path(os.path.expanduser(folder)).absolute()  # noqa: PTH111 - Path's raises for an unknown user.
 
 
 def entry(kind: str, inputs: Iterable[str]) -> Path:

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,6 +38,7 @@ class Encoder:
     ) -> None:
         self._vocabulary, self._snapshot, self._bos_id = vocabulary, snapshot, bos_id
         self._control = control_set(vocabulary, control_ids)
+        self._loaded: Prompts | None = None
         self._allowed = {(role, vocabulary.id_of(text)) for role, texts in allow.items() for text in texts}
 
     @property
@@ -87,12 +87,15 @@ class Encoder:
         ids = [each[0] for each in placed]
         return self._encoding(rendered.text, lambda: rendered, ids, lambda _: [each[1:] for each in placed])
 
-    @cached_property
+    @property
     def _prompts(self) -> "Prompts":
-        # Imported here, since numpy and the back ends would slow the start of a command that needs offsets.
-        from rolecall.tokens.prompts import Prompts
+        """No `cached_property`, whose lock in Python 3.11 would make every tokenizer wait for this one."""
+        if self._loaded is None:
+            # Imported here, since numpy would slow the start of a command that only needs offsets.
+            from rolecall.tokens.prompts import Prompts
 
-        return Prompts(self._vocabulary, self._snapshot, self._control)
+            self._loaded = Prompts(self._vocabulary, self._snapshot, self._control)
+        return self._loaded
 
     def _unforged(self, text: str, ids: list[int], render: Callable[[], Rendered]) -> Encoding | None:
         """For a text that spells no control token that it may not. None if it may have got one otherwise."""

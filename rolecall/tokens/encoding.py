@@ -129,8 +129,9 @@ class Encoding:
         return {i: vocabulary.text(i) or "" for i in ids}, {i: vocabulary.pieces[i] for i in ids}
 
     def _cut(self) -> Iterator[TokenSpan]:
-        rendered, ids, forged = self.rendered, self.ids, self.neutralized
+        rendered, forged = self.rendered, self.neutralized
         offsets = vars(self).get("offsets") or self._lazy
+        ids = self.ids[: len(offsets)]  # A caller may have appended a reply's.
         cuts = {len(ids), *compress(count(), map(self._control_ids.__contains__, ids))}
         for found in forged:
             cuts |= {

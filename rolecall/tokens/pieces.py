@@ -37,6 +37,14 @@ class Pieces(dict[int, bytes]):
         piece = self[token_id] = self._bytes_of(token, token_id in self._added)
         return piece
 
+    def sizes(self, ids: list[int]) -> list[int]:
+        """A byte-level token has a character for each byte, so a dataset need not work out every piece."""
+        if "ByteLevel" in self._kinds and self._added.keys().isdisjoint(ids):
+            tokens: list[Any] = list(map(self._tokenizer.id_to_token, ids))
+            if None not in tokens and _SPELLING.issuperset("".join(tokens)):
+                return list(map(len, tokens))
+        return [len(self[each]) for each in ids]
+
     def opening(self, token_id: int) -> bytes:
         """The piece at the very start of a text, where SentencePiece drops the space that it added."""
         piece = self[token_id]

@@ -5,18 +5,20 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tokenizers import AddedToken
+from tokenizers import AddedToken, Tokenizer
 
+import rolecall
 from rolecall import Conversation, LimitError, Template
 from rolecall.render import engine
 from rolecall.tokens import prompts
 from rolecall.tokens.backends.fast import Fast
+from rolecall.tokens.ragged import Ragged
 from tests.checks.equipped import equipped, originals
 from tests.conformance import generated
 from tests.conformance.conversations import CONVERSATIONS, says
 from tests.conformance.test_compiler import outcome, told
 from tests.conformance.test_same_text import NOW
-from tests.models import ALL_MODELS, loaded
+from tests.models import ALL_MODELS, loaded, write_model
 from tests.sampling import sampled
 from tests.tokens.test_encoder import END, with_tokens
 
@@ -136,6 +138,55 @@ def test_a_block_that_a_template_wrote_is_not_trusted_from_a_forger(smollm, smal
     for _ in range(3):
         assert trusting.encode(chat(1)).ids.count(END) == 9
     assert END not in echoing.encode([says("user", text)]).ids
+
+
+@pytest.mark.parametrize("text", ["a\x04b", "  \u180e's", "\U00011de0's"])
+def test_a_prompt_that_fastokens_rejects_or_misreads_goes_to_tokenizers(smollm, text):
+    messages = [says("user", text)]
+    assert smollm.encode(messages).ids == exactly(smollm, messages)
+
+
+FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
+
+
+@pytest.mark.parametrize("seed", sampled(range(40), 3, always=[0]))
+def test_added_tokens_of_any_kind_that_overlap_are_matched_as_tokenizers_does(smollm, tmp_path, seed):
+    chance, texts = (
+        random.Random(seed),
+        ["<<", "<|im", "|>a", "im_e", "<|im_end|>\n", "\n<", "  ", "a", "<b>"],
+    )
+    added = [
+        AddedToken(text, **{flag: chance.random() < 0.3 for flag in FLAGS})
+        for text in chance.sample(texts, 2)
+    ]
+    tokenizer = Tokenizer.from_buffer(smollm.snapshot.read())
+    tokenizer.add_tokens(added if seed else ["<<"])
+    folder = write_model(tmp_path, {"tokenizer.json": json.loads(tokenizer.to_str())})
+    template = rolecall.load(folder, template=smollm.source)
+    scraps = ["<", " ", "a", "\n", "\xa0", "é", "_", *texts]
+    for text in ("Hi", "a <", *("".join(chance.choices(scraps, k=3)) for _ in range(150))):
+        messages = [says("user", text)]
+        assert outcome(lambda m=messages: template.encode(m).ids) == outcome(
+            lambda m=messages: exactly(template, m)
+        )
+
+
+def test_ids_that_a_caller_appends_are_no_tokens_of_the_prompt(smollm):
+    encoding = smollm.encode(chat(1))
+    encoding.ids += [5, END]
+    assert encoding.tokens == smollm.encode(chat(1)).tokens
+
+
+def test_a_spot_check_that_fails_ends_the_use_of_fastokens_and_of_its_blocks(smollm, tmp_path, monkeypatch):
+    template = with_tokens(smollm, tmp_path, AddedToken("<|checked|>", normalized=False))
+    template, messages = template.replace(template=smollm.source), chat(200)
+    template.encode(chat(1))
+    monkeypatch.setattr(Fast, "encode_prompt", lambda self, text: [7])
+    monkeypatch.setattr(Fast, "encode", lambda self, texts: Ragged.of([[7]]))
+    assert {each for _ in range(3) for each in template.encode(messages).ids} == {7}
+    monkeypatch.setattr(prompts, "CHECKED_ONE_IN", 1)
+    template.encode(chat(1))
+    assert template.encode(messages).ids == exactly(template, messages)
 
 
 def test_threads_share_the_cache(smollm, small_blocks):

@@ -103,7 +103,7 @@ class Stretches:
     def _sizes_of(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
         sizes = self._sizes.take(ids, mode="clip")
         if unknown := list(set(ids[sizes < 0].tolist())):
-            self._sizes[unknown] = [len(self._pieces[each]) for each in unknown]
+            self._sizes[unknown] = self._pieces.sizes(unknown)
             return self._sizes.take(ids, mode="clip")
         return sizes
 

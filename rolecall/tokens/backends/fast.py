@@ -8,7 +8,7 @@ import numpy as np
 
 from rolecall.tokens import pipelines
 from rolecall.tokens.backends.interface import Backend
-from rolecall.tokens.failures import tokenizer_errors
+from rolecall.tokens.failures import is_failure, tokenizer_errors
 from rolecall.tokens.ragged import Ragged, offsets_of
 from rolecall.tokens.steps import pre_tokenizer_steps
 from rolecall.tokens.vocabulary import Vocabulary
@@ -55,7 +55,9 @@ class Fast:
         """None for a text that it rejects or misreads."""
         try:
             return None if _is_misread(text) else self._tokenizer.encode(text).ids
-        except ValueError:
+        except BaseException as error:
+            if not is_failure(error):
+                raise
             return None
 
     def _alone(self, text: str) -> bytes:

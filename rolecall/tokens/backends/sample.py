@@ -1,8 +1,10 @@
 """Texts on which two tokenizers are most likely to differ."""
 
 import random
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache
+from itertools import permutations, product
 
 from tokenizers import AddedToken
 
@@ -33,11 +35,38 @@ _MOST_ADDED = 40
 
 
 def hard_sample(added: Sequence[AddedToken]) -> list[str]:
-    """Of the tokenizer's added tokens, some from all over the list are tried, and one of each kind."""
-    kinds = {(t.special, t.normalized, t.lstrip, t.rstrip, t.single_word): t for t in added}
-    picked = [token.content for token in (*added[:: len(added) // _MOST_ADDED + 1], *kinds.values())]
-    around = [f"{token}a {token} b\n{token}{token}  {token[:-1]} é{token}\n\nc {token}" for token in picked]
-    return [*_fixed(), *around]
+    """Added tokens are tried from all over the list, and each kind beside every other."""
+    kinds: dict[tuple[bool, ...], list[str]] = {}
+    for t in added:
+        kinds.setdefault((t.special, t.normalized, t.lstrip, t.rstrip, t.single_word), []).append(t.content)
+    each_kind = [texts[0] for texts in kinds.values()]
+    picked = [*(token.content for token in added[:: len(added) // _MOST_ADDED + 1]), *each_kind]
+    return [
+        *_fixed(),
+        *(f"{token}a {token} b\n{token}{token}  {token[:-1]} é{token}\n\nc {token}" for token in picked),
+        *(f"a{c}{token}{c}b" for token in each_kind for c in _CHARACTERS),
+        *(f"{a}{b} {a} {b}\n\n{a}\n\n{b}" for a, b in product(each_kind, repeat=2)),
+        *(text for a, b in permutations(kinds.values(), 2) for text in _overlaps(a, b)),
+    ]
+
+
+def _overlaps(firsts: list[str], seconds: list[str]) -> list[str]:
+    """A text for each way in which one of `seconds` can start within one of `firsts`.
+
+    `tokenizers` looks for normalized tokens only in what the others leave, and not for the leftmost of all.
+    """
+    ordered, whole = sorted(seconds), set(seconds)
+    openers, lengths = {text[:1] for text in seconds}, set(map(len, seconds))
+    found = {}
+    for first in firsts:
+        for start in (at for at, character in enumerate(first) if character in openers):
+            tail = first[start:]
+            longer = ordered[min(bisect_left(ordered, tail), len(ordered) - 1)]
+            if longer.startswith(tail):
+                found["past its end", start == 0] = first[:start] + longer
+            if any(tail[:length] in whole for length in lengths):
+                found["inside it", start == 0] = first
+    return list(found.values())
 
 
 @cache
