@@ -21,3 +21,6 @@ class AuditEntry(Immutable):
     template = models.ForeignKey(Template, models.PROTECT, null=True, related_name="+")
     change = models.ForeignKey(Change, models.PROTECT, null=True, related_name="entries")
     details = ExactJSONField(default=dict)
+
+    def __str__(self) -> str:
+        return self.summary

@@ -103,7 +103,7 @@ def _around(record: Any, request: dict[str, Any]) -> dict[str, Any]:
 def body_of(record: Any, shape: Shape, in_cells: bool, reading: Reading) -> dict[str, Any]:
     """`in_cells` says that the row is a table's, where text may stand for a list."""
     request = columns.request_of(record)
-    fields = columns.fields_of(request)
+    fields = columns.fields_of(record)
     try:
         fields = flat.with_lists(fields) if in_cells else fields
         messages = _messages(record, fields, shape, reading)

@@ -7,6 +7,7 @@ import pytest
 from rolecall.errors import LoadError
 from rolecall.requests.bodies import read_body
 from rolecall.runs.rows import read_judged
+from rolecall.runs.rows.judged import RowReader
 from tests.runs.rows.files import WRITERS, jsonl, opened, pair
 from tests.runs.rows.test_dialects import ASK, BAD, GOOD, PAIRS, PLAIN, as_read, only, says
 from tests.runs.rows.test_markers import MARKER, plantings, unseen
@@ -110,3 +111,9 @@ def test_errors_name_the_cause_and_the_rows_own_column():
     assert bare.startswith("The pair has no prompt.")
     with pytest.raises(LoadError, match=r"Its columns: 'input', 'output'\. Expected"):
         opened(jsonl([{"input": "Tide?", "output": "At six."}]))
+
+
+def test_a_body_inside_a_body_is_refused_in_words():
+    record = {"body": {"body": {"messages": [{"role": "user", "content": "Hi"}]}}}
+    row = RowReader("jsonl", "messages", ()).row(1, record)
+    assert row.error == "The row has no value for messages. Its columns: body."
