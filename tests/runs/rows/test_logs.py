@@ -116,4 +116,4 @@ def test_errors_name_the_cause_and_the_rows_own_column():
 def test_a_body_inside_a_body_is_refused_in_words():
     record = {"body": {"body": {"messages": [{"role": "user", "content": "Hi"}]}}}
     row = RowReader("jsonl", "messages", ()).row(1, record)
-    assert row.error == "The row has no value for messages. Its columns: body."
+    assert row.error == "The row has no value for messages. Its columns: 'body'."
