@@ -13,7 +13,6 @@ from rapidfuzz.distance import Prefix
 
 from rolecall.conversation import Conversation
 from rolecall.errors import TemplateError
-from rolecall.io.text import lone_surrogate
 from rolecall.masks import reasoning
 from rolecall.masks.inputs import Inputs
 from rolecall.origin import Rendered
@@ -131,8 +130,7 @@ class RenderedChat(Chat):
         return PlainRenderer(self.recipe.source, self.recipe.variables, (), frozenset())
 
     def _text(self, conversation: Conversation) -> str | None:
-        found = self._plain.render(conversation, conversation.now)
-        return found[0] if found and not lone_surrogate(found[0]) else None
+        return self._plain.text(conversation)
 
     def _render(self, conversation: Conversation, options: Options) -> Rendered:
         return self.recipe.render(conversation, options)

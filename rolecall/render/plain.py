@@ -13,6 +13,7 @@ from typing import Any
 
 from rolecall import limits
 from rolecall.conversation import Conversation
+from rolecall.io.text import lone_surrogate
 from rolecall.origin import OWN
 from rolecall.render import engine, inputs, render_limits
 from rolecall.render.sandbox import Program
@@ -32,6 +33,11 @@ class PlainRenderer:
         self._program, self._mark = _program(source, tokens), _marker(source, tokens)
         self._roles = {role: marked for role in roles if (marked := self._mark(role)) is not role}
         self._trusted = {name: inputs.trusted_value(value, self._mark) for name, value in trusted.items()}
+
+    def text(self, conversation: Conversation) -> str | None:
+        """The prompt alone, or None if this takes a traced render, which names a lone surrogate's line."""
+        found = self.render(conversation, conversation.now)
+        return found[0] if found and (found[0].isascii() or not lone_surrogate(found[0])) else None
 
     def render(self, conversation: Conversation, now: datetime | None) -> tuple[str, list[str]] | None:
         """The prompt and the pieces that it was joined from, or None if this takes a traced render.

@@ -12,7 +12,6 @@ from rolecall.conversation import Conversation
 from rolecall.errors import FieldError
 from rolecall.io.frozen import FrozenDict
 from rolecall.io.plain import PlainCopier
-from rolecall.io.text import lone_surrogate
 from rolecall.origin import Rendered
 from rolecall.render import engine, isolation, output_cap, parts
 from rolecall.render.plain import PlainRenderer, own_text
@@ -130,9 +129,9 @@ class Template(Content):
         Text cannot tell a user's `<|im_end|>` from the template's, so send a model the IDs from `encode`.
         """
         conversation = _conversation(messages, tools, add_generation_prompt, now, variables)
-        plain = self._plainly(self.source_name(conversation), conversation, conversation.now, False)
-        is_valid = plain and (plain[0].isascii() or not lone_surrogate(plain[0]))
-        return plain[0] if plain and is_valid else self.render_conversation(conversation).text
+        renderer = self._plain_renderer(self.source_name(conversation), finds_tokens=False)
+        text = renderer.text(conversation) if renderer else None
+        return self.render_conversation(conversation).text if text is None else text
 
     def encode(
         self,
@@ -163,7 +162,8 @@ class Template(Content):
         conversation, name, encoding = self.fitted(conversation), self.source_name(conversation), None
         if protect and not offsets and options is USUAL:
             now = conversation.now or datetime.now()
-            if plain := self._plainly(name, conversation, now, True):
+            renderer = self._plain_renderer(name, finds_tokens=True)
+            if renderer and (plain := renderer.render(conversation, now)):
                 text, pieces = plain
                 encoding = self._encoder.encode_plain(
                     text, own_text(pieces), lambda: self.render_conversation(conversation.changed(now=now))
@@ -229,17 +229,15 @@ class Template(Content):
         """A token's raw bytes, which may be part of a character."""
         return self.vocabulary.pieces[decoding.checked_id(self.vocabulary, id)]
 
-    def _plainly(
-        self, name: str, conversation: Conversation, now: datetime | None, finds_tokens: bool
-    ) -> tuple[str, list[str]] | None:
-        """A render without origins, where renders take place in this process."""
+    def _plain_renderer(self, name: str, finds_tokens: bool) -> PlainRenderer | None:
+        """None unless renders take place in this process."""
         if isolation.is_enabled() or output_cap.is_set():
             return None
         if (renderer := self._renderers.get((name, finds_tokens))) is None:
             tokens = self._encoder.tokens if finds_tokens else frozenset()
             renderer = PlainRenderer(self.sources[name], self.own_variables, self.roles, tokens)
             self._renderers[name, finds_tokens] = renderer
-        return renderer.render(conversation, now)
+        return renderer
 
     @cached_property
     def _renderers(self) -> dict[tuple[str, bool], PlainRenderer]:

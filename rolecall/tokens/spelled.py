@@ -12,7 +12,7 @@ from rolecall.tokens.pipelines import SPACE
 from rolecall.tokens.steps import normalizer_steps
 from rolecall.tokens.vocabulary import Vocabulary
 
-_SPACES_ONLY = (pipelines.replace(" ", SPACE), {"type": "Prepend", "prepend": SPACE})
+_SPACES_ONLY = pipelines.spaces_normalizer(has_prefix=True)["normalizers"]
 
 
 class Spellings:

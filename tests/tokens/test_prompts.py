@@ -51,7 +51,7 @@ def test_a_real_template_gives_the_same_with_origins_and_without(name):
     for options in CONVERSATIONS.values():
         plain = outcome(lambda options=options: told(template.encode(**options, now=NOW)))
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Template, "_plainly", lambda *given: None)
+            patch.setattr(Template, "_plain_renderer", lambda *given, **named: None)
             assert outcome(lambda options=options: told(template.encode(**options, now=NOW))) == plain
 
 

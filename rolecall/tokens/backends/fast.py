@@ -19,9 +19,8 @@ _MISREAD = tuple(map(chr, (0x180E, *range(0x11DE0, 0x11DEA), *range(0x16FF4, 0x1
 _DIGITS_THEN_GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
 # What a `Metaspace` step does, which fastokens lacks: a text starts with one mark, even if it has its own.
 _METASPACE = [
-    {"type": "Prepend", "prepend": "▁"},
-    {"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
-    {"type": "Replace", "pattern": {"Regex": r"\A▁▁"}, "content": "▁"},
+    *pipelines.spaces_normalizer(has_prefix=True)["normalizers"],
+    pipelines.replace(r"\A▁▁", pipelines.SPACE, "Regex"),
 ]
 
 
