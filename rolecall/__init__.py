@@ -1,5 +1,6 @@
 """Chat templates that give a model exactly the token IDs it was trained on."""
 
+import threading
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -51,11 +52,14 @@ if TYPE_CHECKING:
     from rolecall.tokens.encoding import Encoding, Neutralized, Token
     from rolecall.tokens.snapshot import Loader
 else:
+    # Python fails a thread that imports a package while another begins with one of its modules.
+    _importing = threading.RLock()
 
     def __getattr__(name: str) -> object:
         for module, names in _HOMES.items():
             if name in names:
-                return globals().setdefault(name, getattr(import_module(f"rolecall.{module}"), name))
+                with _importing:
+                    return globals().setdefault(name, getattr(import_module(f"rolecall.{module}"), name))
         raise AttributeError(f"module 'rolecall' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -30,6 +30,8 @@ def run(stop: threading.Event, on_ready: Callable[[], None]) -> NoReturn:
 
 
 def start() -> None:
+    for job in settings.ROLECALL_SCHEDULE:  # Threads that import the same packages at once can fail.
+        import_string(job)
     service = beat.Service(app, scheduler_cls=Scheduler)
     threading.Thread(target=service.start, name="beat", daemon=True).start()
 

@@ -14,7 +14,7 @@ from registry.base import leases, outages
 from registry.runs.operations import workers
 from rolecall.render import isolation
 from rolecall.site import environment, schema, stopping
-from workers import pools, this_worker
+from workers import pools, tasks, this_worker  # noqa: F401 - before any thread can import what they use
 
 logger = logging.getLogger(__name__)
 

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 import time
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -29,6 +30,7 @@ def start(listener: socket.socket) -> BaseWSGIServer:
     # Each query gives up the GIL, and by default waits 5 ms to get it back from a busy thread.
     sys.setswitchinterval(0.001)
     tempfile.tempdir = settings.FILE_UPLOAD_TEMP_DIR  # Waitress keeps a whole request in a temporary file.
+    import_module(settings.ROOT_URLCONF)  # Threads that import the same packages at once can fail.
     server = create_server(
         WSGIHandler(),
         sockets=[listener],

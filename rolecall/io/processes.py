@@ -171,16 +171,23 @@ def ask_parent(question: object) -> bytes:
 
 @contextlib.contextmanager
 def _sigint_blocked() -> Iterator[None]:
-    """A child started in here never gets Ctrl-C, even while it is still importing."""
+    """A child started in here never gets Ctrl-C, even while it is still importing.
+
+    The parent gets it afterwards, or the child would be left with half of its instructions.
+    """
     if sys.platform == "win32":
         yield
         return
-    resource_tracker.ensure_running()  # Starting it would unblock the signal.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
+    with contextlib.ExitStack() as undo:
+        # Any other thread may take the signal, and Python then raises in the main one, whatever that blocks.
+        if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGINT):
+            afterwards = undo.enter_context(contextlib.ExitStack())
+            handler = signal.signal(signal.SIGINT, lambda n, _: afterwards.callback(signal.raise_signal, n))
+            undo.callback(signal.signal, signal.SIGINT, handler)
+        resource_tracker.ensure_running()  # Starting it would unblock the signal.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _widen(pipe: Connection) -> None:

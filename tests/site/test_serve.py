@@ -1,6 +1,8 @@
 import json
+import os
 import signal
 import socket
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -107,3 +109,31 @@ def test_the_web_server_keeps_to_http_and_refuses_early(serve):
 def test_manage_passes_its_options_to_django(rolecall):
     check = rolecall("manage", "check", "--fail-level", "WARNING")
     assert "no issues" in check.process.stdout.read(), check.errors
+
+
+NOTING_IMPORTS = """
+import os, sys, threading
+sys.modules.update(dict.fromkeys(("torch", "cupy", "accelerate")))
+
+def note(event, args):
+    if event == "import" and threading.current_thread() is not threading.main_thread():
+        with open(os.environ["IMPORTS"], "a") as file:
+            print(args[0], file=file)
+
+sys.addaudithook(note)
+"""
+
+
+def test_the_site_is_imported_before_its_threads_start(serve, tmp_path):
+    """Python fails a thread that imports a package while another begins with one of its modules."""
+    (tmp_path / "sitecustomize.py").write_text(NOTING_IMPORTS)
+    root = Path(__file__).parents[2]
+    site = serve(PYTHONPATH=f"{tmp_path}{os.pathsep}{root}", IMPORTS=str(tmp_path / "imports"))
+    site.sign_up()
+    assert site.finished_runs()[0]["state"] == "succeeded"
+    site.get("/templates/model/")
+    inits = [
+        root.joinpath(*name.split("."), "__init__.py") for name in (tmp_path / "imports").read_text().split()
+    ]
+    assert inits
+    assert [init for init in inits if init.exists() and "\nfrom rolecall" in init.read_text()] == []
