@@ -4,7 +4,6 @@ Every child process imports this module again, so it imports little.
 """
 
 import ast
-import atexit
 import gc
 import io
 import os
@@ -43,6 +42,7 @@ _COMMANDS = {
     "manage": "site.manage",
 }
 _BRIEF = ("render", "decode", "check", "diff", "export", "vocabulary")
+_TIMELY = (*_BRIEF, "dataset")
 _PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
@@ -105,9 +105,17 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Tokens can be any text, whatever the locale can spell.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    if sys.argv[1:] not in ([], ["--help"], ["--version"]):
-        _prepare(sys.argv[1])
-    run()
+    if sys.argv[1:] in ([], ["--help"], ["--version"]):
+        run()
+    _prepare(sys.argv[1])
+    try:
+        run()
+    except SystemExit as done:
+        if sys.argv[1] not in _TIMELY or not isinstance(done.code, int):
+            raise
+        from rolecall.site.stopping import exit_now
+
+        exit_now(done.code)  # Python would first free the tokenizers, piece by piece.
 
 
 def _prepare(command: str) -> None:
@@ -118,10 +126,9 @@ def _prepare(command: str) -> None:
         isolation.start_early()
     if command == "dataset":  # Arrow's own allocator hands each shard's memory back, and asks for it again.
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    if command in (*_BRIEF, "dataset"):
+    if command in _TIMELY:
         # The collector would walk the objects of imports, or a batch of rows, again and again.
         gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
         from rolecall.formats.transformers_calls import hide_torch
 
         hide_torch()  # Then transformers needs no process of its own.

@@ -14,7 +14,7 @@ _NO_JSON = object()
 def has_text(written: Written, field: str, text: str) -> bool:
     """As it is, or as a JSON string."""
     own = written.fields.get(field, "")
-    return text in own or _json_at(own, 0)[0] == text
+    return text == own or text in own or _json_at(own, 0)[0] == text
 
 
 def has_tools(written: Written, tools: Sequence[Mapping[str, Any]]) -> bool:

@@ -59,8 +59,7 @@ def parse(text: str, subject: str) -> Any:
         raise ConversationError(f"{subject} holds a number with too many digits.") from None
     if text.count("[") + text.count("{") > (deepest := limits.NESTING.value):
         _check_depth(value, deepest)
-    has_halves = ("\\ud" in text or "\\uD" in text) and _ESCAPED_SURROGATE.search(text)  # `in` is quicker.
-    if has_halves and (half := lone_surrogate(json.dumps(value, ensure_ascii=False))):
+    if _ESCAPED_SURROGATE.search(text) and (half := lone_surrogate(json.dumps(value, ensure_ascii=False))):
         raise ConversationError(f"{subject} holds a lone surrogate ({half}), usually half of an emoji.")
     return value
 

@@ -72,7 +72,8 @@ def _parquet(schema: pa.Schema, batches: Sequence[pa.RecordBatch]) -> bytes:
         compression="snappy",  # It takes half of zstd's time for a tenth more bytes.
         use_dictionary=False,  # With one it is slower, and hardly smaller.
         write_statistics=["row"],
-        write_batch_size=65_536,
+        write_batch_size=16_384,
+        data_page_size=2**17,  # A page then stays in the processor's cache.
     ) as writer:
         if batches:
             writer.write_table(pa.Table.from_batches(batches).combine_chunks())

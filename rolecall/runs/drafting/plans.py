@@ -4,7 +4,7 @@ A plan is only kept if it gives the draft that the sandbox gave, and a row that 
 way is rendered in the sandbox. So no result depends on which rows came before.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -95,10 +95,14 @@ class _Plan:
 class _Fork:
     """A step, and what comes after each answer: another step, or a plan for each part of the row."""
 
-    __slots__ = ("branches", "exact", "run", "step")
+    __slots__ = ("branches", "exact", "function", "rest", "slot", "step")
 
     def __init__(self, step: Step) -> None:
-        self.step, self.run, self.exact = step, _runner(step), step.exact
+        self.step, self.function, self.exact = step, step.function, step.exact
+        first, *rest = step.operands
+        # Most steps ask one value about constants.
+        is_simple = type(first) is Slot and Slot not in map(type, rest)
+        self.slot, self.rest = first.number if is_simple else None, tuple(rest)
         self.branches: dict[object, _Fork | list[_Plan]] = {}
 
 
@@ -113,7 +117,11 @@ class Plans:
         try:
             node = self._forms.get(_form_of(conversation, trained))
             while type(node) is _Fork:
-                result = node.run(values)
+                if node.slot is None:
+                    operands = node.step.operands
+                    result = node.function(*[values[v.number] if type(v) is Slot else v for v in operands])
+                else:
+                    result = node.function(values[node.slot], *node.rest)
                 values.append(result)
                 kind = type(result)
                 node = node.branches.get(result if kind is bool or node.exact else kind)
@@ -171,14 +179,4 @@ def _form_of(conversation: Conversation, trained: Sequence[int]) -> object:
         conversation.continue_final_message,
         conversation.now,
         repr((conversation.variables, conversation.documents)),
-    )
-
-
-def _runner(step: Step) -> Callable[[list[Any]], Any]:
-    function, operands = step.function, step.operands
-    if type(operands[0]) is Slot and Slot not in map(type, operands[1:]):
-        number, rest = operands[0].number, operands[1:]
-        return lambda values: function(values[number], *rest)
-    return lambda values: function(
-        *[values[each.number] if type(each) is Slot else each for each in operands]
     )

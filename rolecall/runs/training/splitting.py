@@ -19,6 +19,7 @@ from rolecall.tokens.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from rolecall.template import Template
 
+_IS_NFC = partial(unicodedata.is_normalized, "NFC")
 _NFC = partial(unicodedata.normalize, "NFC")
 
 
@@ -57,7 +58,7 @@ class Splitting:
 
     def is_changed(self, draft: Draft) -> bool:
         """Whether the tokenizer's NFC changes its text."""
-        return self._composes and not all(unicodedata.is_normalized("NFC", text) for text in draft.texts)
+        return self._composes and not all(map(_IS_NFC, draft.texts))
 
     def _composed(self, draft: Draft) -> Draft | None:
         """With the sizes and positions that it has in NFC, unless that joins characters across a position."""

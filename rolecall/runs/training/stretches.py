@@ -102,9 +102,10 @@ class Stretches:
 
     def _sizes_of(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
         sizes = self._sizes.take(ids, mode="clip")
-        if unknown := list(set(ids[sizes < 0].tolist())):
+        places = np.flatnonzero(sizes < 0)
+        if unknown := list(set(ids[places].tolist())):
             self._sizes[unknown] = self._pieces.sizes(unknown)
-            return self._sizes.take(ids, mode="clip")
+            sizes[places] = self._sizes[ids[places]]
         return sizes
 
 

@@ -4,18 +4,19 @@ import threading
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from weakref import WeakKeyDictionary
 
 from rolecall.errors import BackendError, LoadError
-from rolecall.tokens.backends.fast import Fast
+from rolecall.tokens.backends import fast
 from rolecall.tokens.backends.gpu import BySize, Cuda
 from rolecall.tokens.backends.interface import Backend
 from rolecall.tokens.backends.proven import Proven
 from rolecall.tokens.backends.reference import Reference
 from rolecall.tokens.cuda import device
 from rolecall.tokens.failures import tokenizer_errors
-from rolecall.tokens.snapshot import Snapshot
+from rolecall.tokens.snapshot import Snapshot, hash_of
 from rolecall.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def _load(vocabulary: Vocabulary, snapshot: Snapshot) -> Backend:
         return reference.noting("fastokens is not installed. It speeds up most tokenizers.")
     data = snapshot.read()
     try:
-        identity = (snapshot.hash, version("fastokens"), version("rolecall"))
-        return Proven(Fast(data, vocabulary, reference), vocabulary, identity)
+        identity = (snapshot.hash, version("fastokens"), hash_of(Path(fast.__file__).read_bytes()))
+        return Proven(fast.Fast(data, vocabulary, reference), vocabulary, identity)
     except (LoadError, ImportError) as error:
         return reference.noting(f"{str(error).rstrip('.')}.")
