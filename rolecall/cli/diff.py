@@ -89,6 +89,8 @@ def _print(comparison: Comparison, against: Against, verdict: str, conversion: l
     print_paragraph([line for lines in fields for line in lines])
     print_paragraph([f"Warning: {warning}" for warning in comparison.warnings])
     print_paragraph(section(wording.UNREACHED, list(map(wording.of_unreached, comparison.unreached))))
+    print_paragraph(section(wording.UNTURNED, list(map(wording.of_unturned, comparison.unturned))))
+    print_paragraph([wording.RAN_OUT] * comparison.ran_out)
     fixed = [f"  fixed: {wording.of_key(each)}" for each in against.fixed]
     print_paragraph([wording.of_checks(against), *fixed])
     if against.new:

@@ -7,10 +7,11 @@ from rolecall.checks.selection import probes_for
 from rolecall.comparison import wording
 from rolecall.comparison.fields import field_changes
 from rolecall.comparison.grouping import groups_of
-from rolecall.comparison.model import Comparison, FieldChange, Group, Unreached
+from rolecall.comparison.model import Comparison, FieldChange, Group, Tried, Unreached, Unturned, Verdict
 from rolecall.comparison.pair import Pair
 from rolecall.comparison.parsers import parser_warnings
 from rolecall.comparison.reach import unreached_lines
+from rolecall.comparison.verdicts import is_same, verdict_of
 from rolecall.conversation import Conversation
 from rolecall.probes import NOW
 from rolecall.template import Template
@@ -29,21 +30,21 @@ def diff_with(first: Prober, second: Prober, cases: Iterable[Case], rows: int | 
     """What these probers have run already, as for a check, is not run again."""
     a, b = first.template, second.template
     before, after = Prober(a, earlier=first), Prober(b, earlier=second)
-    pairs = [Pair(before.run(probe), after.run(probe)) for probe in _probes_of_both(before, after, cases)]
+    is_proved = is_same(a, b)
+    probes = _probes_of_both(before, after, cases)
+    pairs = [Pair(before.run(probe), after.run(probe)) for probe in probes]
     changed = [pair for pair in pairs if pair.differs]
     groups, fields = groups_of(before, after, changed), field_changes(a, b)
-    unreached = () if before.fault or after.fault else unreached_lines(a, b, pairs)
-    is_edited, is_blind = a.sources != b.sources, all(pair.after.error for pair in pairs)
-    if changed:
-        sentence = wording.of_changes(len(changed), len(pairs), groups)
-    elif is_blind:
-        sentence = "Neither template renders any conversation, so there are no IDs to compare."
-    else:
-        sentence = wording.of_no_change(len(pairs), is_edited, fields, unreached)
-    return Comparison(
-        summary=sentence,
-        differs=bool(changed or fields or unreached or (is_blind and is_edited)),
+    verdict = verdict_of(is_proved, has_difference=bool(changed or fields))
+    unreached = () if is_proved or before.fault or after.fault else unreached_lines(a, b, pairs)
+    is_blind = not (is_proved or any(pair.before.encoding or pair.after.encoding for pair in pairs))
+    own = sum(probe.case is not None for probe in probes)
+    found = Comparison(
+        verdict=verdict,
+        summary="",
+        differs=verdict == "differs" or bool(unreached) or is_blind,
         conversations=len(pairs),
+        tried=Tried(probes=len(probes) - own, cases=own),
         changed=tuple(pair.name for pair in changed),
         groups=groups,
         fields=fields,
@@ -54,7 +55,11 @@ def diff_with(first: Prober, second: Prober, cases: Iterable[Case], rows: int | 
             *notes(a, b, rows),
         ),
         unreached=unreached,
+        unturned=(),
+        ran_out=False,
     )
+    summary = wording.of_nothing_rendered(verdict) if is_blind else wording.of_verdict(found)
+    return found.model_copy(update={"summary": summary})
 
 
 def groups_for(a: Template, b: Template, conversation: Conversation) -> tuple[Group, ...]:
@@ -80,4 +85,14 @@ def _warnings(prober: Prober, name: str) -> Iterator[str]:
         yield f"The {name} template passes a limit on “{first.probe.name}”. {first.error}"
 
 
-__all__ = ["Comparison", "FieldChange", "Group", "Unreached", "diff", "groups_for"]
+__all__ = [
+    "Comparison",
+    "FieldChange",
+    "Group",
+    "Tried",
+    "Unreached",
+    "Unturned",
+    "Verdict",
+    "diff",
+    "groups_for",
+]

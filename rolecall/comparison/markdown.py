@@ -33,6 +33,10 @@ def _what_changes(comparison: Comparison) -> Iterator[str]:
     yield from map(_group, comparison.groups)
     if comparison.unreached:
         yield f"{wording.UNREACHED}\n{_block(list(map(wording.of_unreached, comparison.unreached)))}"
+    if comparison.unturned:
+        yield f"{wording.UNTURNED}\n{_block(list(map(wording.of_unturned, comparison.unturned)))}"
+    if comparison.ran_out:
+        yield wording.RAN_OUT
 
 
 def _within(paragraphs: list[str], size: int) -> list[str]:

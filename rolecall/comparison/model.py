@@ -7,6 +7,8 @@ from pydantic import BaseModel
 from rolecall.tokens.excerpt import Excerpt
 
 Kind = Literal["text", "ids", "fails", "works"]
+Verdict = Literal["same", "differs", "no-difference-found"]
+Side = Literal["before", "after"]
 
 
 class Group(BaseModel, frozen=True):
@@ -45,23 +47,47 @@ class FieldChange(BaseModel, frozen=True):
 class Unreached(BaseModel, frozen=True):
     """A changed line, of the first template or the second, with a part that no probe ran."""
 
-    side: Literal["before", "after"]
+    side: Side
     source: str
     line: int
     text: str
 
 
+class Unturned(BaseModel, frozen=True):
+    """A question that a line asks of its input, and that no conversation answered the other way."""
+
+    side: Side
+    source: str
+    line: int
+    question: str
+
+
+class Tried(BaseModel, frozen=True):
+    """How many conversations of each kind both templates ran on."""
+
+    probes: int = 0
+    agent_sized: int = 0
+    witnesses: int = 0
+    cases: int = 0
+
+
 class Comparison(BaseModel, frozen=True):
     """`changed` names those of the `conversations` whose IDs differ. In `warnings`, backticks quote text.
 
-    `differs` is false only if the two are known to be alike: in IDs, in fields, and in every changed line.
+    The `verdict` is `same` only with a proof, and `differs` if IDs or fields do.
+    `differs` is true for that verdict, and also if a changed line was not tried.
+    `ran_out` says that the search for witnesses stopped at its budget.
     """
 
+    verdict: Verdict
     summary: str
     differs: bool
     conversations: int
+    tried: Tried
     changed: tuple[str, ...]
     groups: tuple[Group, ...]
     fields: tuple[FieldChange, ...]
     warnings: tuple[str, ...]
     unreached: tuple[Unreached, ...]
+    unturned: tuple[Unturned, ...]
+    ran_out: bool

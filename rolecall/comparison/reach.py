@@ -1,10 +1,9 @@
 """The changed lines that no probe ran, about which the same IDs prove nothing."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 from rolecall.checks.probing import Outcome
-from rolecall.comparison.model import Unreached
+from rolecall.comparison.model import Side, Unreached
 from rolecall.comparison.pair import Pair
 from rolecall.errors import LimitError
 from rolecall.io.alignment import gaps
@@ -51,7 +50,7 @@ def _missed(template: Template, name: str, outcomes: Sequence[Outcome], wanted: 
         return wanted
 
 
-def _lines(side: Literal["before", "after"], name: str, source: str, lines: set[int]) -> Iterator[Unreached]:
+def _lines(side: Side, name: str, source: str, lines: set[int]) -> Iterator[Unreached]:
     texts = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     for line in sorted(lines):
         text = texts[min(line, len(texts)) - 1].strip()

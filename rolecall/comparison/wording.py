@@ -1,32 +1,54 @@
 """The parts of a comparison, in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rolecall.checks.findings import SEVERITIES, Against, Finding
-from rolecall.comparison.model import FieldChange, Group, Unreached
+from rolecall.comparison.model import Comparison, FieldChange, Group, Tried, Unreached, Unturned, Verdict
 from rolecall.io.wording import counted, listed
 
-UNREACHED = "No probe fully ran these changed lines. Add a case that does."
+VERDICTS: Mapping[Verdict, str] = {
+    "same": "Same",
+    "differs": "Differs",
+    "no-difference-found": "No difference found",
+}
+UNREACHED = "No conversation fully ran these changed lines. Add a case that does."
+UNTURNED = "No conversation could be made that answers these questions the other way."
+RAN_OUT = "The search for witnesses ran out of its budget, so some questions were not tried."
 _MOST_LISTED = 12
 
 
-def of_changes(changed: int, conversations: int, groups: Sequence[Group]) -> str:
-    verb = "changes" if changed == 1 else "change"
-    distinct = counted(len(groups), "distinct difference")
-    return f"{changed:,} of {conversations:,} conversations {verb}, with {distinct}."
+def of_verdict(comparison: Comparison) -> str:
+    """The verdict and its grounds, which become the comparison's `summary`."""
+    heading = VERDICTS[comparison.verdict]
+    if comparison.verdict == "same":
+        return f"{heading}: the sources are the same program, and no field differs."
+    if changed := len(comparison.changed):
+        verb = "changes" if changed == 1 else "change"
+        distinct = counted(len(comparison.groups), "distinct difference")
+        return (
+            f"{heading}: {changed:,} of {comparison.conversations:,} conversations {verb}, with {distinct}."
+        )
+    if comparison.fields:
+        names = ", ".join(field.name.lower() for field in comparison.fields)
+        return f"{heading} in these fields: {names}. No ID changes in {of_tried(comparison.tried)}."
+    untried = counted(len(comparison.unreached), "changed line was", "changed lines were")
+    caveat = f"{untried} not tried" if comparison.unreached else "That is no proof"
+    return f"{heading} in {of_tried(comparison.tried)}. {caveat}."
 
 
-def of_no_change(
-    conversations: int, is_edited: bool, fields: Sequence[FieldChange], unreached: Sequence[Unreached]
-) -> str:
-    """Only a source whose changed lines all ran is called a refactoring."""
-    if not (is_edited or fields):
-        return "The two templates are the same."
-    caveats = [f"no probe fully ran {counted(len(unreached), 'changed line')}"] * bool(unreached)
-    caveats += [f"these fields differ: {', '.join(field.name.lower() for field in fields)}"] * bool(fields)
-    if caveats:
-        return f"None of {conversations:,} conversations changes, but {', and '.join(caveats)}."
-    return f"A refactoring: no ID changes in {conversations:,} conversations, which reach every changed line."
+def of_nothing_rendered(verdict: Verdict) -> str:
+    return f"{VERDICTS[verdict]}: neither template renders any conversation, so there are no IDs to compare."
+
+
+def of_tried(tried: Tried) -> str:
+    kinds = (
+        (tried.probes, "probe", ""),
+        (tried.agent_sized, "agent-sized probe", ""),
+        (tried.witnesses, "witness", "witnesses"),
+        (tried.cases, "case", ""),
+    )
+    *others, last = [counted(*kind) for kind in kinds if kind[0]] or ["no conversation"]
+    return " and ".join(filter(None, (", ".join(others), last)))
 
 
 def of_group(group: Group) -> str:
@@ -45,8 +67,11 @@ def of_field(field: FieldChange) -> list[str]:
 
 
 def of_unreached(each: Unreached) -> str:
-    source = "" if each.source == "default" else f"source {each.source}, "
-    return f"{'-' if each.side == 'before' else '+'} {source}line {each.line}: {each.text}"
+    return f"{_place(each)}: {each.text}"
+
+
+def of_unturned(each: Unturned) -> str:
+    return f"{_place(each)}: {each.question}"
 
 
 def of_checks(against: Against) -> str:
@@ -64,6 +89,11 @@ def of_baseline(errors: Sequence[Finding]) -> str:
 
 def of_key(finding: Finding) -> str:
     return f"{finding.rule} ({finding.subject})"
+
+
+def _place(each: Unreached | Unturned) -> str:
+    source = "" if each.source == "default" else f"source {each.source}, "
+    return f"{'-' if each.side == 'before' else '+'} {source}line {each.line}"
 
 
 def _listed(values: Sequence[str]) -> str:

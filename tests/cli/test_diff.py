@@ -37,7 +37,7 @@ def test_a_terminal_gets_colour_and_a_baseline_passes_what_is_no_error(rolecall,
 
 def test_a_refactoring_exits_with_0(rolecall, smollm_bundle, edit):
     done = rolecall("diff", smollm_bundle, *edit("message['content']", "message.content"))
-    assert (done.returncode, done.stdout.startswith("A refactoring")) == (0, True)
+    assert (done.returncode, done.stdout.startswith("No difference found")) == (0, True)
 
 
 def test_a_baseline_fails_only_on_errors_that_it_lacks(rolecall, smollm, smollm_bundle, edit, tmp_path):

@@ -13,7 +13,7 @@ from tests.comparison.editing import NO_THINK_END, ONE_LINE, RENAMED_ARGUMENTS, 
 
 def test_a_template_is_the_same_as_itself(smollm):
     comparison = rolecall.diff(smollm, smollm)
-    assert (comparison.differs, comparison.summary) == (False, "The two templates are the same.")
+    assert (comparison.differs, comparison.verdict) == (False, "same")
 
 
 def test_changed_fields_are_reported_though_no_id_changes(smollm):
@@ -27,7 +27,7 @@ def test_changed_fields_are_reported_though_no_id_changes(smollm):
         "Allowed tags": ((), ("<repo_name> for tool",)),
         "Variables": ((), ('tone = "dry"',)),
     }
-    assert (comparison.differs, comparison.changed) == (True, ())
+    assert (comparison.verdict, comparison.differs, comparison.changed) == ("differs", True, ())
 
 
 def test_another_tokenizer_and_its_control_tokens_are_reported(smollm, gpt2):
@@ -76,7 +76,7 @@ def test_a_syntax_error_on_either_side_is_one_group(smollm):
 def test_templates_that_both_cannot_run_are_not_called_alike(smollm, gpt2):
     comparison = rolecall.diff(smollm.replace(template="{% if %}"), smollm.replace(template="{{"))
     assert comparison.differs
-    assert comparison.summary.startswith("Neither template renders")
+    assert comparison.summary.startswith("No difference found: neither template renders")
     assert rolecall.diff(gpt2, smollm).warnings[0] == "The first template cannot run. It has no Jinja source."
 
 

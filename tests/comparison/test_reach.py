@@ -12,7 +12,7 @@ def one_line(smollm):
 def unreached(a, b, cases=()):
     comparison = rolecall.diff(a, b, cases)
     assert not comparison.changed
-    assert comparison.differs == bool(comparison.unreached) == ("refactoring" not in comparison.summary)
+    assert comparison.differs == bool(comparison.unreached) == ("not tried" in comparison.summary)
     return [(each.side, each.line) for each in comparison.unreached]
 
 

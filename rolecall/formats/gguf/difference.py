@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from rolecall import vocabulary
 from rolecall.comparison import Comparison, wording
+from rolecall.comparison.verdicts import verdict_of
 from rolecall.formats.gguf import conversion, header
 from rolecall.formats.gguf.tokens import Tokens
 from rolecall.template import Template
 
 # `Conversion.lost` speaks of these. A special token or a variable matters only where it changes a prompt.
 _EXPLAINED = ("Stop tokens", "Stop strings", "Control tokens", "Special tokens", "Tokenizer")
-_NOTHING = "The conversion lost nothing: {:,} conversations have the same IDs, and every stop is kept."
 _NFC = "llama.cpp does not normalize Unicode, and the original does. Text that is not NFC gets other IDs."
 
 
@@ -29,20 +29,31 @@ def explain(original: Template, path: Path, converted: Template, comparison: Com
     lost = [*_lost_sources(original, converted, comparison), *conversion.losses(original, tokens, converted)]
     notes = [*conversion.notes(original, tokens), *[_NFC] * _drops_nfc(original, converted)]
     fields = tuple(field for field in comparison.fields if field.name not in _EXPLAINED)
-    summary = comparison.summary
-    if not comparison.changed and original.sources:
-        is_whole = not (lost or fields or comparison.unreached)
-        same = wording.of_no_change(comparison.conversations, True, fields, comparison.unreached)
-        unchanged = f"None of {comparison.conversations:,} conversations changes, but something was lost."
-        summary = _NOTHING.format(comparison.conversations) if is_whole else unchanged if lost else same
-    differs = bool(lost or fields or comparison.changed or comparison.unreached)
+    # The file holds another kind of tokenizer, so equal IDs are tried and never proved.
+    verdict = verdict_of(is_proved=False, has_difference=bool(lost or fields or comparison.changed))
     # The weights were converted too, and the tokens that pad a GGUF's vocabulary need no training.
     of_weights = vocabulary.notes(original, converted)
     warnings = tuple(warning for warning in comparison.warnings if warning not in of_weights)
-    update = {"summary": summary, "fields": fields, "differs": differs, "warnings": warnings}
+    differs = verdict == "differs" or bool(comparison.unreached)
+    update = {"verdict": verdict, "fields": fields, "differs": differs, "warnings": warnings}
     if original.sources and not converted.sources:
-        update |= {"groups": (), "summary": "No conversation can be rendered with the GGUF."}
-    return Conversion(comparison.model_copy(update=update), tuple(lost), tuple(notes))
+        update["groups"] = ()
+    explained = comparison.model_copy(update=update)
+    summary = _summary(original, converted, explained, bool(lost))
+    return Conversion(explained.model_copy(update={"summary": summary}), tuple(lost), tuple(notes))
+
+
+def _summary(original: Template, converted: Template, comparison: Comparison, has_lost: bool) -> str:
+    heading, tried = wording.VERDICTS[comparison.verdict], wording.of_tried(comparison.tried)
+    if not converted.sources:
+        if original.sources:
+            return f"{heading}: no conversation can be rendered with the GGUF."
+        return wording.of_nothing_rendered(comparison.verdict)
+    if has_lost and not comparison.changed:
+        return f"{heading}: no ID changes in {tried}, but something was lost."
+    if not comparison.differs:
+        return f"{heading} in the conversion: {tried} have the same IDs, and every stop is kept."
+    return wording.of_verdict(comparison)
 
 
 def _lost_sources(original: Template, converted: Template, comparison: Comparison) -> Iterator[str]:

@@ -33,7 +33,7 @@ def test_a_sound_conversion_is_quiet(folder, tmp_path):
     status, output = diff(folder, small(tmp_path / "m.gguf", eot_token_id=259, **KEYS))
     summary, note, checks = filter(None, output.splitlines())
     assert status == 0
-    assert summary.startswith("The conversion lost nothing")
+    assert summary.startswith("No difference found in the conversion")
     assert "also stops at" in note
     assert checks.startswith("Checks: 0 new errors, 0 new warnings")
 
@@ -62,4 +62,4 @@ def test_a_real_models_sound_conversion_is_quiet(tmp_path):
     path = converted(tmp_path / "m.gguf", loaded("models/llama-3.1"), "llama-bpe")
     status, output = diff(source_of("models/llama-3.1"), path)
     assert (status, len(output.split("\n\n"))) == (0, 2)
-    assert output.startswith("The conversion lost nothing")
+    assert output.startswith("No difference found in the conversion")
