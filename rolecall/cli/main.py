@@ -113,7 +113,7 @@ def main() -> None:
     except SystemExit as done:
         if sys.argv[1] not in _TIMELY or not isinstance(done.code, int):
             raise
-        from rolecall.site.stopping import exit_now
+        from rolecall.io.processes import exit_now
 
         exit_now(done.code)  # Python would first free the tokenizers, piece by piece.
 

@@ -1,5 +1,6 @@
 """A child process that runs calls. It can be killed in the middle of one, and ends with its parent."""
 
+import atexit
 import contextlib
 import gc
 import math
@@ -18,7 +19,7 @@ from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
 from time import process_time
-from typing import Any
+from typing import Any, NoReturn
 
 from rolecall.errors import LimitError, RolecallError
 from rolecall.io import watchdog
@@ -156,6 +157,13 @@ def limit_memory(limit: Limit, beyond_current: bool = True) -> None:
         size = pages * resource.getpagesize() + int(limit.value)
         with contextlib.suppress(ValueError):  # A lower limit is set already.
             resource.setrlimit(resource.RLIMIT_DATA, (size, size))
+
+
+def exit_now(status: int) -> NoReturn:
+    """Run the exit handlers, but neither wait for threads nor free any objects."""
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    os._exit(status)
 
 
 def send_to_parent(value: object) -> None:

@@ -46,8 +46,12 @@ def render(
     trusted: Mapping[str, Any],
     roles: Collection[str],
     options: render_limits.Options = render_limits.USUAL,
+    program: Program | None = None,
 ) -> Rendered:
-    """The prompt and its origins. `trusted` holds the special tokens and the default variables."""
+    """The prompt and its origins. `trusted` holds the special tokens and the default variables.
+
+    A `program` is the source, compiled in another way.
+    """
     if not conversation.messages:
         raise ConversationError("The conversation is empty. Add at least one message.")
     messages = inputs.prepared_messages(conversation.messages, options.keep_nulls)
@@ -56,8 +60,8 @@ def render(
     render_limits.begin(conversation.now, options)
 
     def run() -> Rendered:
-        program = _compiled(source)
-        pieces = program.pieces(inputs.variables_for(conversation, messages, trusted, roles))
+        compiled = program or _compiled(source)
+        pieces = compiled.pieces(inputs.variables_for(conversation, messages, trusted, roles))
         spans = [span for piece in pieces for span in spans_of(piece)]
         ends = list(accumulate([span[0] for span in spans]))
         rendered = Rendered("".join(pieces), ends, [span[1] for span in spans])

@@ -1,13 +1,11 @@
 """How the site's processes stop: at once and quietly, since the database holds all that matters."""
 
-import atexit
 import logging
-import os
 import signal
-import sys
 import threading
 from typing import NoReturn
 
+from rolecall.io import processes
 from rolecall.render import isolation
 
 _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -32,6 +30,4 @@ def exit_now(status: int = 0) -> NoReturn:
     """Exit without waiting for threads, which may be in the middle of a download."""
     logging.disable()
     isolation.shutdown()
-    atexit._run_exitfuncs()
-    sys.stdout.flush()
-    os._exit(status)
+    processes.exit_now(status)
