@@ -3,11 +3,14 @@
 import dataclasses
 from collections.abc import Iterable, Iterator
 
+from rolecall.checks.agent_probes import AGENT_PROBES
 from rolecall.checks.placed import is_in_repr, placed_in
 from rolecall.checks.probing import Case, Outcome, Probe, Prober
 from rolecall.checks.variables import settings
 from rolecall.probes import NOW, ORDINARY, PROBES, in_parts
 from rolecall.render.sources import only_by_name
+
+BUILT_IN = {**PROBES, **AGENT_PROBES}
 
 # These are run again with each value of each variable.
 _VARIED = (
@@ -25,14 +28,14 @@ _VARIED = (
 
 def probes_for(prober: Prober, cases: Iterable[Case] = ()) -> list[Probe]:
     """The built-in probes, their variations for this template, and then the cases. No two share a name."""
-    plain = {name: built_in(name) for name in PROBES}
+    plain = {name: built_in(name) for name in BUILT_IN}
     if _needs_parts(prober):
         plain = {name: _as_parts(probe) for name, probe in plain.items()}
     return [*plain.values(), *_varied(prober, plain), *_of_other_sources(prober, plain), *_of_cases(cases)]
 
 
 def built_in(name: str) -> Probe:
-    return Probe(name, PROBES[name], name in ORDINARY, base=name)
+    return Probe(name, BUILT_IN[name], name in ORDINARY, base=name)
 
 
 def _needs_parts(prober: Prober) -> bool:

@@ -47,7 +47,7 @@ def check(
 def _print_report(report: Report, shown: Sequence[Finding], against: Against | None) -> None:
     print_findings(shown)
     for capability in report.capabilities:
-        typer.echo(f"{capability.name:16}{'yes' if capability.supported else f'no: {capability.detail}'}")
+        typer.echo(f"{capability.name:22}{'yes' if capability.supported else f'no: {capability.detail}'}")
     counts, new = Counter(finding.severity for finding in shown), "new " if against else ""
     summary = [counted(counts["error"], f"{new}error"), counted(counts["warning"], f"{new}warning")]
     summary += [f"{counts['info']} for information"] if counts["info"] else []

@@ -136,9 +136,14 @@ def test_capabilities_say_what_happens_instead():
     found = {each.name: each.detail for each in rolecall.check(loaded("models/llama-3.1")).capabilities}
     assert found == {
         "system role": "",
+        "later system message": "",
+        "developer role": "",
+        "other roles": "",
         "tools": "",
         "parallel calls": "refused",
         "content parts": "written as a list",
+        "results in any order": "refused",
+        "documents": "dropped",
         "reasoning": "never written",
         "stable prefix": "",
     }

@@ -29,6 +29,19 @@ EXPECTED = {
     "tojson-escapes-non-ascii": ("json-escaped", "warning"),
     "tool-arguments-double-encoded": ("json-encoded-twice", "warning"),
 }
+REPORTED = {
+    "argument-quote-unescaped": ("value-unescaped", "warning"),
+    "empty-tools-preamble": ("empty-list-written", "warning"),
+    "parameter-named-like-keyword": ("schema-lost", "warning"),
+    "result-under-wrong-name": ("result-mislabelled", "error"),
+    "schema-reference-dropped": ("schema-lost", "warning"),
+    "tool-without-description": ("crash", "warning"),
+}
+FAULTS = {
+    f"{folder}/{name}": expected
+    for folder, faults in (("faults", EXPECTED), ("reports/templates", REPORTED))
+    for name, expected in faults.items()
+}
 
 
 def read(path):
@@ -37,14 +50,15 @@ def read(path):
 
 def test_no_fault_is_left_out():
     assert {path.stem for path in corpus().glob("faults/*.json")} == EXPECTED.keys()
+    assert {path.stem for path in corpus().glob("reports/templates/*.json")} == REPORTED.keys()
 
 
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_gives_its_own_finding_and_its_twin_has_no_error(name):
-    fault = read(f"faults/{name}.json")
+    fault = read(f"{name}.json")
     model = loaded(fault["model"], fault.get("loader", "file"))
     faulty, fixed = (rolecall.check(model.replace(**fault[side])) for side in ("faulty", "fixed"))
-    assert {(finding.rule, finding.severity) for finding in faulty.against(fixed).new} == {EXPECTED[name]}
+    assert {(finding.rule, finding.severity) for finding in faulty.against(fixed).new} == {FAULTS[name]}
     assert fixed.errors == []
 
 

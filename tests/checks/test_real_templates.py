@@ -7,6 +7,7 @@ new error, and write the file again with `python -m tests.checks.test_real_templ
 import json
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 import pytest
 
@@ -40,6 +41,11 @@ def test_every_error_has_been_explained():
     assert len(counts) == 108
     faulty = [name for name, found in counts.items() if any(key.startswith("error") for key in found)]
     assert [name for name in faulty if not name.startswith(tuple(REAL_FAULTS))] == []
+
+
+def test_the_median_template_has_at_most_one_warning():
+    counts = json.loads(COUNTS.read_text()).values()
+    assert median(sum(n for key, n in found.items() if key.startswith("warning")) for found in counts) <= 1
 
 
 if __name__ == "__main__":

@@ -65,10 +65,12 @@ def source_with(jinja, good):
     return source[: source.index("{%- if tools %}")] + jinja
 
 
-def test_the_sound_source_has_no_finding_and_every_capability(sound):
+def test_the_sound_source_has_no_finding_and_nearly_every_capability(sound):
     report = rolecall.check(sound)
     assert report.findings == ()
-    assert [capability.supported for capability in report.capabilities] == [True] * 6
+    assert [capability.supported for capability in report.capabilities] == [
+        capability.name not in ("results in any order", "documents") for capability in report.capabilities
+    ]
 
 
 @pytest.mark.parametrize("rule", catalog.rules().values(), ids=catalog.rules())

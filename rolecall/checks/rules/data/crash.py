@@ -2,7 +2,8 @@
 
 The request fails with a message about Jinja. The usual cause is a tool call whose content is null, as
 OpenAI's clients send it. Failing on a feature that the template lacks altogether shows only among the
-capabilities.
+capabilities. Failing on arguments given as a string, or on a null list of calls, is only for information:
+servers parse the one and drop the other before they render.
 
 Bad:
     {{- '' + m.content }}
@@ -13,8 +14,10 @@ Good:
 
 from collections.abc import Iterator
 
-from rolecall.checks.rules import Found, Outcome, Trial
+from rolecall.checks.rules import Found, Outcome, Severity, Trial
 from rolecall.errors import LimitError, RefusalError
+
+_REPAIRED_BY_SERVERS = ("arguments as a string", "null fields")
 
 
 def check(trial: Trial) -> Iterator[Found]:
@@ -27,8 +30,9 @@ def check(trial: Trial) -> Iterator[Found]:
             continue
         keeps_nulls = outcome.options.keep_nulls
         when = " if null fields are passed on" if keeps_nulls else ""
+        severity: Severity = "warning" if keeps_nulls or not probe.ordinary else "error"
         yield Found(
-            "warning" if keeps_nulls or not probe.ordinary else "error",
+            "info" if probe.base in _REPAIRED_BY_SERVERS else severity,
             probe.base or probe.name,
             f"The template fails on “{probe.name}”{when}: {error.message}",
             "Handle this input, or refuse it with `raise_exception`.",

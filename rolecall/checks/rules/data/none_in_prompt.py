@@ -14,10 +14,13 @@ from collections.abc import Iterator
 
 from rolecall.checks.rules import Found, Trial, matches
 
+_WITH_A_NULL = ("arguments of each type", "schema with anyOf")
+
 
 def check(trial: Trial) -> Iterator[Found]:
     for at in matches("None", (*trial.rendered, *trial.with_nulls_kept)):
-        if at.origin.kind == "unknown":
+        # A null that is an argument or a default is a value, and not a missing one.
+        if at.origin.kind == "unknown" and at.outcome.probe.base not in _WITH_A_NULL:
             keeps_nulls = at.outcome.options.keep_nulls
             when = " if a message's null fields are passed on" if keeps_nulls else ""
             yield Found(

@@ -1,9 +1,10 @@
 """Part of the input never reaches the model, and nothing says so.
 
 The model answers without it, and the caller cannot tell. A template that has no use for something
-should refuse it with `raise_exception`. Ignoring a whole feature, such as tools, is only a warning.
-A case is reported for all that would leave its row out of a dataset, which includes a document or an
-image, and for the keywords that a tool's schema loses.
+should refuse it with `raise_exception`. A feature that the template makes no attempt at, such as tools or
+the developer role, shows only among the capabilities. A case is reported for all that would leave its
+row out of a dataset, which includes such a feature, a document or an image, and for the keywords that a
+tool's schema loses.
 
 Bad:
     {%- for m in messages if m.role != 'system' %}
@@ -12,6 +13,7 @@ Good:
     {%- for m in messages %}
 """
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -34,6 +36,14 @@ _PART_OF = {
 }
 # Whoever writes a call or a tool must write these.
 _NEEDED_FOR = {"argument name": "tool call", "argument value": "tool call", "tool name": "tool"}
+# What a template may do without, each with the text by which a source shows that it means to write it.
+_OPTIONAL = {
+    "tools": re.compile(r"\btool_calls\b|\bin tools\b|\btools ?\|"),
+    "developer message": re.compile(r"[\"']developer[\"']"),
+    "content part": re.compile(r"\.text\b|\[.text.\]"),
+    "later system message": None,
+    "message with an unknown role": None,
+}
 
 
 def check(trial: Trial) -> Iterator[Found]:
@@ -76,7 +86,7 @@ def _judged(trial: Trial, outcome: Outcome, loss: Loss) -> Found | None:
         severity = "warning" if loss.is_grave else "info"
     else:
         return None
-    return Found(severity, loss.kind, str(loss), _REMEDY, outcome)
+    return Found(severity, loss.kind, str(loss), _REMEDY, outcome, cause=(outcome.probe.name, str(loss)))
 
 
 def _losses(trial: Trial) -> Iterator[tuple[object, Found]]:
@@ -84,10 +94,19 @@ def _losses(trial: Trial) -> Iterator[tuple[object, Found]]:
     for outcome in trial.rendered:
         placed = trial.placed(outcome)
         for index, (piece, _, _, trace) in enumerate(placed):
-            if trace is None and piece.kind != "reasoning":
+            if trace is None and piece.kind != "reasoning" and not _is_unsupported(trial, outcome, piece):
                 # Where it would have been: after what came before it.
                 at = next((each.trace[1] for each in reversed(placed[:index]) if each.trace), 0)
                 yield _place(outcome, piece), _lost(trial, outcome, piece, at)
+
+
+def _is_unsupported(trial: Trial, outcome: Outcome, piece: Piece) -> bool:
+    """A case shows that its team needs the feature."""
+    feature = _feature_of(piece.kind, trial.written_kinds)
+    if outcome.probe.case or feature in trial.written_kinds or feature not in _OPTIONAL:
+        return False
+    attempt = _OPTIONAL[feature]
+    return not (attempt and attempt.search(trial.template.sources[outcome.source or ""]))
 
 
 def _lost(trial: Trial, outcome: Outcome, piece: Piece, at: int) -> Found:

@@ -1,7 +1,7 @@
 """Messages, parts or tool calls reach the model out of order.
 
 The model reads a conversation that never took place. Moving a system prompt does not count, since some
-formats do that.
+formats do that, and nor does putting results in the order of their calls.
 
 Bad:
     {%- for m in messages | sort(attribute='role') %}
@@ -13,7 +13,8 @@ Good:
 from collections.abc import Iterator
 from itertools import pairwise
 
-from rolecall.checks.rules import Found, Passage, Trial, quoted
+from rolecall.checks.rules import Found, Outcome, Passage, Trial, quoted
+from rolecall.placement import Placed
 
 _FREE_TO_MOVE = ("system", "developer", "reasoning", "beside", "argument")
 
@@ -29,7 +30,7 @@ def check(trial: Trial) -> Iterator[Found]:
             and not any(word in placed.piece.kind for word in _FREE_TO_MOVE)
         }
         for earlier, later in pairwise(reversed(ordered.values())):
-            if later.spans[0] < earlier.spans[0]:
+            if later.spans[0] < earlier.spans[0] and not _is_in_order_of_calls(outcome, later, earlier):
                 within = earlier.piece.message == later.piece.message
                 yield Found(
                     trial.severity(outcome),
@@ -38,3 +39,11 @@ def check(trial: Trial) -> Iterator[Found]:
                     "Write them in the order in which they are given.",
                     Passage(outcome, later.spans[0]),
                 )
+
+
+def _is_in_order_of_calls(outcome: Outcome, first: Placed, second: Placed) -> bool:
+    messages = outcome.probe.conversation.messages
+    calls = (call for m in messages if isinstance(m.get("tool_calls"), list) for call in m["tool_calls"])
+    ids = [call["id"] for call in calls if isinstance(call, dict) and call.get("id")]
+    one, other = (messages[each.piece.message or 0].get("tool_call_id") for each in (first, second))
+    return one in ids and other in ids and ids.index(one) < ids.index(other)
