@@ -15,7 +15,7 @@ def test_warnings_alone_exit_with_0(rolecall, smollm_bundle):
     result = rolecall("check", smollm_bundle)
     assert result.returncode == 0
     assert "0 errors" in result.stdout
-    assert "tools           no: dropped" in result.stdout
+    assert "tools                 no: dropped" in result.stdout
 
 
 def test_an_error_exits_with_1_and_shows_its_tokens(rolecall, smollm_bundle, faulty):
