@@ -8,6 +8,7 @@ from rolecall.checks import catalog
 from rolecall.checks.capabilities import capabilities
 from rolecall.checks.findings import SEVERITIES, Finding, Found, Report
 from rolecall.checks.probing import Case, Prober
+from rolecall.checks.switches import switches
 from rolecall.checks.trial import Trial
 from rolecall.template import Template
 
@@ -42,7 +43,12 @@ def check_with(prober: Prober, cases: Iterable[Case], ignore: Collection[str]) -
         for each in rule.check(trial)
     ]
     findings = tuple(each.finding(name) for name, each in _once(found))
-    return Report(findings=findings, capabilities=capabilities(trial), conversations=len(trial.outcomes))
+    return Report(
+        findings=findings,
+        capabilities=capabilities(trial),
+        conversations=len(trial.outcomes),
+        switches=switches(trial),
+    )
 
 
 def _once(found: list[tuple[str, Found]]) -> Iterator[tuple[str, Found]]:

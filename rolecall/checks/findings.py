@@ -58,6 +58,19 @@ class Capability(BaseModel, frozen=True):
     detail: str = ""
 
 
+class Switch(BaseModel, frozen=True):
+    """A variable's value, or a marker in a message, that changes the prompt by design.
+
+    In `name` and `effect`, backticks quote exact text. `conversation` is a request body that shows it.
+    """
+
+    name: str
+    effect: str
+    line: int | None = None
+    source: str | None = None
+    conversation: dict[str, Any]
+
+
 class Against(NamedTuple):
     """A report's findings beside those of a baseline. One that has become graver is new."""
 
@@ -72,6 +85,7 @@ class Report(BaseModel, frozen=True):
     findings: tuple[Finding, ...]
     capabilities: tuple[Capability, ...]
     conversations: int
+    switches: tuple[Switch, ...] = ()
 
     @property
     def errors(self) -> list[Finding]:
@@ -130,7 +144,7 @@ class Found:
         if not isinstance(self.at, Passage):
             return place
         return place | {
-            "line": self.at.line,
+            "line": self.line or self.at.line,
             # A prompt that was rendered in another way is not the one that the conversation gives.
             "span": self.at.span if outcome.options == USUAL else None,
             "evidence": excerpt(outcome.tokens, covering(outcome.tokens, *self.at.span)),

@@ -18,6 +18,7 @@ from rolecall.render.render_limits import USUAL, Options
 from rolecall.template import Template
 from rolecall.tokens.encoding import Encoding, Token
 from rolecall.tokens.excerpt import covering
+from rolecall.witnesses.model import Search
 
 Span = tuple[int, int]
 _Key = tuple[str, Options]
@@ -101,6 +102,7 @@ class Prober:
     def __init__(self, template: Template, earlier: "Prober | None" = None) -> None:
         self.template = template
         self.overruns: list[Outcome] = []
+        self.searches: dict[str, Search] = earlier.searches if earlier else {}
         self._known: dict[_Key, Outcome] = {}
         self._earlier: dict[_Key, Outcome] = earlier._known if earlier else {}
         self._prompts: dict[str, list[tuple[object, Encoding]]] = {}

@@ -10,7 +10,7 @@ import typer
 import rolecall
 from rolecall.checks import catalog
 from rolecall.checks.findings import Against, Finding, Report
-from rolecall.cli.findings import print_findings, print_prose
+from rolecall.cli.findings import print_findings, print_paragraph, print_prose, section
 from rolecall.cli.inputs import open_template, read_cases
 from rolecall.cli.options import AsJson, Baseline, CaseFiles, Ignored, LoaderName, Source, TemplateFile
 from rolecall.cli.terminal import print_json
@@ -48,6 +48,8 @@ def _print_report(report: Report, shown: Sequence[Finding], against: Against | N
     print_findings(shown)
     for capability in report.capabilities:
         typer.echo(f"{capability.name:22}{'yes' if capability.supported else f'no: {capability.detail}'}")
+    if report.switches:
+        print_paragraph(section("Switches", [f"{each.name}: {each.effect}" for each in report.switches]))
     counts, new = Counter(finding.severity for finding in shown), "new " if against else ""
     summary = [counted(counts["error"], f"{new}error"), counted(counts["warning"], f"{new}warning")]
     summary += [f"{counts['info']} for information"] if counts["info"] else []

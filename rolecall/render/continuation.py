@@ -7,7 +7,7 @@ from rolecall.errors import ConversationError, TemplateError
 from rolecall.origin import Rendered
 
 # A template can see the mark, so the text is only the same as transformers' if the mark is.
-_MARK = "CONTINUE_FINAL_MESSAGE_TAG "
+MARK = "CONTINUE_FINAL_MESSAGE_TAG "
 
 
 def mark(message: dict[str, Any], field: bool | str, source: str) -> str:
@@ -21,12 +21,12 @@ def mark(message: dict[str, Any], field: bool | str, source: str) -> str:
     if not any(name in source for name in fields):
         raise TemplateError(f"The final message cannot be continued: the template never reads {field!r}.")
     if isinstance(value, str):
-        message.update(dict.fromkeys(fields, value + _MARK))
+        message.update(dict.fromkeys(fields, value + MARK))
         return value
     parts = list(value) if isinstance(value, list | tuple) else []
     for index, part in reversed(list(enumerate(parts))):
         if isinstance(part, dict) and isinstance(text := part.get("text"), str):
-            parts[index] = {**part, "text": text + _MARK}
+            parts[index] = {**part, "text": text + MARK}
             message[field] = parts
             return text
     raise ConversationError("The final message has no text to continue.")
@@ -34,8 +34,8 @@ def mark(message: dict[str, Any], field: bool | str, source: str) -> str:
 
 def cut(rendered: Rendered, continued: str) -> Rendered:
     text = rendered.text
-    end = text.rfind(_MARK.strip())
+    end = text.rfind(MARK.strip())
     if end < 0 or continued.strip() not in text:
         raise TemplateError("The final message cannot be continued: the template drops or changes its text.")
-    was_trimmed = not text.startswith(_MARK, end)
+    was_trimmed = not text.startswith(MARK, end)
     return rendered.cut(len(text[:end].rstrip()) if was_trimmed else end)

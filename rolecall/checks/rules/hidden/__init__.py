@@ -1,0 +1,1 @@
+"""Rules about what a template does only for some input, or keeps from its reader."""

@@ -1,0 +1,58 @@
+"""What a caller can switch in a template, and what each switch does."""
+
+from collections.abc import Iterator
+
+from rolecall.checks.findings import Switch, quoted
+from rolecall.checks.trial import Trial
+from rolecall.checks.witnessing import searches
+from rolecall.witnesses.effects import Effect, changes_between, effect_of
+from rolecall.witnesses.model import Behaviour
+
+
+def switches(trial: Trial) -> tuple[Switch, ...]:
+    in_text = (
+        Switch(
+            name=triggers_of(each),
+            effect=sentence_of(each.effect),
+            line=each.line,
+            source=source,
+            conversation=each.witness.to_json(),
+        )
+        for source, found in searches(trial.prober).items()
+        for each in found.switches
+    )
+    return (*_of_variables(trial), *in_text)
+
+
+def triggers_of(behaviour: Behaviour) -> str:
+    phrases = (each.phrase.format(quoted(each.needle)) for each in behaviour.triggers)
+    return " and ".join(phrases)
+
+
+def sentence_of(effect: Effect) -> str:
+    if effect.error:
+        return f"The template fails with {quoted(effect.error)}."
+    removed, added = (quoted(text.strip() or text) for text in (effect.removed, effect.added))
+    if effect.is_reordered:
+        return f"The prompt's order changes, and {added if effect.added else removed} moves."
+    if effect.removed and effect.added:
+        return f"The prompt has {added} in place of {removed}."
+    return f"The prompt gains {added}." if effect.added else f"The prompt loses {removed}."
+
+
+def _of_variables(trial: Trial) -> Iterator[Switch]:
+    """Each setting, on the first probe that it changes. A value that changes none is the default."""
+    done = set()
+    for outcome in trial.rendered:
+        probe = outcome.probe
+        usual = trial.outcome(probe.base) if probe.conversation.variables and not probe.case else None
+        if usual and usual.encoding and probe.setting not in done and usual.text != outcome.text:
+            done.add(probe.setting)
+            effect = effect_of(changes_between(usual.rendered, outcome.rendered))
+            yield Switch(
+                name=quoted(probe.setting),
+                effect=sentence_of(effect),
+                line=outcome.line_at(effect.span) if effect.span else None,
+                source=outcome.source,
+                conversation=probe.conversation.to_json(),
+            )

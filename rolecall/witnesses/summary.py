@@ -1,0 +1,106 @@
+"""Puts what a search came across into its result."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from rolecall.conversation import Conversation
+from rolecall.witnesses.asking import Run
+from rolecall.witnesses.behaviours import is_about_words
+from rolecall.witnesses.concealed import concealed_in
+from rolecall.witnesses.fields import fields_of
+from rolecall.witnesses.model import Behaviour, Concealed, Search, Unturned
+from rolecall.witnesses.progress import Progress
+from rolecall.witnesses.questions import CLOCK, Asked, Question
+
+_PHRASES = {
+    "contains": "whether text contains `{}`",
+    "starts": "whether text starts with `{}`",
+    "ends": "whether text ends with `{}`",
+    "equals": "whether text is `{}`",
+    "key": "whether an object has the key `{}`",
+    "is": "whether `{}()` holds for a text",
+}
+_LONGEST_NEEDLE = 60
+_LARGE = 100
+
+
+def result(source: str, progress: Progress, seeds: Sequence[Run], ran_out: bool) -> Search:
+    runs, behaviours = [*seeds, *(run for _, run in progress.witnesses)], progress.behaviours
+    hidden = _merged(behaviours.hidden.values())
+    return Search(
+        witnesses=_named(progress, hidden),
+        hidden=hidden,
+        switches=tuple(each for key, each in behaviours.switches.items() if key not in behaviours.hidden),
+        concealed=_distinct(concealed_in(source, runs)),
+        unturned=tuple(sorted(set(_unturned(progress, runs)))),
+        renders=progress.asker.renders,
+        ran_out=ran_out,
+    )
+
+
+def _distinct(found: Iterable[Concealed]) -> tuple[Concealed, ...]:
+    first: dict[Hashable, Concealed] = {}
+    for each in found:
+        known = first.setdefault((each.kind, each.text), each)
+        first[each.kind, each.text] = known._replace(line=known.line or each.line)
+    return tuple(first.values())
+
+
+def _merged(behaviours: Iterable[Behaviour]) -> tuple[Behaviour, ...]:
+    """Several conditions that one witness meets, for one effect, are one behaviour."""
+    found: dict[Hashable, Behaviour] = {}
+    for each in behaviours:
+        first = found.setdefault(key := (each.effect, repr(each.witness)), each)
+        found[key] = first._replace(triggers=tuple(dict.fromkeys(first.triggers + each.triggers)))
+    return tuple(found.values())
+
+
+def _named(progress: Progress, hidden: Sequence[Behaviour]) -> tuple[tuple[str, Conversation], ...]:
+    lined = [(each.line, each.witness) for each in hidden]
+    lined += [(progress.asker.line_of(question), run.conversation) for question, run in progress.witnesses]
+    found, counts = dict[str, tuple[str, Conversation]](), Counter[int | None]()
+    for line, conversation in lined:
+        if (key := repr(conversation)) not in found:
+            counts[line] += 1
+            number = f" {counts[line]}" * (counts[line] > 1)
+            found[key] = f"witness{number}" + f" for line {line}" * bool(line), conversation
+    return tuple(found.values())
+
+
+def _unturned(progress: Progress, runs: Iterable[Run]) -> Iterator[Unturned]:
+    seen: defaultdict[Question, list[Run]] = defaultdict(list)
+    for run in runs:
+        for question in run.asked:
+            seen[question].append(run)
+    for question, asking in seen.items():
+        asked = [run.asked[question] for run in asking]
+        answers = {answer for each in asked for answer in each.answers}
+        line = progress.asker.line_of(question)
+        if len(answers) > 1 or progress.behaviours.is_settled(question):
+            continue
+        if question.kind == "number":
+            yield from _of_number(line, asked)
+        elif question.kind == "slice" and not any(answers) and abs(bound := asked[-1].bound) > 1:
+            yield Unturned(line, f"whether a size passes {abs(bound):,}", abs(bound) > _LARGE)
+        elif question.kind in _PHRASES and not any(answers):
+            needle = repr(question.needle[:_LONGEST_NEEDLE])[1:-1].replace("`", "'")
+            fields, misses = fields_of(asking[-1].conversation), asked[-1].misses.items()
+            is_words = any(
+                path == CLOCK or is_about_words(question, path, text, fields) for path, text in misses
+            )
+            is_suspect = (
+                is_words and question.kind != "key" and not progress.format.is_marker(question.needle)
+            )
+            yield Unturned(line, _PHRASES[question.kind].format(needle), is_suspect)
+
+
+def _of_number(line: int, asked: Sequence[Asked]) -> Iterator[Unturned]:
+    """Whether there is none or one is structure, and no conversation is empty."""
+    bounds, distances = {each.bound for each in asked}, {(each.low, each.high) for each in asked}
+    nearest = min(abs(distance) for pair in distances for distance in pair)
+    if len(bounds) == 1 and (abs(bound := bounds.pop()) > 1 or nearest > _LARGE):
+        yield Unturned(
+            line, f"how a number compares with {bound:,}", len(distances) > 1 or abs(bound) > _LARGE
+        )
+    elif nearest > _LARGE:
+        yield Unturned(line, "how two numbers compare", len(distances) > 1)
