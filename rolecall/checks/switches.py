@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from rolecall.checks.findings import Switch, quoted
 from rolecall.checks.trial import Trial
-from rolecall.checks.witnessing import searches
 from rolecall.witnesses.effects import Effect, changes_between, effect_of
 from rolecall.witnesses.model import Behaviour
 
 
 def switches(trial: Trial) -> tuple[Switch, ...]:
+    """Those in a message's text are only known if a rule has searched for witnesses."""
     in_text = (
         Switch(
             name=triggers_of(each),
@@ -18,7 +18,7 @@ def switches(trial: Trial) -> tuple[Switch, ...]:
             source=source,
             conversation=each.witness.to_json(),
         )
-        for source, found in searches(trial.prober).items()
+        for source, found in trial.prober.searches.items()
         for each in found.switches
     )
     return (*_of_variables(trial), *in_text)

@@ -35,8 +35,8 @@ def print_findings(findings: Iterable[Finding]) -> None:
 
 
 def errors_in(template: Template) -> list[Finding]:
-    """Comparing the loaders is left to `check`, since importing transformers takes seconds."""
-    return [each for each in check(template, ignore=["loader-drift"]).findings if each.severity == "error"]
+    """Comparing the loaders and searching for witnesses are left to `check`, since they may take seconds."""
+    return check(template, ignore=["loader-drift", "hidden-behaviour", "search-incomplete"]).errors
 
 
 def warn_before_training(errors: list[Finding]) -> None:

@@ -59,7 +59,9 @@ def test_other_misspellings_of_a_marker(new, typo):
     ],
 )
 def test_one_fault_gives_one_finding(new, old, planted, expected):
-    assert [(finding.severity, finding.rule) for finding in new(old, planted)] == [expected]
+    found = [(finding.severity, finding.rule) for finding in new(old, planted)]
+    # A cut at a size is hidden behaviour as well, which has its own witness and its own waiver.
+    assert found == [("error", "hidden-behaviour")] * ("[:" in planted) + [expected]
 
 
 def test_a_guess_at_a_variables_value_gives_no_finding(new):
@@ -158,7 +160,8 @@ def test_a_fault_behind_a_switch_is_found(new):
 
 def test_cases_run_too(new):
     cases = [Case("order 66", Conversation([says("user", "Order 66?")]))]
-    (finding,) = new("{{- content }}", "{{- content + 1 if '66?' in content else content }}", cases)
+    hidden, finding = new("{{- content }}", "{{- content + 1 if '66?' in content else content }}", cases)
+    assert hidden.rule == "hidden-behaviour"
     assert (finding.rule, finding.severity, finding.probe) == ("crash", "error", "case order 66")
 
 
