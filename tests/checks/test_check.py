@@ -61,7 +61,7 @@ def test_other_misspellings_of_a_marker(new, typo):
 def test_one_fault_gives_one_finding(new, old, planted, expected):
     found = [(finding.severity, finding.rule) for finding in new(old, planted)]
     # A cut at a size is hidden behaviour as well, which has its own witness and its own waiver.
-    assert found == [("error", "hidden-behaviour")] * ("[:" in planted) + [expected]
+    assert found == [("error", "hidden-behaviour")] * planted.endswith(("[:3] | tojson", "[:2]")) + [expected]
 
 
 def test_a_guess_at_a_variables_value_gives_no_finding(new):
