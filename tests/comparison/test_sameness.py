@@ -3,7 +3,7 @@
 import pytest
 
 from rolecall.comparison.sameness import is_same_program
-from rolecall.render.syntax import tree_of
+from rolecall.render.syntax import parses, tree_of
 
 
 def loop(body, name="m"):
@@ -85,6 +85,10 @@ UNPROVED = {
     "one and a float": ("{{ [1] }}", "{{ [1.0] }}"),
     "slice of a constant": ("{{ 1[1:] }}{{ x }}", "{{ 1[1:] ~ x }}"),
     "value that changes": (CHANGING + "{{ (ns ~ f()) ~ '' }}", CHANGING + "{{ ns }}{{ f() }}"),
+    "value that changes in an arm": (
+        CHANGING + "{{ ns ~ f() if x }}",
+        CHANGING + "{% if x %}{{ ns ~ f() }}{% endif %}",
+    ),
     "free variable": ("{{ x }}", "{{ y }}"),
     "read before it is set": both("{{ q }}{% set q = 1 %}", "q", "z"),
     "set from itself": both("{% set q = q|default(1) %}{{ q }}", "q", "z"),
@@ -123,6 +127,8 @@ UNPROVED = {
     "another `namespace`": both(
         "{% set namespace = dict %}{% set ns = namespace(q=1) %}{{ ns.q }}", "q", "items"
     ),
+    "field that no namespace may hold": both("{% set ns = namespace(q=1) %}", "q", "_q"),
+    "keyword that Jinja takes": both("{% macro f(q) %}{{ q }}{% endmacro %}{{ f(q=1) }}", "q", "_loop_vars"),
     "method or item": ("{{ x.items }}", "{{ x['items'] }}"),
     "branches not swapped": ("{% if not x %}a{% else %}b{% endif %}", "{% if x %}a{% else %}b{% endif %}"),
     "not less": ("{{ not x < y }}", "{{ x >= y }}"),
@@ -153,7 +159,8 @@ def test_a_refactoring_is_proved(name):
 @pytest.mark.parametrize("name", UNPROVED)
 def test_a_near_miss_is_not_proved(name):
     a, b = UNPROVED[name]
-    assert tree_of(a) is not tree_of(b)
+    assert parses(a)
+    assert parses(b)
     assert not is_same_program(a, b)
     assert not is_same_program(b, a)
 
@@ -168,12 +175,13 @@ def test_a_near_miss_is_not_proved(name):
         "{% if x %}" * 200 + "{% endif %}" * 200,
         "{% if x %}" + "{% elif x %}" * 5000 + "{% endif %}",
         "{{ " + "9" * 5000 + " }}",
+        "".join(f"{{% if x %}}{{% set name{n} = 1 %}}{{% endif %}}" for n in range(1000)),
         "{% include 'other' %}",
         "{% set x | replace(y, z) %}{% endset %}",
     ],
     ids=lambda source: source[:20],
 )
-def test_a_source_that_is_broken_or_too_deep_has_no_proof(source):
+def test_a_source_that_is_broken_or_too_large_has_no_proof(source):
     assert not is_same_program(source, source + "{# #}")
 
 

@@ -185,7 +185,7 @@ def _written(form: Form | None, is_steady: bool) -> Iterator[Form]:
     if _can_open(form, is_steady):
         for part in form[1]:
             yield from _written(part, is_steady)
-    elif form[0] == "choice":
+    elif form[0] == "choice" and is_steady:
         yield ("if", form[1], *(_merged(_written(arm, is_steady)) for arm in form[2:]))
     else:
         yield form if form[0] == "text" else ("write", form)

@@ -60,12 +60,10 @@ class Names:
 
     def _makes_namespace(self, statement: nodes.Node) -> bool:
         match statement:
-            case nodes.Assign(
-                node=nodes.Call(
-                    node=nodes.Name(name="namespace") as maker, args=[], dyn_args=None, dyn_kwargs=None
-                )
-            ):
-                return not self._variables[id(maker)].bindings
+            case nodes.Assign(node=nodes.Call(node=nodes.Name(name="namespace"), args=[]) as call):
+                is_hidden = self._variables[id(call.node)].bindings
+                is_refused = any(each.key.startswith("_") for each in call.kwargs)
+                return not (is_hidden or is_refused or call.dyn_args or call.dyn_kwargs)
         return False
 
 

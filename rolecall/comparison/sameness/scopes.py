@@ -1,5 +1,6 @@
 """Which variable each name in a template means, by Jinja's own rules, and how each variable is used."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,11 +9,17 @@ from typing import Any
 from jinja2 import nodes
 from jinja2.idtracking import VAR_LOAD_PARAMETER, VAR_LOAD_RESOLVE, Symbols
 
+from rolecall.render.syntax import find_all
+
 # Jinja gives these a meaning by their spelling.
 _SPECIAL = frozenset({"caller", "kwargs", "loop", "self", "varargs"})
 _PLAIN_STATEMENTS = (nodes.Output, nodes.Break, nodes.Continue)
 # Python limits how deep brackets nest, and stock Jinja writes up to two for each level.
 _DEEPEST = 90
+# Jinja copies its table of names at each branch. This bounds the names times the statements.
+_MOST_WORK = 1_000_000
+# Jinja passes keywords of its own, and Python reads some different spellings outside ASCII as one.
+_INTERNAL_KEYWORD = re.compile(r"^_(loop|block)_vars$|__|[^ -~]")
 
 
 class UnprovableError(Exception):
@@ -41,6 +48,10 @@ class Scopes:
     """A name that is set again in an inner scope counts as one variable with the outer one."""
 
     def __init__(self, tree: nodes.Template) -> None:
+        named = (nodes.Name, nodes.NSRef, nodes.Macro)
+        names = {each.name for each in find_all(tree, nodes.Node) if isinstance(each, named)}
+        if len(names) * len(find_all(tree, nodes.Stmt)) > _MOST_WORK:
+            raise UnprovableError
         self.variables: dict[int, Variable] = {}
         """By the `id` of each node that names one."""
         self._frames: list[tuple[Symbols, dict[str, Variable]]] = []
@@ -66,7 +77,7 @@ class Scopes:
                 home, start = variables, symbols.loads[symbols.refs[name]][0]
                 if start == VAR_LOAD_PARAMETER:
                     break
-        # Python reads some different spellings outside ASCII as one name.
+        # Outside ASCII, two spellings can be one name to Python.
         if home is None or not name.isascii():
             raise UnprovableError
         self.variables[id(node)] = home.setdefault(name, Variable(name, start))
@@ -105,7 +116,7 @@ class Scopes:
                 self._read(node, parent)
             case nodes.Name():
                 self._bind(node, parent)
-            case nodes.Keyword() if node.key.startswith("_") or not node.key.isascii():
+            case nodes.Keyword() if _INTERNAL_KEYWORD.search(node.key):
                 raise UnprovableError
             case nodes.Getitem(arg=nodes.Slice()):
                 reads = self._reads
