@@ -190,6 +190,7 @@ def scoped(chance, depth=2):
         lambda: f"{{% if x %}}{body()}{{% elif {a} != y %}}{body()}{{% endif %}}",
         lambda: f"{{% for {a} in x if {b} %}}{body()}{{% else %}}{body()}{{% endfor %}}",
         lambda: f"{{% macro {a}({b}=q) %}}{body()}{{% endmacro %}}{body()}{{{{ {a}({keyword}'k') }}}}",
+        lambda: f"{{% if {chance.choice('xy')} %}}{{% set {a} = 'set' %}}{body()}{{% endif %}}",
         lambda: f"{{% with {a} = {b} %}}{body()}{{% endwith %}}",
         lambda: f"{{% set {a} %}}{body()}{{% endset %}}",
         lambda: f"{{% filter upper %}}{body()}{{% endfilter %}}",

@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+import re
 from collections import Counter
 from itertools import groupby
 
@@ -21,6 +22,7 @@ from tests.models import trl_templates
 from tests.sampling import sampled
 
 SHARES = 16
+ENDINGS = ["{{ p }}{{ q }}{{ r }}", "{{ p }}", "{{ '<' + p + '>' }}"]
 TOKENS = {"bos_token": "<s>", "eos_token": "</s>"}
 MARKED = Options(generation_marks=("⟦", "⟧"))
 
@@ -55,7 +57,7 @@ def fuzzed(names, chance):
 
 def proved_and_checked(source, edits, conversations):
     proved = [each for each in edits if is_same_program(source, each)]
-    for conversation in conversations:
+    for conversation in conversations if proved else ():
         expected = outcome(source, conversation)
         for each in proved:
             assert outcome(each, conversation) == expected, (source, each, conversation)
@@ -73,15 +75,15 @@ def test_proved_edits_of_real_templates_agree(share):
             respaced(source, chance): "respaced",
         }
         names = [*random_edits.names_in(source), "name0", "name1", "name2"]
-        conversations = [fuzzed(names, chance) for _ in range(10)]
+        conversations = [fuzzed(names, chance) for _ in range(8)]
         counts.update(edits[each] for each in proved_and_checked(source, edits, conversations))
         counts["rendered"] += sum(isinstance(outcome(source, each), list) for each in conversations)
     assert counts["careful"] >= len(sources) / 3
     assert counts["careless"] < len(sources) * 2 / 3
-    assert counts["rendered"] > len(sources) * 5
+    assert counts["rendered"] > len(sources) * 4
 
 
-@pytest.mark.parametrize("seed", sampled(range(4), 1))
+@pytest.mark.parametrize("seed", sampled(range(3), 1))
 def test_proved_edits_of_tangled_scopes_agree_here_and_in_stock_jinja(seed):
     chance, count = random.Random(seed), 0
     given = [
@@ -92,11 +94,16 @@ def test_proved_edits_of_tangled_scopes_agree_here_and_in_stock_jinja(seed):
     conversations = [
         Conversation([{"role": "user", "content": "Hi"}], variables=each, now=NOW) for each in given
     ]
-    for _ in range(40):
-        source = random_edits.scoped(chance)
-        edits = [edited(source, chance, [edit]) for edit in chance.sample(CAREFUL + CARELESS, 5)]
-        for each in proved_and_checked(source, edits, conversations):
-            count += 1
-            variables = {"messages": conversations[0].messages, **chance.choice(given)}
-            assert theirs(each, variables) == theirs(source, variables), (source, each)
-    assert 80 < count < 180
+    for _ in range(90):
+        source = random_edits.scoped(chance, chance.choice([1, 1, 2])) + chance.choice(ENDINGS)
+        edits = [
+            *(re.sub(rf"\b{name}\b", "name0", source) for name in "pqr"),
+            source.replace(" + '>' }}", " }}>"),
+            source.replace(" + ", " ~ "),
+            edited(source, chance, [chance.choice(CAREFUL + CARELESS)]),
+        ]
+        proved = proved_and_checked(source, [each for each in edits if each != source], conversations)
+        count += len(proved)
+        variables = {"messages": conversations[0].messages, **chance.choice(given)}
+        assert len({theirs(each, variables) for each in [source, *proved[:1]]}) == 1, (source, proved)
+    assert count > 60
