@@ -1,12 +1,13 @@
 """Which conversations a template is run on."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rolecall.checks.agent_probes import AGENT_PROBES
+from rolecall.checks.conditions import combined_settings
 from rolecall.checks.placed import is_in_repr, placed_in
 from rolecall.checks.probing import Case, Outcome, Probe, Prober
-from rolecall.checks.variables import settings
+from rolecall.checks.variables import Setting, settings
 from rolecall.probes import NOW, ORDINARY, PROBES, in_parts
 from rolecall.render.sources import only_by_name
 
@@ -28,14 +29,28 @@ _VARIED = (
 
 def probes_for(prober: Prober, cases: Iterable[Case] = ()) -> list[Probe]:
     """The built-in probes, their variations for this template, and then the cases. No two share a name."""
-    plain = {name: built_in(name) for name in BUILT_IN}
-    if _needs_parts(prober):
-        plain = {name: _as_parts(probe) for name, probe in plain.items()}
-    return [*plain.values(), *_varied(prober, plain), *_of_other_sources(prober, plain), *_of_cases(cases)]
+    plain = _plain(prober)
+    varied = _varied(prober, plain, [(setting,) for setting in settings(prober.template)])
+    return [*plain.values(), *varied, *_of_other_sources(prober, plain), *_of_cases(cases)]
+
+
+def with_combined_settings(prober: Prober) -> list[Probe]:
+    """More variations, for a diff. In a check they would repeat each finding of a single setting."""
+    combined = combined_settings(prober.template)
+    return list(_varied(prober, _plain(prober), combined)) if combined else []
+
+
+def fitted(prober: Prober, probes: Iterable[Probe]) -> list[Probe]:
+    """With lists of parts in place of strings, if the template reads only those."""
+    return list(map(_as_parts, probes) if _needs_parts(prober) else probes)
 
 
 def built_in(name: str) -> Probe:
     return Probe(name, BUILT_IN[name], name in ORDINARY, base=name)
+
+
+def _plain(prober: Prober) -> dict[str, Probe]:
+    return {probe.base: probe for probe in fitted(prober, map(built_in, BUILT_IN))}
 
 
 def _needs_parts(prober: Prober) -> bool:
@@ -60,15 +75,16 @@ def _as_parts(probe: Probe) -> Probe:
     )
 
 
-def _varied(prober: Prober, plain: dict[str, Probe]) -> Iterator[Probe]:
+def _varied(prober: Prober, plain: dict[str, Probe], ways: Iterable[Sequence[Setting]]) -> Iterator[Probe]:
     reads_images = any("image" in source for source in prober.template.sources.values())
-    for setting in settings(prober.template):
+    for together in ways:
+        setting = ", ".join(map(str, together))
         for probe in (plain[name] for name in _VARIED if name != "image" or reads_images):
             yield dataclasses.replace(
-                probe.changed(variables={setting.name: setting.value}),
+                probe.changed(variables={each.name: each.value for each in together}),
                 name=f"{probe.name}, {setting}",
-                setting=str(setting),
-                is_guess=setting.is_guess,
+                setting=setting,
+                is_guess=any(each.is_guess for each in together),
             )
 
 

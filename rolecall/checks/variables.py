@@ -55,7 +55,7 @@ def _settings(source: str) -> list[Setting]:
 
 class _Reading:
     def __init__(self, tree: nodes.Template) -> None:
-        self._assigned = [pair for node in find_all(tree, nodes.Assign) for pair in _assignments(node)]
+        self._assigned = [pair for node in find_all(tree, nodes.Assign) for pair in assignments(node)]
         self._literals = {name: value for name, value in self._assigned if isinstance(value, nodes.Literal)}
         lookups = ([node.arg, node.node] for node in find_all(tree, nodes.Getitem))
         self._compared = [*comparisons(tree), *lookups]
@@ -69,7 +69,7 @@ class _Reading:
             if any(aliases.intersection(_passed_on(side)) for side in sides)
             for side in sides
             for value in _constants(
-                self._literals.get(_name_of(side), side) if _name_of(side) not in aliases else None
+                self._literals.get(name_of(side), side) if name_of(side) not in aliases else None
             )
         ]
         defaults = [v for target, node in self._assigned if target in aliases for v in _defaults(node)]
@@ -89,14 +89,14 @@ class _Reading:
         return aliases
 
 
-def _assignments(node: nodes.Assign) -> Iterator[tuple[str, nodes.Node]]:
-    if name := _name_of(node.target):
+def assignments(node: nodes.Assign) -> Iterator[tuple[str, nodes.Node]]:
+    if name := name_of(node.target):
         yield name, node.node
         if isinstance(node.node, nodes.Call):
             yield from ((f"{name}.{keyword.key}", keyword.value) for keyword in node.node.kwargs)
 
 
-def _name_of(node: nodes.Node | None) -> str:
+def name_of(node: nodes.Node | None) -> str:
     """`name`, or `ns.name` for a namespace's. Empty for anything else."""
     if isinstance(node, nodes.NSRef):
         return f"{node.name}.{node.attr}"
@@ -121,7 +121,7 @@ def _alternatives(node: nodes.Node | None) -> Iterator[nodes.Node]:
 
 
 def _passed_on(node: nodes.Node) -> Iterator[str]:
-    return filter(None, map(_name_of, _alternatives(node)))
+    return filter(None, map(name_of, _alternatives(node)))
 
 
 def _defaults(node: nodes.Node) -> list[Any]:

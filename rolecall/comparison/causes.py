@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rolecall import limits
 from rolecall.comparison.edits import Edit, edits_between
 from rolecall.comparison.hunks import Hunk, hunks_of, shape
-from rolecall.comparison.pair import Pair, Spot
+from rolecall.comparison.pair import Change, Pair, Spot
 from rolecall.errors import LimitError, RolecallError
 from rolecall.render.isolation import cpu_time
 from rolecall.render.render_limits import Options
@@ -31,7 +31,7 @@ def by_cause(a: Template, b: Template, spots: Sequence[Spot]) -> dict[Cause, lis
         return {Cause((edits[0],)): list(spots)}
     alike: dict[Hashable, list[Spot]] = defaultdict(list)
     for spot in spots:
-        alike[shape_of(spot), lines_of(spot)].append(spot)
+        alike[identity_of(spot)].append(spot)
     trials = _Trials(a, edits)
     blamed = [(trials.blame(same[0]), same) for same in alike.values()]
     lone = {found[0] for found, _ in blamed if len(found) == 1}
@@ -43,18 +43,23 @@ def by_cause(a: Template, b: Template, spots: Sequence[Spot]) -> dict[Cause, lis
     return {cause: sorted(found, key=lambda spot: order[id(spot)]) for cause, found in grouped.items()}
 
 
-def shape_of(spot: Spot) -> tuple[str, str]:
+def identity_of(spot: Spot | Change) -> Hashable:
+    """Spots that have this in common have one cause."""
+    return shape_of(spot), lines_of(spot)
+
+
+def shape_of(spot: Spot | Change) -> tuple[str, str]:
     """The removed and the added text, without what is particular to one probe."""
     assert spot.hunk
     return shape(spot.pair.before.rendered, spot.hunk.old), shape(spot.pair.after.rendered, spot.hunk.new)
 
 
-def is_spelled(spot: Spot) -> bool:
+def is_spelled(spot: Spot | Change) -> bool:
     """Whether no input is among the removed and the added text."""
     return bool(spot.hunk and shape_of(spot) == (spot.hunk.removed, spot.hunk.added))
 
 
-def lines_of(spot: Spot) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def lines_of(spot: Spot | Change) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The lines that wrote the removed text and the added, or else the text just before."""
     assert spot.hunk
     old, new = (

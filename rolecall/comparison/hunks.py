@@ -47,6 +47,15 @@ def field_of(origin: Origin) -> str:
     return found[1] if found else "input"
 
 
+def inputs_in(rendered: Rendered, span: range) -> frozenset[tuple[str | None, ...]]:
+    """The role and the field of each input here, down to a call's `name` or a tool's `description`."""
+    return frozenset(
+        (origin.role, *_INDEX.sub("", origin.path or "").split(".")[: 4 if origin.role else 3])
+        for origin, _ in _runs(rendered, span)
+        if origin
+    )
+
+
 def inputs_of(rendered: Rendered) -> list[tuple[Origin, range]]:
     return [(origin, run) for origin, run in _runs(rendered, range(len(rendered.text))) if origin]
 
@@ -82,7 +91,7 @@ def _changed_spans(before: Rendered, after: Rendered, within: Gap) -> Iterator[G
     old, new = list(_atoms(before, within.old)), list(_atoms(after, within.new))
     old_ends = list(accumulate(map(len, old), initial=within.old.start))
     new_ends = list(accumulate(map(len, new), initial=within.new.start))
-    for gap in _joined(_slid(gaps(old, new), old, new), old):
+    for gap in _joined(_slid(_rejoined(gaps(old, new), old, new), old, new), old):
         yield Gap(
             range(old_ends[gap.old.start], old_ends[gap.old.stop]),
             range(new_ends[gap.new.start], new_ends[gap.new.stop]),
@@ -94,6 +103,23 @@ def _atoms(rendered: Rendered, span: range) -> Iterator[str]:
     for origin, run in _runs(rendered, span):
         text = rendered.text[run.start : run.stop]
         yield from [text] if origin else WORD.findall(text)
+
+
+def _rejoined(found: list[Gap], old: list[str], new: list[str]) -> list[Gap]:
+    """An added block is whole, even if it starts like the changed text after it. So is a removed one."""
+    for index in range(len(found) - 1):
+        block, changed = found[index : index + 2]
+        if (block.old and block.new) or not (changed.old and changed.new):
+            continue
+        side, atoms = (1, new) if block.new else (0, old)
+        start, run = block[side].stop, changed[side]
+        between = atoms[start : run.start]
+        places = range(run.stop - len(between) - 1, start, -1)
+        if place := next((each for each in places if atoms[each : each + len(between)] == between), None):
+            longer, shorter = range(block[side].start, place), range(place + len(between), run.stop)
+            name = Gap._fields[side]
+            found[index : index + 2] = block._replace(**{name: longer}), changed._replace(**{name: shorter})
+    return found
 
 
 def _slid(found: list[Gap], old: list[str], new: list[str]) -> Iterator[Gap]:

@@ -15,9 +15,10 @@ class Group(BaseModel, frozen=True):
     """One distinct difference: other text, the same text as other IDs, or probes that now fail or work.
 
     `lines` are in the second template's `source`. `example` names one of the `probes`, and `conversation`
-    is its request body. A side has either an excerpt or an error. `position` is the index of the first token
-    that differs here, and `span` the characters, both in the second template's prompt. `also` describes
-    what else the same edit changes outside the excerpts; in it, backticks quote exact text.
+    is its request body, which a diff makes as small as it can. A side has either an excerpt or an error.
+    `position` is the index of the first token that differs here, and `span` the characters, both in the
+    second template's prompt. `also` describes each other kind of change that the same edit causes; in it,
+    backticks quote exact text.
     """
 
     kind: Kind

@@ -1,7 +1,7 @@
 """What two templates made of one probe, and which tokens differ."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +14,13 @@ from rolecall.tokens.excerpt import Excerpt, covering, excerpt
 
 # How far beyond the changed text its tokens may merge in another way.
 _RIPPLE = 3
+
+
+class Change(NamedTuple):
+    """One place where the text differs, whatever becomes of its tokens."""
+
+    pair: "Pair"
+    hunk: Hunk
 
 
 class Spot(NamedTuple):
@@ -47,6 +54,18 @@ class Pair:
     @property
     def differs(self) -> bool:
         return self.before.ids != self.after.ids or bool(self.before.error) != bool(self.after.error)
+
+    @property
+    def failure(self) -> Hashable:
+        """Where only one side fails: which, in what way and on which line."""
+        failed = self.after if self.after.error else self.before
+        assert failed.error
+        place = (failed.source, failed.error.line) if failed.error.line else None
+        return failed is self.after, type(failed.error).__name__, place
+
+    @property
+    def changes(self) -> list[Change]:
+        return [Change(self, hunk) for hunk in self.hunks]
 
     @cached_property
     def hunks(self) -> list[Hunk]:

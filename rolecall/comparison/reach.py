@@ -1,6 +1,6 @@
 """The changed lines that no probe ran, about which the same IDs prove nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from rolecall.checks.probing import Outcome
 from rolecall.comparison.model import Side, Unreached
@@ -13,9 +13,12 @@ from rolecall.template import Template
 _LONGEST_LINE = 160
 
 
-def unreached_lines(a: Template, b: Template, pairs: Sequence[Pair]) -> tuple[Unreached, ...]:
-    """A line that was edited is listed once, as it is in `b`."""
-    return tuple(line for name in {**a.sources, **b.sources} for line in _of_source(name, a, b, pairs))
+def unreached_lines(
+    a: Template, b: Template, pairs: Sequence[Pair], proved: Collection[str]
+) -> tuple[Unreached, ...]:
+    """In the sources not `proved` the same. A line that was edited is listed once, as it is in `b`."""
+    names = (name for name in {**a.sources, **b.sources} if name not in proved)
+    return tuple(line for name in names for line in _of_source(name, a, b, pairs))
 
 
 def _of_source(name: str, a: Template, b: Template, pairs: Sequence[Pair]) -> Iterator[Unreached]:

@@ -1,10 +1,13 @@
 """The parts of a comparison, in plain words."""
 
+import json
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rolecall.checks.findings import SEVERITIES, Against, Finding
 from rolecall.comparison.model import Comparison, FieldChange, Group, Tried, Unreached, Unturned, Verdict
 from rolecall.io.wording import counted, listed
+from rolecall.probes import NOW
 
 VERDICTS: Mapping[Verdict, str] = {
     "same": "Same",
@@ -15,6 +18,9 @@ UNREACHED = "No conversation fully ran these changed lines. Add a case that does
 UNTURNED = "No conversation could be made that answers these questions the other way."
 RAN_OUT = "The search for witnesses ran out of its budget, so some questions were not tried."
 _MOST_LISTED = 12
+_MOST_ITEMS = 4
+_TEXT_ENDS = 30
+_USUAL = (("now", NOW.isoformat()), ("add_generation_prompt", False))
 
 
 def of_verdict(comparison: Comparison) -> str:
@@ -58,6 +64,24 @@ def of_group(group: Group) -> str:
         parts.append(f"{source} line{'s' * (len(group.lines) > 1)} {_listed(list(map(str, group.lines)))}")
     position = "" if group.position is None else f", from token {group.position}"
     return " · ".join([*parts, f"e.g. “{group.example}”{position}"])
+
+
+def of_example(group: Group) -> str:
+    """Its conversation as a request body on one line, with long texts and lists cut short."""
+    body = {key: value for key, value in group.conversation.items() if (key, value) not in _USUAL}
+    return json.dumps(_abridged(body), ensure_ascii=False)
+
+
+def _abridged(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _abridged(each) for key, each in value.items()}
+    if isinstance(value, list) and len(value) > _MOST_ITEMS:
+        return [_abridged(value[0]), f"… {len(value):,} in all …", _abridged(value[-1])]
+    if isinstance(value, list):
+        return list(map(_abridged, value))
+    if isinstance(value, str) and len(value) > 3 * _TEXT_ENDS:
+        return f"{value[:_TEXT_ENDS]}… {len(value):,} characters in all …{value[-_TEXT_ENDS:]}"
+    return value
 
 
 def of_field(field: FieldChange) -> list[str]:

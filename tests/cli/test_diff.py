@@ -35,9 +35,24 @@ def test_a_terminal_gets_colour_and_a_baseline_passes_what_is_no_error(rolecall,
     assert (done.returncode, "\x1b[" in done.stdout, "useful" in done.stdout) == (0, True, True)
 
 
-def test_a_refactoring_exits_with_0(rolecall, smollm_bundle, edit):
-    done = rolecall("diff", smollm_bundle, *edit("message['content']", "message.content"))
-    assert (done.returncode, done.stdout.startswith("No difference found")) == (0, True)
+@pytest.mark.parametrize(
+    ("new", "status", "verdict", "evidence"),
+    [
+        ("message.content", 0, "Same: ", "no field differs"),
+        ("[message.content][0]", 0, "No difference found in ", "10 agent-sized probes"),
+        (
+            "(message.content if message.content | upper != 'a' else '')",
+            1,
+            "No difference",
+            "+ line 4: whether text is `a`",
+        ),
+        ("message.content[:20000]", 1, "Differs: ", "20,001 characters in all"),
+    ],
+)
+def test_each_verdict_has_its_exit_status(rolecall, smollm_bundle, edit, new, status, verdict, evidence):
+    done = rolecall("diff", smollm_bundle, *edit("message['content']", new))
+    assert (done.returncode, done.stdout[: len(verdict)]) == (status, verdict)
+    assert evidence in done.stdout
 
 
 def test_a_baseline_fails_only_on_errors_that_it_lacks(rolecall, smollm, smollm_bundle, edit, tmp_path):

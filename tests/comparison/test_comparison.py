@@ -7,6 +7,7 @@ from rolecall import limits
 from rolecall.checks import check_with
 from rolecall.checks.probing import Prober
 from rolecall.comparison import diff_with
+from rolecall.probes import PROBES
 from tests.checks.test_hangs import LOOP
 from tests.comparison.editing import NO_THINK_END, ONE_LINE, RENAMED_ARGUMENTS, SPACE_IN_PROMPT, edited, qwen3
 
@@ -99,8 +100,12 @@ def test_what_a_check_has_run_is_compared_without_running_it_again(smollm):
     first, second = Prober(smollm), Prober(after)
     for prober in (first, second):
         check_with(prober, (), ())
-    with mock.patch.object(rolecall.Template, "encode_conversation", side_effect=AssertionError):
+    real = rolecall.Template.encode_conversation
+    with mock.patch.object(
+        rolecall.Template, "encode_conversation", autospec=True, side_effect=real
+    ) as encode:
         comparison = diff_with(first, second, (), None)
+    assert not any(call.args[1] in PROBES.values() for call in encode.call_args_list)
     assert comparison.changed
     assert comparison == rolecall.diff(smollm, after)
 
