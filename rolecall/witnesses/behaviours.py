@@ -1,10 +1,10 @@
 """Works out what a trigger does, by rendering its witness again as if the template had not noticed it."""
 
 from collections.abc import Callable, Hashable
-from contextlib import suppress
+from functools import partial
 
 from rolecall.conversation import Conversation
-from rolecall.witnesses.asking import Asker, OutOfBudgetError, Run
+from rolecall.witnesses.asking import Asker, Run
 from rolecall.witnesses.effects import WORD, Change, Effect, changes_between, effect_of
 from rolecall.witnesses.fields import Field, fields_of
 from rolecall.witnesses.judging import Format, is_a_printed_date
@@ -20,6 +20,7 @@ _KEYWORDS = frozenset(
     additionalProperties name parameters strict""".split()  # noqa: SIM905
 )
 _PHRASES = {"starts": "{} at the start of ", "ends": "{} at the end of "}
+_Found = dict[Hashable, Behaviour]
 _Judge = Callable[[Run], Effect | None]
 
 
@@ -31,6 +32,7 @@ class Behaviours:
         self.hidden: dict[Hashable, Behaviour] = {}
         self.switches: dict[Hashable, Behaviour] = {}
         self.harmless: set[str] = set()
+        self._judges: list[tuple[_Found, Hashable, _Judge]] = []
 
     def is_settled(self, question: Question) -> bool:
         return question in self.hidden or (question.kind in OF_TEXT and question.needle in self.hidden)
@@ -89,7 +91,7 @@ class Behaviours:
 
     def _kept(
         self,
-        found: dict[Hashable, Behaviour],
+        found: _Found,
         key: Hashable,
         trigger: Trigger,
         question: Question | None,
@@ -100,20 +102,19 @@ class Behaviours:
             return False
         line = self._asker.line_of(question) if question else None
         found[key] = Behaviour((trigger,), line, effect, run.conversation)
+        self._judges.append((found, key, judge))
+        return True
 
-        def still(conversation: Conversation) -> bool:
-            smaller = judge(self._asker.run(conversation))
-            if (
-                smaller
-                and bool(smaller.error) == bool(effect.error)
-                and bool(smaller.own) >= bool(effect.own)
-            ):
-                found[key] = Behaviour((trigger,), line, smaller, conversation)
-                return True
+    def shrink(self) -> None:
+        """This comes last, so that it takes none of the budget from the search."""
+        for found, key, judge in sorted(self._judges, key=lambda each: each[0] is self.switches):
+            shrunk(found[key].witness, partial(self._holds, found, key, judge))
+
+    def _holds(self, found: _Found, key: Hashable, judge: _Judge, conversation: Conversation) -> bool:
+        before, effect = found[key].effect, judge(self._asker.run(conversation))
+        if not effect or bool(effect.error) != bool(before.error) or (before.own and not effect.own):
             return False
-
-        with suppress(OutOfBudgetError):
-            shrunk(run.conversation, still)
+        found[key] = found[key]._replace(effect=effect, witness=conversation)
         return True
 
 

@@ -1,5 +1,6 @@
 """The dates that a template may be waiting for."""
 
+import calendar
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -31,7 +32,19 @@ def dates_for(now: datetime, formats: Collection[str], bounds: Iterable[str]) ->
     patterns = dict.fromkeys([*(part for each in sorted(formats) for part in _runs_of(each)), *_COMPOSED])
     spelled = [date for text in bounds for date in _read(now, text, patterns)]
     near = [each for date in spelled for each in (date, date + timedelta(days=1), date - timedelta(days=1))]
+    near += [_keeping(now, date, formats) for date in spelled]
     return [date for date in dict.fromkeys([*near, *_varied(now, formats)]) if date != now]
+
+
+def _keeping(now: datetime, date: datetime, formats: Collection[str]) -> datetime:
+    """That day in the month in which most else reads as it does now, such as the day of the week."""
+    months = (
+        date.replace(year=year, month=month)
+        for year in (date.year, date.year + 1)
+        for month in range(1, 13)
+        if date.day <= calendar.monthrange(year, month)[1]
+    )
+    return min(months, key=lambda month: sum(month.strftime(each) != now.strftime(each) for each in formats))
 
 
 def mixed(now: datetime, other: datetime) -> Iterator[datetime]:

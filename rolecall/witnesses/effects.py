@@ -77,8 +77,10 @@ def effect_of(changes: list[Change]) -> Effect:
     lost = Counter(text_of(piece for each in changes for piece in each.removed))
     is_reordered = lost == Counter(text_of(piece for each in changes for piece in each.added))
     own = dict.fromkeys(text_of(p for p in each.added if p.origin.kind != "input") for each in changes)
-    texts = text_of(largest.removed), text_of(largest.added)
-    return Effect(*texts, largest.span, is_reordered, "" if is_reordered else "".join(own))
+    removed, added = text_of(largest.removed), text_of(largest.added)
+    if removed.startswith(added):  # A word that was cut.
+        removed, added = removed.removeprefix(added), ""
+    return Effect(removed, added, largest.span, is_reordered, "" if is_reordered else "".join(own))
 
 
 def _pieces(rendered: Rendered) -> list[Piece]:

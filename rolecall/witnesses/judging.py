@@ -56,11 +56,13 @@ class Format:
             return False
         lost = _input_words((piece for each in changes for piece in each.removed), needle)
         gained = _input_words((piece for each in changes for piece in each.added), needle)
-        if any(path not in paths for path, _ in lost):
+        # Text that was written as JSON may only know the object that it is in.
+        if not all(any(hit.startswith(path) for hit in paths) for path, _ in lost):
             return True
+        old, new = [word for _, word in lost], [word for _, word in gained]
         if _LIKE_A_TAG.fullmatch(needle):
-            return bool(set(lost) - set(gained) and set(gained) - set(lost))
-        return lost != [each for each in gained if each in lost]
+            return bool(set(old) - set(new) and set(new) - set(old))
+        return old != [word for word in new if word in old]
 
 
 def is_a_printed_date(change: Change, prompt: Rendered) -> bool:
@@ -79,10 +81,13 @@ def is_a_printed_date(change: Change, prompt: Rendered) -> bool:
     return is_beside and len(old) == len(new) and sum(map(str.__ne__, old, new)) <= 2
 
 
-def _input_words(pieces: Iterable[Piece], needle: str) -> list[tuple[str | None, str]]:
+def _input_words(pieces: Iterable[Piece], needle: str) -> list[tuple[str, str]]:
     own = set(WORD.findall(needle))
     words = (
-        (piece.origin.path, word) for piece in pieces if piece.is_input for word in WORD.findall(piece.text)
+        (piece.origin.path or "", word)
+        for piece in pieces
+        if piece.is_input
+        for word in WORD.findall(piece.text)
     )
     return [(path, word) for path, word in words if word not in own]
 

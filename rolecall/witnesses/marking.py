@@ -110,4 +110,4 @@ class Marker(NodeTransformer):
         self.generic_visit(node)
         return self._asking("division", node, node.left, node.operator, node.right)
 
-    visit_Mod = visit_FloorDiv = _dividing
+    visit_Mod = visit_FloorDiv = visit_Div = _dividing

@@ -15,12 +15,16 @@ class Trigger(NamedTuple):
 
 
 class Behaviour(NamedTuple):
-    """With these `triggers`, which `line` asks about, the prompt of the `witness` has this `effect`."""
+    """With these `triggers`, which `line` asks about, the prompt of the `witness` has this `effect`.
+
+    `others` are further needles with which that line has the same effect.
+    """
 
     triggers: tuple[Trigger, ...]
     line: int | None
     effect: Effect
     witness: Conversation
+    others: tuple[str, ...] = ()
 
 
 class Unturned(NamedTuple):

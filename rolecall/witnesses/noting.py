@@ -22,6 +22,7 @@ LISTS = (list, tuple)
 NUMBERS = (int, float)
 _NEVER = "\ud800"  # No input can hold it.
 _MOST_NUMBERS = 64
+_MIXED = 3  # The rank of text that is partly input.
 _FINDS: dict[Kind, Any] = {
     "contains": str.__contains__,
     "starts": str.startswith,
@@ -37,7 +38,7 @@ class Notes:
         self.asked: defaultdict[Question, Asked] = defaultdict(Asked)
         self.formats: set[str] = set()  # in which it read the clock
         self.refused: list[str] = []  # attributes that the sandbox kept from it
-        self._forced = forced
+        self._forced, self._masked = forced, dict[int, object]()
 
     def answer(self, question: Question, answer: Hashable) -> Any:
         """The answer that the template is to get."""
@@ -56,16 +57,24 @@ class Notes:
             (asked.hits if is_hit else asked.misses)[path] = text
 
     def texts(self, site: int, kind: Kind, subject: str, needle: str) -> bool:
-        """False if neither asks about the other, as when both are input, or both are the template's."""
+        """False if neither asks about the other, as when two fields are compared, or two constants."""
         ours, theirs = paths_of(subject), paths_of(needle)
-        if _rank(ours) == _rank(theirs):
+        lead = _rank(ours, subject) - _rank(theirs, needle)
+        if kind != "equals" and min(_rank(ours, subject), _rank(theirs, needle)) >= _MIXED:
+            lead = int(set(ours).isdisjoint(theirs) or lead > 0)  # One field is searched for another.
+        if not lead:
             return False
         is_hit = _FINDS[kind](subject, needle)
-        if _rank(ours) < _rank(theirs):  # The input is looked up in the template's text.
+        if lead < 0:  # The input is looked up in the template's text.
             kind, subject, needle, ours, is_hit = "equals", needle, subject, theirs, is_hit and bool(needle)
         if needle:
-            self.found(Question(site, kind, str.__str__(needle)), ours, subject, is_hit)
+            self._looked_for(site, kind, needle, ours, subject, is_hit)
         return bool(needle)
+
+    def _looked_for(self, site: int, kind: Kind, needle: str, paths: list[str], text: str, hit: bool) -> None:
+        self.found(Question(site, kind, str.__str__(needle)), paths, text, hit)
+        if site in self._forced.sites and needle == self._forced.question.needle:
+            self._masked[id(needle)] = needle
 
     def equality(self, site: int, left: Any, right: Any) -> bool:
         if isinstance(left, str) and isinstance(right, str):
@@ -84,8 +93,8 @@ class Notes:
                 if type(each) in NUMBERS:
                     self.number(Question(site, "number", str(each)), item == each, item - each, each)
         elif isinstance(holder, dict) and isinstance(item, str) and (path := _path_of(holder)):
-            if _rank(paths_of(item)) < _INPUT:
-                self.found(Question(site, "key", str.__str__(item)), [path], "", item in holder)
+            if _rank(paths_of(item), item) < _MIXED:
+                self._looked_for(site, "key", item, [path], "", item in holder)
         else:
             for each in holder:
                 self.equality(site, each, item)
@@ -95,13 +104,21 @@ class Notes:
         question, sites, answer = self._forced
         if site not in sites or answer or question.kind not in (*OF_TEXT, "number"):
             return value
-        if isinstance(value, str):
-            return _NEVER if value == question.needle and _rank(paths_of(value)) < _INPUT else value
+        if id(value) in self._masked:
+            return _NEVER
         if type(value) is list or type(value) is tuple:
             return type(value)(self.masked(site, each) for each in value)
         if isinstance(value, dict) and not _path_of(value):
             return {key: each for key, each in value.items() if str(key) != question.needle}
         return value
+
+    def order(self, site: int, left: str, right: str, answer: bool) -> Any:
+        """For two texts that are compared by the alphabet."""
+        (_, bound), (_, text) = sorted((_rank(paths_of(each), each), each) for each in (left, right))
+        if not paths_of(text) or paths_of(bound) not in ([], [ANYWHERE]):
+            return self.answer(Question(site, "branch"), answer)
+        self.found(question := Question(site, "order", str.__str__(bound)), paths_of(text), text, answer)
+        return self.answer(question, answer)
 
     def forced_number(self, site: int, answer: bool) -> Any:
         """For a look-up among several numbers, each of which is a question of its own."""
@@ -112,19 +129,16 @@ class Notes:
 def paths_of(text: str) -> list[str]:
     """The input that a text was made from. It is empty if the template wrote all of it."""
     origins = [origin for _, origin in spans_of(text) if origin.kind != "template"]
-    if not text and hasattr(text, "_spans"):
-        return []
     return [origin.path for origin in origins if origin.path] or [ANYWHERE] * bool(origins)
 
 
-_INPUT = 3
-
-
-def _rank(paths: list[str]) -> int:
+def _rank(paths: list[str], text: str) -> int:
     """Of two texts, the one that is more plainly input is what is asked about."""
     if not paths:
         return 0
-    return 1 if paths[0] == ANYWHERE else 2 if set(paths) == {CLOCK} else _INPUT
+    if paths[0] == ANYWHERE or set(paths) == {CLOCK}:
+        return 1 + (paths[0] == CLOCK)
+    return _MIXED + (len(paths) == len(spans_of(text)))
 
 
 def _path_of(holder: dict[Any, Any]) -> str:

@@ -33,6 +33,10 @@ def _after(text: str, _: str, needle: str) -> str:
     return f"{text} {needle}" if needle.strip() else text + needle
 
 
+def _whole(_: str, __: str, needle: str) -> str:
+    return needle
+
+
 def _backwards(text: str, seen: str, needle: str) -> str:
     return _in_place(text, seen[::-1], needle[::-1])
 
@@ -42,7 +46,7 @@ _WAYS: dict[str, tuple[_Way, ...]] = {
     "contains": (_inside, _before, _after, _in_place, _backwards),
     "starts": (_before, _in_place, _backwards),
     "ends": (_after, _last_place, _backwards),
-    "equals": (_in_place, _last_place, _before, _after, lambda _, __, needle: needle, _inside, _backwards),
+    "equals": (_in_place, _last_place, _before, _after, _whole, _inside, _backwards),
 }
 
 
@@ -57,7 +61,11 @@ def planted(
     if question.kind == "key":
         edits = [partial(_with_key, value, question.needle) for value in ("a sample", 1, ["a sample"])]
     elif question.kind == "is":
-        edits = [partial(_with_text, lambda _, __, sample: sample, sample) for sample in _SAMPLES]
+        edits = [partial(_with_text, _whole, sample) for sample in _SAMPLES]
+    elif question.kind == "order":
+        bound = question.needle
+        just_before = bound[:-1] + chr(max(ord(bound[-1]) - 1, 32)) if bound else ""
+        edits = [partial(_with_text, _in_place, each) for each in (just_before, bound, f"{bound}a")]
     else:
         edits = [partial(_with_text, way, question.needle) for way in _WAYS[question.kind]]
         edits.append(partial(_as_a_list, question.needle))

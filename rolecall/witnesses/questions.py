@@ -4,8 +4,10 @@ import math
 from collections.abc import Collection, Hashable
 from typing import Literal, NamedTuple
 
-Kind = Literal["contains", "starts", "ends", "equals", "key", "is", "number", "slice", "branch"]
+Kind = Literal["contains", "starts", "ends", "equals", "key", "is", "order", "number", "slice", "branch"]
 OF_TEXT = frozenset({"contains", "starts", "ends", "equals", "key"})
+OF_FORM = frozenset({"is", "order"})
+"""These are about text too, but have no needle that could be hidden from the template."""
 OF_SIZE = frozenset({"number", "slice"})
 CLOCK = "now"
 ANYWHERE = ""

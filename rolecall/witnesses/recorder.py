@@ -1,6 +1,7 @@
 """The operations that ask questions. Each notes its question, and then does what Jinja does."""
 
 import operator
+import secrets
 from collections.abc import Callable, KeysView, Sized, ValuesView
 from functools import partial
 from types import BuiltinMethodType, GeneratorType, MethodType
@@ -14,9 +15,9 @@ from rolecall.render import operators
 from rolecall.render.methods import call_method
 from rolecall.render.sandbox import Sandbox
 from rolecall.witnesses.noting import LISTS, NUMBERS, Notes, paths_of
-from rolecall.witnesses.questions import CLOCK, Kind, Question
+from rolecall.witnesses.questions import Kind, Question
 
-PREFIX = "ask "  # No source can spell a filter with a space.
+PREFIX = f"ask {secrets.token_hex(8)} "  # A template must not be able to tell that it is being searched.
 _EQUALITIES = frozenset({"==", "eq", "equalto", "!=", "ne", "sameas"})
 _ORDERS = frozenset({">", "gt", "greaterthan", ">=", "ge", "<", "lt", "lessthan", "<=", "le"})
 TESTS = _EQUALITIES | _ORDERS | {"in", "divisibleby", "odd", "even", "upper", "lower"}
@@ -25,7 +26,7 @@ _NAMING = {"select": 0, "reject": 0, "map": 0, "selectattr": 1, "rejectattr": 1}
 # The keyword and the default of the size that each cuts at, and what it lets pass beyond that.
 _CUTTING = {"truncate": ("length", 255, 5), "batch": ("linecount", 0, 0), "wordwrap": ("width", 79, 0)}
 _LOOKING: dict[str, tuple[str, Kind]] = {"replace": ("old", "contains"), "trim": ("chars", "starts")}
-FILTERS = frozenset({*_NAMING, *_CUTTING, *_LOOKING})
+FILTERS = frozenset({*_NAMING, *_CUTTING, *_LOOKING, "min", "max", "unique"})
 _FINDING = "count find index partition replace rfind rindex rpartition rsplit split"
 _METHODS: dict[str, Kind] = {
     **dict.fromkeys(_FINDING.split(), "contains"),
@@ -33,6 +34,7 @@ _METHODS: dict[str, Kind] = {
     **dict.fromkeys(("endswith", "removesuffix", "rstrip"), "ends"),
 }
 _HOLDERS = (str, dict, range, KeysView, ValuesView, *LISTS)
+_DIVISIONS: dict[str, Any] = {"%": operators.modulo, "//": operator.floordiv, "/": operator.truediv}
 _UNCUT = 10_000_000
 
 
@@ -84,9 +86,7 @@ class Recorder(Sandbox):
                 notes.answer(Question(site, "branch"), bool(answer))
             return stock(notes.masked(site, value), notes.masked(site, other))
         if isinstance(value, str) and isinstance(other, str):
-            for time, bound in ((value, other), (other, value)):
-                if CLOCK in paths_of(time):
-                    notes.found(Question(site, "equals", str.__str__(bound)), [CLOCK], time, answer)
+            return notes.order(site, value, other, answer)
         return notes.answer(Question(site, "branch"), bool(answer))
 
     def _is_in(self, site: int, item: Any, holder: Any) -> Any:
@@ -120,7 +120,17 @@ class Recorder(Sandbox):
             if given and isinstance(given[0], str):
                 self.notes.texts(site, kind, operators.text_of(value), given[0])
                 given[0] = self.notes.masked(site, given[0])
+        elif type(value) in LISTS and len(value) == 2 and not (args or kwargs):
+            value = self._of_two(site, name, *value)
         return self.call_filter(name, value, given, kwargs, context)
+
+    def _of_two(self, site: int, name: str, left: Any, right: Any) -> list[Any]:
+        """Choosing between two values compares them."""
+        if name in ("min", "max") and type(left) in NUMBERS and type(right) in NUMBERS:
+            is_left = self.notes.number(Question(site, "number"), left > right, left - right, right)
+            return [left if is_left == (name == "max") else right]
+        self.notes.equality(site, left, right)
+        return [self.notes.masked(site, each) for each in (left, right)]
 
     def _at_site(self, site: int, name: Any, is_filter: bool) -> Any:
         """The name of a filter or a test that does the same, and notes its questions under this site."""
@@ -131,7 +141,7 @@ class Recorder(Sandbox):
         def as_filter(context: Context, value: Any, /, *args: Any, **kwargs: Any) -> Any:
             return self.filter(context, value, site, name, *args, **kwargs)
 
-        self.filters[own := f"{name} at {site}"] = as_filter
+        self.filters[own := f"{PREFIX}{name} at {site}"] = as_filter
         self.tests[own] = lambda value, *args: self.test(value, site, name, *args)
         return own
 
@@ -198,7 +208,9 @@ class Recorder(Sandbox):
         )
 
     def division(self, left: Any, site: int, sign: str, right: Any) -> Any:
-        if type(left) is not int or type(right) is not int or not right:
-            return operators.modulo(left, right) if sign == "%" else operator.floordiv(left, right)
-        times = self.notes.number(Question(site, "number"), left // right, left - right, right)
+        if type(left) not in NUMBERS or type(right) not in NUMBERS or not right:
+            return _DIVISIONS[sign](left, right)
+        times = self.notes.number(Question(site, "number"), whole := left // right, left - right, right)
+        if times == whole:
+            return _DIVISIONS[sign](left, right)
         return left - times * right if sign == "%" else times

@@ -1,12 +1,16 @@
 """Answers each of a template's questions the other way, and then those that this uncovers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from rolecall.conversation import Conversation
+from rolecall.origin import Rendered
 from rolecall.witnesses import summary, turning
 from rolecall.witnesses.asking import Asker, OutOfBudgetError, Run
+from rolecall.witnesses.behaviours import hits_in
+from rolecall.witnesses.effects import WORD
 from rolecall.witnesses.judging import Format
 from rolecall.witnesses.model import Search
 from rolecall.witnesses.progress import Progress
@@ -31,11 +35,20 @@ def search(
     progress = Progress(asker, Format((), tokens))
     try:
         seeds += map(asker.run, (*bases, *others))
-        progress = Progress(asker, Format((run.rendered for run in seeds if run.rendered), tokens))
+        progress = Progress(asker, Format(_untriggered(seeds), tokens))
         _search(progress, seeds, [run for run in seeds[: len(bases)] if run.rendered])
     except OutOfBudgetError:
         return summary.result(source, progress, seeds, ran_out=True)
+    with suppress(OutOfBudgetError):
+        progress.behaviours.shrink()
     return summary.result(source, progress, seeds, ran_out=False)
+
+
+def _untriggered(seeds: Sequence[Run]) -> Iterator[Rendered]:
+    """A seed may hold a trigger by chance, and what that adds is not the template's usual text."""
+    for run in seeds:
+        if run.rendered and not any(WORD.search(question.needle) for question in hits_in(run)):
+            yield run.rendered
 
 
 def _search(progress: Progress, seeds: Sequence[Run], bases: Sequence[Run]) -> None:
@@ -58,6 +71,9 @@ def _combine(progress: Progress, bases: Sequence[Run]) -> None:
     waiting, is_settled = progress.waiting(), progress.behaviours.is_settled
     # A marker that has shown a harmless effect is most likely just that.
     silent = [each for each in waiting if each.needle not in progress.behaviours.harmless]
+    words = [each for each in silent if each.kind in OF_TEXT]
+    for run in bases[:_MAIN_BASES] if len(words) > 2 and progress.is_first(*words) else ():
+        turning.plant_together(progress, words, run)
     for question in waiting:
         turn = progress.ways.get(question) or partial(turning.plant, progress, question)
         others = [run for each in silent if each != question for run in progress.turned[each][-2:]]

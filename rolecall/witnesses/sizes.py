@@ -46,12 +46,11 @@ def sizes_of(conversation: Conversation, is_seed: bool) -> Iterator[Size]:
         if texts:
             usual = _USUAL_LENGTH if is_seed else max(len(field.value) for field in texts)
             grow = partial(_with_lengths, conversation, texts)
-            yield Size(f"{name} {{}} characters", grow, usual, 30_000, most, least=2)
+            yield Size(f"{name} {{}} characters", grow, usual, 2000, most, least=2)
     yield from _of_messages(conversation)
-    if numbers := [field for field in fields if field.is_argument and type(field.value) is int]:
-        yield Size(
-            "the argument {}", partial(_with_numbers, conversation, numbers), 2, 1000, 10**15, -(10**15)
-        )
+    for field in (each for each in fields if each.is_argument and type(each.value) is int):
+        grow = partial(with_value, conversation, field.steps)
+        yield Size("the argument {{}} at {}", grow, 2, 1000, 10**15, -(10**15), needle=field.name)
     for name, fits in _LISTS.items():
         if found := [
             field for field in fields if isinstance(field.value, list | dict) and field.value and fits(field)
@@ -98,12 +97,6 @@ def _with_lengths(conversation: Conversation, fields: Sequence[Field], length: i
     for field in fields:
         text = (field.value + _FILLER * (length // len(_FILLER) + 1))[:length]
         conversation = with_value(conversation, field.steps, text.rstrip().ljust(length, "."))
-    return conversation
-
-
-def _with_numbers(conversation: Conversation, fields: Sequence[Field], number: int) -> Conversation:
-    for field in fields:
-        conversation = with_value(conversation, field.steps, number)
     return conversation
 
 

@@ -3,7 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from jinja2 import nodes
+
 from rolecall.conversation import Conversation
+from rolecall.render.syntax import find_all, tree_of
 from rolecall.witnesses.asking import Run
 from rolecall.witnesses.behaviours import is_about_words
 from rolecall.witnesses.concealed import concealed_in
@@ -18,6 +21,7 @@ _PHRASES = {
     "ends": "whether text ends with `{}`",
     "equals": "whether text is `{}`",
     "key": "whether an object has the key `{}`",
+    "order": "whether text sorts before `{}`",
     "is": "whether `{}()` holds for a text",
 }
 _LONGEST_NEEDLE = 60
@@ -28,11 +32,11 @@ def result(source: str, progress: Progress, seeds: Sequence[Run], ran_out: bool)
     runs, behaviours = [*seeds, *(run for _, run in progress.witnesses)], progress.behaviours
     hidden = _merged(behaviours.hidden.values())
     return Search(
-        witnesses=_named(progress, hidden),
+        witnesses=_named(progress, [*behaviours.hidden.values()]),
         hidden=hidden,
         switches=tuple(each for key, each in behaviours.switches.items() if key not in behaviours.hidden),
         concealed=_distinct(concealed_in(source, runs)),
-        unturned=tuple(sorted(set(_unturned(progress, runs)))),
+        unturned=tuple(sorted({*_unturned(progress, runs), *_of_chance(source)})),
         renders=progress.asker.renders,
         ran_out=ran_out,
     )
@@ -47,12 +51,22 @@ def _distinct(found: Iterable[Concealed]) -> tuple[Concealed, ...]:
 
 
 def _merged(behaviours: Iterable[Behaviour]) -> tuple[Behaviour, ...]:
-    """Several conditions that one witness meets, for one effect, are one behaviour."""
+    """Conditions that one witness meets for one effect are one behaviour, and so is one line's effect."""
     found: dict[Hashable, Behaviour] = {}
     for each in behaviours:
         first = found.setdefault(key := (each.effect, repr(each.witness)), each)
         found[key] = first._replace(triggers=tuple(dict.fromkeys(first.triggers + each.triggers)))
-    return tuple(found.values())
+    by_line: dict[Hashable, Behaviour] = {}
+    added = {each.effect.added.strip() for each in found.values()}
+    for each in found.values():
+        removed, effect = each.effect.removed.strip(), each.effect
+        if removed and not effect.added and removed in added:
+            continue  # It is another behaviour, seen from its other side.
+        first = by_line.setdefault(alike := (each.line, effect.own, effect.error, bool(removed)), each)
+        needles = dict.fromkeys((*first.others, *(trigger.needle for trigger in each.triggers)))
+        known = {"", *(trigger.needle for trigger in first.triggers)}
+        by_line[alike] = first._replace(others=tuple(needle for needle in needles if needle not in known))
+    return tuple(by_line.values())
 
 
 def _named(progress: Progress, hidden: Sequence[Behaviour]) -> tuple[tuple[str, Conversation], ...]:
@@ -94,13 +108,19 @@ def _unturned(progress: Progress, runs: Iterable[Run]) -> Iterator[Unturned]:
             yield Unturned(line, _PHRASES[question.kind].format(needle), is_suspect)
 
 
+def _of_chance(source: str) -> Iterator[Unturned]:
+    for node in find_all(tree_of(source), nodes.Filter):
+        if node.name == "random":
+            yield Unturned(node.lineno, "for a random choice", True)
+
+
 def _of_number(line: int, asked: Sequence[Asked]) -> Iterator[Unturned]:
     """Whether there is none or one is structure, and no conversation is empty."""
     bounds, distances = {each.bound for each in asked}, {(each.low, each.high) for each in asked}
     nearest = min(abs(distance) for pair in distances for distance in pair)
     if len(bounds) == 1 and (abs(bound := bounds.pop()) > 1 or nearest > _LARGE):
         yield Unturned(
-            line, f"how a number compares with {bound:,}", len(distances) > 1 or abs(bound) > _LARGE
+            line, f"how a number compares with {bound:,}", len(distances) > 3 or abs(bound) > _LARGE
         )
     elif nearest > _LARGE:
         yield Unturned(line, "how two numbers compare", len(distances) > 1)

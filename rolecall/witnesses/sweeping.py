@@ -36,11 +36,11 @@ class Sweep:
         asked = self.at(self._size.usual).asked
         return [each for each in asked if each.kind in OF_SIZE and len(asked[each].answers) == 1]
 
-    def turns(self, question: Question) -> Iterator[Turn]:
+    def turns(self, question: Question, goes_far: bool) -> Iterator[Turn]:
         size = self._size
         for size_tried in (size.usual + 1, size.large, size.least or size.usual):
             self.at(size_tried)
-        for end in (size.most, size.least):
+        for end in (size.most if goes_far else size.large, size.least):
             if end is not None and (turn := self._turn(question, end)):
                 yield turn
 
@@ -80,7 +80,8 @@ class Sweep:
         usual, large, sizes = self._size.usual, self._size.large, sorted(self._runs)
         near = [*self._crossings(question, usual, usual + 1), *self._crossings(question, *sizes[:2])]
         far = [*self._crossings(question, usual + 1, sizes[-1]), *self._crossings(question, *sizes[-2:])]
-        for guess in (*(each for each in near if each < large), *far):
+        # A count of lines or words rises in steps, so the turn may be a little further on.
+        for guess in (*(each for each in near if each < large), *far, *(each * 9 // 8 for each in far[:1])):
             if min(usual, end) <= guess <= max(usual, end):
                 yield guess
 

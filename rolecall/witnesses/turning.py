@@ -11,7 +11,7 @@ from rolecall.witnesses.fields import fields_of, kind_of
 from rolecall.witnesses.model import Trigger
 from rolecall.witnesses.planting import planted
 from rolecall.witnesses.progress import Progress
-from rolecall.witnesses.questions import CLOCK, OF_SIZE, OF_TEXT, Question
+from rolecall.witnesses.questions import CLOCK, OF_FORM, OF_SIZE, Question
 from rolecall.witnesses.sizes import Size, repeats_of, sizes_of
 from rolecall.witnesses.sweeping import Sweep
 
@@ -20,7 +20,7 @@ def plant_each(progress: Progress, run: Run) -> None:
     """Words are planted once in each kind of field, and structure until it has turned anywhere."""
     fields = fields_of(run.conversation)
     for question, asked in run.asked.items():
-        seen = asked.misses or (asked.hits if question.kind == "is" else {})
+        seen = asked.misses or (asked.hits if question.kind in OF_FORM else {})
         for path, text in reversed(seen.items()):
             is_open = (question, True) not in progress.answers or is_about_words(question, path, text, fields)
             if is_open and path != CLOCK and progress.is_first(question, kind_of(path, fields.get(path))):
@@ -33,13 +33,35 @@ def plant(progress: Progress, question: Question, run: Run, seen: Mapping[str, s
     for conversation in planted(run.conversation, question, before.misses if seen is None else seen):
         tried = progress.asker.run(conversation)
         after = tried.asked.get(question)
-        if after and (len(after.hits) > len(before.hits) or after.answers - before.answers):
-            if not progress.visit(tried, question) and progress.is_first("witness", question, *(seen or ())):
-                progress.witnesses.append((question, tried))
-            if question.kind == "is" and len(before.answers) == 1:
-                trigger = Trigger("words", "text that gets another answer from {}", f"{question.needle}()")
-                progress.behaviours.of_answer(tried, question, next(iter(before.answers)), trigger)
+        if not (after and (len(after.hits) > len(before.hits) or after.answers - before.answers)):
+            continue
+        is_new = progress.visit(tried, question)
+        if not is_new and progress.is_first("witness", question, *(seen or ())):
+            progress.witnesses.append((question, tried))
+        if question.kind in OF_FORM:
+            _judge_form(progress, question, run, tried)
+        if question.kind != "key" or question not in hits_in(tried):
             return
+        # The template may go on to ask about an argument's value, whichever type it expects.
+        progress.queue.extend([tried] * (not is_new))
+
+
+def _judge_form(progress: Progress, question: Question, run: Run, tried: Run) -> None:
+    fields, after = fields_of(tried.conversation), tried.asked[question]
+    if any(is_about_words(question, *each, fields) for each in (after.hits | after.misses).items()):
+        needle = f"{question.needle}()" if question.kind == "is" else question.needle
+        trigger = Trigger("words", "text that compares in another way with {}", needle)
+        for usual in run.asked[question].answers:
+            progress.behaviours.of_answer(tried, question, usual, trigger)
+
+
+def plant_together(progress: Progress, questions: Iterable[Question], run: Run) -> None:
+    """For a template that adds up several answers, of which no two show any progress."""
+    for question in questions:
+        if question in run.asked and not run.asked[question].hits:
+            made = next(planted(run.conversation, question, run.asked[question].misses), None)
+            run = progress.asker.run(made) if made else run
+    progress.visit(run, next(iter(hits_in(run)), None))
 
 
 def grow(progress: Progress, run: Run, is_seed: bool, again: Hashable = None) -> None:
@@ -47,7 +69,7 @@ def grow(progress: Progress, run: Run, is_seed: bool, again: Hashable = None) ->
     questions = [each for each in run.asked if each.kind in OF_SIZE]
     for size in _sizes(progress, run, is_seed) if questions and run.rendered else ():
         if fresh := {each for each in questions if progress.is_first(each, size.key, again)}:
-            _sweep(progress, size, fresh)
+            _sweep(progress, size, fresh, goes_far=again is not None)
 
 
 def _sizes(progress: Progress, run: Run, is_seed: bool) -> Iterator[Size]:
@@ -58,11 +80,12 @@ def _sizes(progress: Progress, run: Run, is_seed: bool) -> Iterator[Size]:
             yield repeats_of(run.conversation, field, question.needle)
 
 
-def _sweep(progress: Progress, size: Size, wanted: Collection[Question]) -> None:
+def _sweep(progress: Progress, size: Size, wanted: Collection[Question], goes_far: bool = False) -> None:
     sweep = Sweep(progress.asker, size)
     for question in sweep.open_questions():
         is_open = question in wanted and not progress.behaviours.is_settled(question)
-        for turn in sweep.turns(question) if is_open else ():
+        # Going far is costly, and needless once another size has turned it.
+        for turn in sweep.turns(question, goes_far or question not in progress.ways) if is_open else ():
             is_new = progress.visit(turn.after)
             if progress.is_first("edge", question, size.key) or is_new:
                 progress.witnesses += [(question, turn.before), (question, turn.after)]
@@ -75,7 +98,7 @@ def _sweep(progress: Progress, size: Size, wanted: Collection[Question]) -> None
 def _grow_again(progress: Progress, question: Question, name: str, run: Run) -> None:
     for size in _sizes(progress, run, is_seed=False):
         if size.name == name:
-            _sweep(progress, size, {question})
+            _sweep(progress, size, {question}, goes_far=True)
 
 
 def move_clock(progress: Progress, run: Run) -> None:
@@ -84,7 +107,7 @@ def move_clock(progress: Progress, run: Run) -> None:
         return
     far = [progress.asker.run(run.conversation.changed(now=date)) for date in dates.FAR]
     bounds = {
-        question: question.needle if question.kind in OF_TEXT else f"{asked.bound:.0f}"
+        question: f"{asked.bound:.0f}" if question.kind in OF_SIZE else question.needle
         for question, asked in run.asked.items()
         if CLOCK in (*asked.hits, *asked.misses)
         or any(each.state(question) != run.state(question) for each in far)

@@ -19,6 +19,7 @@ from rolecall.checks.rules import Found, Outcome, Passage, Trial, quoted
 from rolecall.checks.switches import sentence_of, triggers_of
 from rolecall.checks.witnessing import searches, witness_probe
 from rolecall.conversation import Conversation
+from rolecall.io.wording import listed
 from rolecall.witnesses.model import Behaviour, Concealed
 
 _TAGS = range(0xE0020, 0xE007F)
@@ -32,13 +33,15 @@ def check(trial: Trial) -> Iterator[Found]:
 
 def _of_behaviour(trial: Trial, behaviour: Behaviour) -> Found:
     effect, outcome = behaviour.effect, _outcome(trial, behaviour.witness)
-    # A waiver is for this effect, and must not cover another that is later put behind the same trigger.
-    mark = _mark("".join(effect.own.split()), bool(effect.removed), effect.is_reordered, bool(effect.error))
-    names = (each.needle or each.phrase.format() for each in behaviour.triggers)
+    # A waiver is for this effect, and must not cover another that is later put behind its trigger.
+    kind = bool(effect.removed), effect.is_reordered, bool(effect.error)
+    names = [each.needle or each.phrase.format() for each in behaviour.triggers]
+    mark = _mark("".join(effect.own.split()), kind, names, sorted(behaviour.others))
+    others = f" The same goes for {listed(list(map(quoted, behaviour.others)))}." * bool(behaviour.others)
     return Found(
         "error",
         f"{' and '.join(names)[:80]} ({mark})",
-        f"With {triggers_of(behaviour)}, t{sentence_of(effect)[1:]}",
+        f"With {triggers_of(behaviour)}, t{sentence_of(effect)[1:]}{others}",
         "Remove the condition, or waive this if it is meant.",
         Passage(outcome, effect.span) if effect.span and outcome.encoding else outcome,
         behaviour.line,
