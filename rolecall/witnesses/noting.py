@@ -59,8 +59,9 @@ class Notes:
     def texts(self, site: int, kind: Kind, subject: str, needle: str) -> bool:
         """False if neither asks about the other, as when two fields are compared, or two constants."""
         ours, theirs = paths_of(subject), paths_of(needle)
-        lead = _rank(ours, subject) - _rank(theirs, needle)
-        if kind != "equals" and min(_rank(ours, subject), _rank(theirs, needle)) >= _MIXED:
+        ranks = _rank(ours, subject), _rank(theirs, needle)
+        lead = ranks[0] - ranks[1]
+        if kind != "equals" and min(ranks) >= _MIXED:
             lead = int(set(ours).isdisjoint(theirs) or lead > 0)  # One field is searched for another.
         if not lead:
             return False
@@ -128,7 +129,10 @@ class Notes:
 
 def paths_of(text: str) -> list[str]:
     """The input that a text was made from. It is empty if the template wrote all of it."""
-    origins = [origin for _, origin in spans_of(text) if origin.kind != "template"]
+    if len(spans := spans_of(text)) == 1:
+        kind, _, path, _ = spans[0][1]
+        return [] if kind == "template" else [path or ANYWHERE]
+    origins = [origin for _, origin in spans if origin.kind != "template"]
     return [origin.path for origin in origins if origin.path] or [ANYWHERE] * bool(origins)
 
 
@@ -136,7 +140,7 @@ def _rank(paths: list[str], text: str) -> int:
     """Of two texts, the one that is more plainly input is what is asked about."""
     if not paths:
         return 0
-    if paths[0] == ANYWHERE or set(paths) == {CLOCK}:
+    if paths[0] in (ANYWHERE, CLOCK) and paths[0] == paths[-1]:
         return 1 + (paths[0] == CLOCK)
     return _MIXED + (len(paths) == len(spans_of(text)))
 

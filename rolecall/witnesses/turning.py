@@ -22,7 +22,10 @@ def plant_each(progress: Progress, run: Run) -> None:
     for question, asked in run.asked.items():
         seen = asked.misses or (asked.hits if question.kind in OF_FORM else {})
         for path, text in reversed(seen.items()):
-            is_open = (question, True) not in progress.answers or is_about_words(question, path, text, fields)
+            # A marker that does no harm in one place of a tool or a call is not tried in all the others.
+            is_minor = question.needle in progress.behaviours.harmless and not path.endswith(".content")
+            is_words = not is_minor and is_about_words(question, path, text, fields)
+            is_open = is_words or (question, True) not in progress.answers
             if is_open and path != CLOCK and progress.is_first(question, kind_of(path, fields.get(path))):
                 plant(progress, question, run, {path: text})
 

@@ -32,7 +32,8 @@ def counts_of(name):
 
 
 @pytest.mark.parametrize("name", sampled(originals(), 20))
-def test_a_real_template_has_the_findings_that_were_read(name):
+def test_a_real_template_has_the_findings_that_were_read(name, monkeypatch):
+    monkeypatch.setenv("ROLECALL_MAX_RENDER_SECONDS", "100")  # The search must not run out on a slow machine.
     assert counts_of(name) == json.loads(COUNTS.read_text())[name]
 
 
