@@ -35,6 +35,8 @@ class TracingGenerator(ShortcutGenerator):
         self._need_line = {id(each) for family in families for each in _trusted_reads(*family)}
         self._unwritten = {id(each) for parent, _ in families for each in _compared_by(parent)}
         self._folded = {id(each) for family in families for each in _folded_slices(*family)}
+        macros = (each for each, _ in families if isinstance(each, nodes.Macro | nodes.CallBlock))
+        self._macros_assign = any(each.find(nodes.NSRef) for each in macros)
         self._is_repeatable = all(_is_repeatable(each) for each, _ in families)
 
     def write_commons(self) -> None:
@@ -61,7 +63,11 @@ class TracingGenerator(ShortcutGenerator):
             super().visit_Output(node, frame)
             return
         for child in node.nodes:
-            for part in child.nodes if isinstance(child, nodes.Concat) else (child,):
+            # A macro may change a namespace that stands before it, which Jinja only then turns into text.
+            is_split = isinstance(child, nodes.Concat) and not (
+                self._macros_assign and child.find(nodes.Call)
+            )
+            for part in child.iter_child_nodes() if is_split else (child,):
                 self._output(part, child, frame)
 
     def _output(self, part: nodes.Node, whole: nodes.Node, frame: Frame) -> None:

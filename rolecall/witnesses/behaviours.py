@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from rolecall.conversation import Conversation
+from rolecall.probes import NOW
 from rolecall.witnesses.asking import Asker, Run
 from rolecall.witnesses.effects import WORD, Change, Effect, changes_between, effect_of
 from rolecall.witnesses.fields import Field, fields_of
@@ -12,7 +13,6 @@ from rolecall.witnesses.model import Behaviour, Trigger
 from rolecall.witnesses.planting import is_key
 from rolecall.witnesses.questions import ANYWHERE, OF_TEXT, Forced, Question
 from rolecall.witnesses.shrinking import shrunk
-from rolecall.witnesses.sweeping import Turn
 
 # A parameter may have such a name. A template that trips over that has a fault, but hides nothing.
 _KEYWORDS = frozenset(
@@ -60,7 +60,7 @@ class Behaviours:
             if is_given and question.needle in self.harmless and question.needle not in self.switches:
                 self._kept(self.switches, question.needle, trigger, question, run, lambda r: judge(r, False))
 
-    def of_answer(self, run: Run, question: Question, usual: Hashable, trigger: Trigger) -> None:
+    def of_answer(self, question: Question, usual: Hashable, trigger: Trigger, run: Run) -> None:
         """A refusal is no finding here: a limit on size is not hidden from anybody."""
 
         def judge(run: Run) -> Effect | None:
@@ -72,18 +72,13 @@ class Behaviours:
         if question not in self.hidden:
             self._kept(self.hidden, question, trigger, question, run, judge)
 
-    def of_size(self, turn: Turn, trigger: Trigger) -> None:
-        if turn.question.kind == "slice":  # It is the cut that needs explaining, on whichever side that is.
-            self.of_answer(turn.before if turn.usual else turn.after, turn.question, False, trigger)
-        else:
-            self.of_answer(turn.after, turn.question, turn.usual, trigger)
+    def of_date(self, question: Question | None, run: Run) -> None:
+        """Beside the same conversation on the day of the probes."""
 
-    def of_date(self, usual: Run, run: Run, question: Question | None) -> None:
         def judge(run: Run) -> Effect | None:
-            then = self._asker.run(run.conversation.changed(now=usual.conversation.now))
-            return _of_date(then, run)
+            return _of_date(self._asker.run(run.conversation.changed(now=NOW)), run)
 
-        if question not in self.hidden and (effect := _of_date(usual, run)):
+        if question not in self.hidden and (effect := judge(run)):
             known = (each.effect for each in self.hidden.values() if each.triggers[0].kind == "date")
             if not any((each.own, each.error) == (effect.own, effect.error) for each in known):
                 trigger = Trigger("date", f"the clock at {run.conversation.now:%Y-%m-%d %H:%M}")

@@ -12,8 +12,8 @@ from rolecall.witnesses.questions import Question
 class Progress:
     """`queue` holds the runs that are yet to be searched from.
 
-    `turned` has the runs in which a question about words, size or the date turned, and `ways` how to
-    turn it again in another run.
+    `turned` has the runs in which a question about words, size or the date turned. For sizes and dates,
+    `ways` has how to turn it again in another run, and `judges` how to find its effect in one.
     """
 
     def __init__(self, asker: Asker, format_: Format) -> None:
@@ -22,6 +22,7 @@ class Progress:
         self.witnesses: list[tuple[Question, Run]] = []
         self.turned: defaultdict[Question, list[Run]] = defaultdict(list)
         self.ways: dict[Question, Callable[[Run], None]] = {}
+        self.judges: dict[Question, Callable[[Run], None]] = {}
         self.answers: set[Hashable] = set()
         self._tried: set[Hashable] = set()
 

@@ -80,6 +80,8 @@ def _combine(progress: Progress, bases: Sequence[Run]) -> None:
         for run in (*bases, *others) if question in silent else bases[:_MAIN_BASES]:
             if question in run.asked and not is_settled(question) and progress.is_first(question, id(run)):
                 turn(run)
-        for run in progress.turned[question][-2:] if question in silent and question.kind in OF_TEXT else ():
-            if not is_settled(question):
+        for run in progress.turned[question][-2:] if question in silent else ():
+            if bases and progress.is_first("enriched", question, id(run)):
+                turning.enrich(progress, question, run, bases[:_MAIN_BASES][-1].conversation)
+            if question.kind in OF_TEXT and not is_settled(question):
                 turning.grow(progress, run, is_seed=False, again=id(run))

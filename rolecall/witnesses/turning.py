@@ -4,6 +4,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 
+from rolecall.conversation import Conversation
 from rolecall.witnesses import dates
 from rolecall.witnesses.asking import Run
 from rolecall.witnesses.behaviours import hits_in, is_about_words
@@ -55,7 +56,7 @@ def _judge_form(progress: Progress, question: Question, run: Run, tried: Run) ->
         needle = f"{question.needle}()" if question.kind == "is" else question.needle
         trigger = Trigger("words", "text that compares in another way with {}", needle)
         for usual in run.asked[question].answers:
-            progress.behaviours.of_answer(tried, question, usual, trigger)
+            progress.behaviours.of_answer(question, usual, trigger, tried)
 
 
 def plant_together(progress: Progress, questions: Iterable[Question], run: Run) -> None:
@@ -65,6 +66,18 @@ def plant_together(progress: Progress, questions: Iterable[Question], run: Run) 
             made = next(planted(run.conversation, question, run.asked[question].misses), None)
             run = progress.asker.run(made) if made else run
     progress.visit(run, next(iter(hits_in(run)), None))
+
+
+def enrich(progress: Progress, question: Question, run: Run, rich: Conversation) -> None:
+    """Give a run that meets several conditions a system prompt and tools, for its effect to show on."""
+    conversation, first = run.conversation, rich.messages[0]
+    if first.get("role") == "system" and conversation.messages[0].get("role") != "system":
+        conversation = conversation.changed(messages=[first, *conversation.messages])
+    for richer in (conversation, conversation.changed(tools=conversation.tools or rich.tools)):
+        if richer != run.conversation and not progress.behaviours.is_settled(question):
+            progress.visit(run := progress.asker.run(richer), question)
+            if judge := progress.judges.get(question):
+                judge(run)
 
 
 def grow(progress: Progress, run: Run, is_seed: bool, again: Hashable = None) -> None:
@@ -92,7 +105,12 @@ def _sweep(progress: Progress, size: Size, wanted: Collection[Question], goes_fa
             is_new = progress.visit(turn.after)
             if progress.is_first("edge", question, size.key) or is_new:
                 progress.witnesses += [(question, turn.before), (question, turn.after)]
-            progress.behaviours.of_size(turn, Trigger("size", size.described(turn.size), size.needle))
+            trigger = Trigger("size", size.described(turn.size), size.needle)
+            # It is a slice's cut that needs explaining, on whichever side of the turn that is.
+            is_cut = question.kind == "slice"
+            judge = partial(progress.behaviours.of_answer, question, not is_cut and turn.usual, trigger)
+            judge(turn.before if is_cut and turn.usual else turn.after)
+            progress.judges.setdefault(question, judge)
             if question.kind == "number" or turn.size > size.usual:
                 progress.ways.setdefault(question, partial(_grow_again, progress, question, size.name))
                 progress.keep(question, turn.after, is_new)
@@ -120,7 +138,7 @@ def move_clock(progress: Progress, run: Run) -> None:
         moments = [*dates.dates_for(now, run.notes.formats, bounds.values()), *dates.FAR]
         _try_dates(progress, list(bounds), moments, run)
     for other in far:  # A date may have an effect with no question that we know.
-        progress.behaviours.of_date(run, other, None)
+        progress.behaviours.of_date(None, other)
 
 
 def _try_dates(progress: Progress, questions: list[Question], moments: Iterable[datetime], run: Run) -> None:
@@ -131,7 +149,7 @@ def _try_dates(progress: Progress, questions: list[Question], moments: Iterable[
         for question in questions:
             if question in tried.asked and tried.asked[question].answers - run.asked[question].answers:
                 progress.keep(question, tried, progress.visit(tried, question))
-                progress.behaviours.of_date(run, tried, question)
+                progress.judges.setdefault(question, partial(progress.behaviours.of_date, question))(tried)
                 progress.ways.setdefault(question, partial(_date_again, progress, question))
 
 
