@@ -93,7 +93,7 @@ def _unturned(progress: Progress, runs: Iterable[Run]) -> Iterator[Unturned]:
         if len(answers) > 1 or progress.behaviours.is_settled(question):
             continue
         if question.kind == "number":
-            yield from _of_number(line, asked)
+            yield _of_number(line, asked)
         elif question.kind == "slice" and not any(answers) and abs(bound := asked[-1].bound) > 1:
             yield Unturned(line, f"whether a size passes {abs(bound):,}", abs(bound) > _LARGE)
         elif question.kind in _PHRASES and not any(answers):
@@ -114,13 +114,12 @@ def _of_chance(source: str) -> Iterator[Unturned]:
             yield Unturned(node.lineno, "for a random choice", True)
 
 
-def _of_number(line: int, asked: Sequence[Asked]) -> Iterator[Unturned]:
-    """Whether there is none or one is structure, and no conversation is empty."""
+def _of_number(line: int, asked: Sequence[Asked]) -> Unturned:
+    """Most are harmless: no conversation is empty, and no position is negative."""
     bounds, distances = {each.bound for each in asked}, {(each.low, each.high) for each in asked}
-    nearest = min(abs(distance) for pair in distances for distance in pair)
-    if len(bounds) == 1 and (abs(bound := bounds.pop()) > 1 or nearest > _LARGE):
-        yield Unturned(
-            line, f"how a number compares with {bound:,}", len(distances) > 3 or abs(bound) > _LARGE
-        )
-    elif nearest > _LARGE:
-        yield Unturned(line, "how two numbers compare", len(distances) > 1)
+    is_far = min(abs(distance) for pair in distances for distance in pair) > _LARGE
+    if len(bounds) > 1:
+        return Unturned(line, "how two numbers compare", is_far)
+    bound = bounds.pop()
+    is_suspect = is_far or (abs(bound) > 1 and len(distances) > 3)
+    return Unturned(line, f"how a number compares with {bound:,}", is_suspect)

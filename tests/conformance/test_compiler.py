@@ -48,3 +48,9 @@ def compare(smollm, chance):
 def test_generated_templates_give_the_same_text_failures_and_protection(smollm, seed):
     worked = sum(compare(smollm, random.Random(f"{seed} {number}")) for number in range(150))
     assert 75 < worked < 145
+
+
+def test_a_namespace_is_written_as_a_later_macro_leaves_it(smollm):
+    source = "{% set ns = namespace(a=1) %}{% macro f() %}{% set ns.a = 2 %}{% endmacro %}{{ ns ~ f() }}"
+    given = {"messages": [{"role": "user", "content": "Hi"}]}
+    assert smollm.replace(template=source).render(**given) == theirs(source, given) == "<Namespace {'a': 2}>"
