@@ -22,6 +22,7 @@ REAL_FAULTS = {
     "deepseekv3": "Fails on arguments as an object, and on null content, which transformers drops.",
     "diffusion_gemma": "A reply after a tool result has a header, and the prompt that asks for it has none.",
     "qwen3_v2": "Calls a method of content, so a tool call whose content is null fails.",
+    "lfm2_v2": "Drops a reply whose text is the word null.",
     "llama3_1_v2": "Opens a reply whatever add_generation_prompt says.",
 }
 
