@@ -161,11 +161,12 @@ FAULTY = [
 
 @pytest.fixture(scope="module")
 def found(smollm):
-    """The errors and warnings of a source that plain JSON does not have."""
-    plain = rolecall.check(smollm.replace(template=source()))
+    """The errors and warnings of a source that plain JSON does not have, from the probes alone."""
+    of_the_search = ["hidden-behaviour", "search-incomplete"]
+    plain = rolecall.check(smollm.replace(template=source()), ignore=of_the_search)
 
     def check(text):
-        new = rolecall.check(smollm.replace(template=text)).against(plain).new
+        new = rolecall.check(smollm.replace(template=text), ignore=of_the_search).against(plain).new
         return [finding.key for finding in new if finding.severity != "info"]
 
     return check
