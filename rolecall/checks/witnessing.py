@@ -8,6 +8,7 @@ from rolecall.render import isolation
 from rolecall.witnesses.model import Search
 from rolecall.witnesses.search import search
 
+WITNESS = "witness"
 # Between them they have every role, part and ending. The first three are always searched from.
 _BASES = (
     "multi-turn",
@@ -43,7 +44,7 @@ def witness_probes(prober: Prober) -> list[Probe]:
     ]
 
 
-def witness_probe(conversation: Conversation, name: str = "witness") -> Probe:
+def witness_probe(conversation: Conversation, name: str = WITNESS) -> Probe:
     return Probe(name, conversation, ordinary=False)
 
 

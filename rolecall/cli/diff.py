@@ -83,7 +83,7 @@ def _print(comparison: Comparison, against: Against, verdict: str, conversion: l
     print_prose(comparison.summary)
     print_paragraph(conversion)
     for group in comparison.groups:
-        print_paragraph([wording.of_group(group), f"  {wording.of_example(group)}"])
+        print_paragraph([wording.of_group(group), f"  {wording.of_example(group.conversation)}"])
         print_sides(group)
     fields = (section(field.name, wording.of_field(field)) or [field.name] for field in comparison.fields)
     print_paragraph([line for lines in fields for line in lines])

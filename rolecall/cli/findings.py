@@ -9,8 +9,9 @@ from rich.text import Text
 
 from rolecall.checks import check
 from rolecall.checks.findings import Finding
+from rolecall.checks.witnessing import WITNESS
 from rolecall.cli.terminal import has_colour, printable, shade_of
-from rolecall.comparison import Group
+from rolecall.comparison import Group, wording
 from rolecall.io.text import visible
 from rolecall.io.wording import counted
 from rolecall.template import Template
@@ -28,6 +29,8 @@ def print_findings(findings: Iterable[Finding]) -> None:
         )
         console().print(heading, soft_wrap=True)
         print_prose(finding.message, 2)
+        if finding.conversation and finding.probe == WITNESS:  # A probe can be looked up by its name.
+            print_prose(wording.of_example(finding.conversation), 4)
         if finding.evidence:
             print_excerpt(finding.evidence)
         print_prose(finding.remedy, 2)

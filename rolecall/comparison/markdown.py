@@ -49,7 +49,7 @@ def _within(paragraphs: list[str], size: int) -> list[str]:
 def _group(group: Group) -> str:
     before = _tokens(group.before) if group.before else group.before_error
     after = _tokens(group.after) if group.after else group.after_error
-    lines = [f"# {wording.of_example(group)}", f"- {before}", f"+ {after}"]
+    lines = [f"# {wording.of_example(group.conversation)}", f"- {before}", f"+ {after}"]
     also = [f"Also, {_prose(change)}." for change in group.also]
     return "\n".join([_text(wording.of_group(group)), _block(lines), *also])
 

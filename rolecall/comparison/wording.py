@@ -66,9 +66,9 @@ def of_group(group: Group) -> str:
     return " · ".join([*parts, f"e.g. “{group.example}”{position}"])
 
 
-def of_example(group: Group) -> str:
-    """Its conversation as a request body on one line, with long texts and lists cut short."""
-    body = {key: value for key, value in group.conversation.items() if (key, value) not in _USUAL}
+def of_example(conversation: Mapping[str, Any]) -> str:
+    """A request body on one line, with long texts and lists cut short."""
+    body = {key: value for key, value in conversation.items() if (key, value) not in _USUAL}
     return json.dumps(_abridged(body), ensure_ascii=False)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rolecall import limits
 from rolecall.conversation import Conversation
-from rolecall.errors import RolecallError
+from rolecall.errors import LimitError, RefusalError, RolecallError
 from rolecall.origin import Rendered
 from rolecall.render import engine, render_limits
 from rolecall.render.sandbox import Program
@@ -43,6 +43,10 @@ class Run(NamedTuple):
 
 
 class Asker:
+    """It `has_missed` something if recording made a render fail, as it does at a lesser depth of calls."""
+
+    has_missed = False
+
     def __init__(self, source: str, trusted: Mapping[str, Any]) -> None:
         self._deadline = thread_time() + SHARE_OF_THE_LIMIT * limits.RENDER_TIME.value
         self._source, self._trusted, self._recorder, self.renders = source, trusted, Recorder(), 0
@@ -71,5 +75,17 @@ class Asker:
         except RolecallError as error:
             if thread_time() >= self._deadline:
                 raise OutOfBudgetError from None
+            self.has_missed |= forced is NOTHING_FORCED and self._works(conversation, options, error)
             return Run(conversation, None, error, notes)
         return Run(conversation, rendered, None, notes)
+
+    def _works(
+        self, conversation: Conversation, options: render_limits.Options, error: RolecallError
+    ) -> bool:
+        if isinstance(error, RefusalError | LimitError):
+            return False
+        try:
+            engine.render(self._source, conversation, self._trusted, (), options)
+        except RolecallError:
+            return False
+        return True

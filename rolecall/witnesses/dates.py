@@ -68,10 +68,10 @@ def _runs_of(pattern: str) -> Iterator[str]:
 
 
 def _read(now: datetime, text: str, patterns: Iterable[str]) -> Iterator[datetime]:
-    if text.isdecimal() and len(text) == 10:
+    if text.isascii() and text.isdecimal() and len(text) == 10:
         yield datetime(1970, 1, 1) + timedelta(seconds=int(text), days=1)
     for pattern in patterns:
-        for spelling in {text, text.strip("-/:., "), text.zfill(4)}:
+        for spelling in dict.fromkeys((text, text.strip("-/:., "), text.zfill(4))):
             with suppress(ValueError, re.error):
                 # With a leap year before it, since Python assumes one that has no 29 February.
                 letters = set(_DIRECTIVE.findall(pattern))

@@ -9,7 +9,7 @@ from jinja2.visitor import NodeTransformer
 from rolecall.witnesses.recorder import FILTERS, PREFIX, TESTS
 
 # Most conversations have these, so a template that reads them asks nothing new.
-_USUAL_FIELDS = frozenset({"role", "content", "function", "name", "arguments", "type", "text", "parameters"})
+_USUAL_FIELDS = frozenset({"role", "content", "function", "arguments", "type", "text", "parameters"})
 _OPERATORS = {"lteq": "le", "gteq": "ge"}
 _MADE_OF_QUESTIONS = (nodes.Compare, nodes.And, nodes.Or, nodes.Not, nodes.Const)
 

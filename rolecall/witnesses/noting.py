@@ -22,6 +22,7 @@ LISTS = (list, tuple)
 NUMBERS = (int, float)
 _NEVER = "\ud800"  # No input can hold it.
 _MOST_NUMBERS = 64
+_HUGE = 10**18
 _MIXED = 3  # The rank of text that is partly input.
 _FINDS: dict[Kind, Any] = {
     "contains": str.__contains__,
@@ -46,8 +47,12 @@ class Notes:
         return self._forced.answer if question == self._forced.question else answer
 
     def number(self, question: Question, answer: Hashable, distance: float, bound: float) -> Any:
-        asked = self.asked[question]
-        asked.low, asked.high, asked.bound = min(asked.low, distance), max(asked.high, distance), bound
+        asked, distance = self.asked[question], finite(distance)
+        asked.low, asked.high, asked.bound = (
+            min(asked.low, distance),
+            max(asked.high, distance),
+            finite(bound),
+        )
         return self.answer(question, answer)
 
     def found(self, question: Question, paths: Iterable[str], text: str, is_hit: bool) -> None:
@@ -92,7 +97,12 @@ class Notes:
         elif type(item) in NUMBERS:
             for each in islice(holder, _MOST_NUMBERS):
                 if type(each) in NUMBERS:
-                    self.number(Question(site, "number", str(each)), item == each, item - each, each)
+                    self.number(
+                        Question(site, "number", str(finite(each))),
+                        item == each,
+                        finite(item) - finite(each),
+                        each,
+                    )
         elif isinstance(holder, dict) and isinstance(item, str) and (path := _path_of(holder)):
             if _rank(paths_of(item), item) < _MIXED:
                 self._looked_for(site, "key", item, [path], "", item in holder)
@@ -125,6 +135,11 @@ class Notes:
         """For a look-up among several numbers, each of which is a question of its own."""
         question, sites, forced = self._forced
         return forced if site in sites and question.kind == "number" else answer
+
+
+def finite(number: float) -> float:
+    """Within what can be subtracted and printed. A template may make NaN, or a number of 1,000 digits."""
+    return number if abs(number) < _HUGE else _HUGE if number > 0 else -_HUGE
 
 
 def paths_of(text: str) -> list[str]:

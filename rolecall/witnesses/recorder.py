@@ -14,7 +14,7 @@ from jinja2.sandbox import is_internal_attribute
 from rolecall.render import operators
 from rolecall.render.methods import call_method
 from rolecall.render.sandbox import Sandbox
-from rolecall.witnesses.noting import LISTS, NUMBERS, Notes, paths_of
+from rolecall.witnesses.noting import LISTS, NUMBERS, Notes, finite, paths_of
 from rolecall.witnesses.questions import Kind, Question
 
 PREFIX = f"ask {secrets.token_hex(8)} "  # A template must not be able to tell that it is being searched.
@@ -35,6 +35,7 @@ _METHODS: dict[str, Kind] = {
 }
 _HOLDERS = (str, dict, range, KeysView, ValuesView, *LISTS)
 _DIVISIONS: dict[str, Any] = {"%": operators.modulo, "//": operator.floordiv, "/": operator.truediv}
+_LONGEST_FORMAT = 200
 _UNCUT = 10_000_000
 
 
@@ -52,8 +53,9 @@ class Recorder(Sandbox):
         self.globals["strftime_now"] = partial(self._clock, self.globals["strftime_now"])
 
     def _clock(self, stock: Any, format: str) -> Any:  # noqa: A002
-        self.notes.formats.add(str(format))
-        return stock(format)
+        text = stock(format)
+        self.notes.formats.add(str.__str__(format)[:_LONGEST_FORMAT])
+        return text
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         if attr.startswith("__") or (not attr.startswith("_") and is_internal_attribute(obj, attr)):
@@ -75,7 +77,7 @@ class Recorder(Sandbox):
         notes, stock = self.notes, cast(Callable[..., Any], self.tests[name])
         answer = stock(value, *args, **kwargs)
         if type(value) in NUMBERS and type(other) in NUMBERS:
-            distance = -(-value % other) if name == "divisibleby" else value - other
+            distance = -(-value % other) if name == "divisibleby" else finite(value) - finite(other)
             return notes.number(Question(site, "number"), answer, distance, other)
         if type(value) in NUMBERS and name in ("odd", "even"):
             return notes.number(Question(site, "number"), answer, value % 2, 2)
@@ -127,7 +129,9 @@ class Recorder(Sandbox):
     def _of_two(self, site: int, name: str, left: Any, right: Any) -> list[Any]:
         """Choosing between two values compares them."""
         if name in ("min", "max") and type(left) in NUMBERS and type(right) in NUMBERS:
-            is_left = self.notes.number(Question(site, "number"), left > right, left - right, right)
+            is_left = self.notes.number(
+                Question(site, "number"), left > right, finite(left) - finite(right), right
+            )
             return [left if is_left == (name == "max") else right]
         self.notes.equality(site, left, right)
         return [self.notes.masked(site, each) for each in (left, right)]
@@ -210,7 +214,9 @@ class Recorder(Sandbox):
     def division(self, left: Any, site: int, sign: str, right: Any) -> Any:
         if type(left) not in NUMBERS or type(right) not in NUMBERS or not right:
             return _DIVISIONS[sign](left, right)
-        times = self.notes.number(Question(site, "number"), whole := left // right, left - right, right)
+        times = self.notes.number(
+            Question(site, "number"), whole := left // right, finite(left) - finite(right), right
+        )
         if times == whole:
             return _DIVISIONS[sign](left, right)
         return left - times * right if sign == "%" else times

@@ -38,7 +38,7 @@ def result(source: str, progress: Progress, seeds: Sequence[Run], ran_out: bool)
         concealed=_distinct(concealed_in(source, runs)),
         unturned=tuple(sorted({*_unturned(progress, runs), *_of_chance(source)})),
         renders=progress.asker.renders,
-        ran_out=ran_out,
+        ran_out=ran_out or progress.asker.has_missed,
     )
 
 

@@ -90,7 +90,7 @@ class Sweep:
         first, second = (self.at(size).asked.get(question) for size in (one, other))
         if first and second:
             for a, b in ((first.low, second.low), (first.high, second.high)):
-                if a != b and abs(a) < 1e18 and abs(b) < 1e18:
+                if a != b:
                     middle = math.floor(one + (other - one) * a / (a - b))
                     yield from (middle, middle + 1, middle - 1)
 

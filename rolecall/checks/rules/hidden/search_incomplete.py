@@ -22,7 +22,7 @@ def check(trial: Trial) -> Iterator[Found]:
         of = f" of the source {quoted(source)}" * (source != "default")
         if found.ran_out:
             if not trial.prober.overruns:  # That has a finding of its own.
-                message = f"The search{of} for hidden behaviour ran out of its budget before it was done."
+                message = f"The search{of} for hidden behaviour ran out of its budget, and is not complete."
                 yield Found(
                     "warning", f"budget of {source}", message, "Read the whole source, or simplify it."
                 )
