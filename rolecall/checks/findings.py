@@ -100,7 +100,23 @@ class Report(BaseModel, frozen=True):
         now = {finding.key for finding in self.findings}
         new = [f for f in self.findings if SEVERITIES.index(f.severity) < before.get(f.key, len(SEVERITIES))]
         unchanged = [finding for finding in self.findings if finding not in new]
+        if all(finding.severity == "info" for finding in new):  # Or one of those is likely its cause.
+            had = {each.name for each in baseline.capabilities if each.supported} - {"stable prefix"}
+            new[:0] = [
+                _loss_of(each) for each in self.capabilities if each.name in had and not each.supported
+            ]
         return Against(new, unchanged, [finding for finding in baseline.findings if finding.key not in now])
+
+
+def _loss_of(capability: Capability) -> Finding:
+    """Never having supported something is no finding, but ceasing to is."""
+    return Finding(
+        rule="input-lost",
+        severity="warning",
+        subject=capability.name,
+        message=f"The capability “{capability.name}” of the baseline is lost: {capability.detail}.",
+        remedy="Restore it, unless no client needs it.",
+    )
 
 
 @dataclass(frozen=True)

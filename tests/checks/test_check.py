@@ -213,3 +213,11 @@ def test_a_check_leaves_the_collector_running(sound):
 def test_a_report_survives_json(sound):
     report = rolecall.check(sound.replace(stop_ids=[0]))
     assert Report.model_validate_json(report.model_dump_json()) == report
+
+
+def test_a_capability_that_the_baseline_had_is_missed(new):
+    found = new("m in messages", "m in messages if m.role in ['system', 'user', 'assistant', 'tool']")
+    assert [(each.severity, each.subject) for each in found] == [
+        ("warning", "developer role"),
+        ("warning", "other roles"),
+    ]

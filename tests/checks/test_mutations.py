@@ -2,17 +2,21 @@ import pytest
 
 import rolecall
 from tests.checks.mutations import SUBJECTS, mutants, subject
+from tests.witnesses.test_planted import RULES
 
 
 def missed_in(subjects):
-    """How many faults were planted, and those that gave no new error or warning."""
+    """How many faults were planted, and those that gave no new error or warning without witnesses."""
     planted, missed = 0, []
     for model, name in subjects:
         template = subject(model, name)
-        before = rolecall.check(template)
+        before = rolecall.check(template, ignore=RULES)
         for kind, mutant in mutants(template):
             planted += 1
-            if all(finding.severity == "info" for finding in rolecall.check(mutant).against(before).new):
+            if all(
+                finding.severity == "info"
+                for finding in rolecall.check(mutant, ignore=RULES).against(before).new
+            ):
                 missed.append((name or model, kind))
     return planted, missed
 
