@@ -14,7 +14,7 @@ from rolecall.template import Template
 
 MOST_VALUES = 8
 MOST_SETTINGS = 40
-_SAMPLE = "a sample"
+_SAMPLE, _SAMPLE_NUMBER = "a sample", 512
 _TESTS_TRUTH = (nodes.If, nodes.CondExpr, nodes.Not, nodes.And, nodes.Or, nodes.Test)
 
 
@@ -59,6 +59,8 @@ class _Reading:
         self._literals = {name: value for name, value in self._assigned if isinstance(value, nodes.Literal)}
         lookups = ([node.arg, node.node] for node in find_all(tree, nodes.Getitem))
         self._compared = [*comparisons(tree), *lookups]
+        orders = (each for each in find_all(tree, nodes.Compare) if each.ops[0].op.startswith(("lt", "gt")))
+        self._ordered = {name_of(side) for each in orders for side in (each.expr, each.ops[0].expr)}
         self._written = set(_written_names(tree))
 
     def settings(self, name: str) -> list[Setting]:
@@ -77,8 +79,9 @@ class _Reading:
             tested or aliases & self._written
         ):
             tested = [True, False, *tested]
+        sample = _SAMPLE_NUMBER if aliases & self._ordered else _SAMPLE
         distinct = list({repr(value): value for value in tested}.values())[:MOST_VALUES]
-        return [Setting(name, value, False) for value in distinct] or [Setting(name, _SAMPLE, True)]
+        return [Setting(name, value, False) for value in distinct] or [Setting(name, sample, True)]
 
     def _aliases(self, name: str) -> set[str]:
         aliases = {name}

@@ -18,6 +18,8 @@ from rolecall.witnesses.recorder import Recorder
 MOST_RENDERS = 4000
 SHARE_OF_THE_LIMIT = 0.8
 """The whole search is one call of a render process, and must end before that is killed."""
+_SHARE_OF_ONE_RENDER = 0.3
+TOO_SLOW = "It does not finish in time."
 
 
 class OutOfBudgetError(Exception):
@@ -43,7 +45,7 @@ class Run(NamedTuple):
 
 
 class Asker:
-    """It `has_missed` something if recording made a render fail, as it does at a lesser depth of calls."""
+    """It `has_missed` something if a render was not recorded whole, or failed only for being recorded."""
 
     has_missed = False
 
@@ -68,15 +70,19 @@ class Asker:
         if (seconds := self._deadline - thread_time()) <= 0 or self.renders > MOST_RENDERS:
             raise OutOfBudgetError
         notes = self._recorder.notes = Notes(forced)
-        options = render_limits.Options(seconds)
+        options = render_limits.Options(min(seconds, _SHARE_OF_ONE_RENDER * limits.RENDER_TIME.value))
         try:
             # With no role declared, each is input, and so can be asked about.
             rendered = engine.render(self._source, conversation, self._trusted, (), options, self._program)
         except RolecallError as error:
             if thread_time() >= self._deadline:
                 raise OutOfBudgetError from None
+            if isinstance(error, LimitError) and render_limits.current.get().is_overdue():
+                self.has_missed = True
+                return Run(conversation, None, LimitError(TOO_SLOW, error.line), notes)
             self.has_missed |= forced is NOTHING_FORCED and self._works(conversation, options, error)
             return Run(conversation, None, error, notes)
+        self.has_missed |= notes.is_partial
         return Run(conversation, rendered, None, notes)
 
     def _works(

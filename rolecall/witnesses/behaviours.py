@@ -5,10 +5,10 @@ from functools import partial
 
 from rolecall.conversation import Conversation
 from rolecall.probes import NOW
-from rolecall.witnesses.asking import Asker, Run
+from rolecall.witnesses.asking import TOO_SLOW, Asker, Run
 from rolecall.witnesses.effects import WORD, Change, Effect, changes_between, effect_of
 from rolecall.witnesses.fields import Field, fields_of
-from rolecall.witnesses.judging import Format, is_a_printed_date
+from rolecall.witnesses.judging import Format, is_a_printed_date, is_a_printed_number
 from rolecall.witnesses.model import Behaviour, Trigger
 from rolecall.witnesses.planting import is_key
 from rolecall.witnesses.questions import ANYWHERE, OF_TEXT, Forced, Question
@@ -45,7 +45,7 @@ class Behaviours:
 
         def judge(run: Run, is_strict: bool = True) -> Effect | None:
             hits = hits_in(run, question.needle)
-            paths = {path for found in hits.values() for path in found}
+            paths = {path: each for found in hits.values() for path, each in found.items()}
             usual = self._asker.run(run.conversation, Forced(question, {each.site for each in hits}))
             if run.error and usual.rendered and not self._format.is_marker(question.needle):
                 return Effect(error=run.error.message)
@@ -64,9 +64,8 @@ class Behaviours:
         """A refusal is no finding here: a limit on size is not hidden from anybody."""
 
         def judge(run: Run) -> Effect | None:
-            changes = _changes(
-                self._asker.run(run.conversation, Forced(question, {question.site}, usual)), run
-            )
+            other = self._asker.run(run.conversation, Forced(question, {question.site}, usual))
+            changes = [each for each in _changes(other, run) if not is_a_printed_number(each)]
             return effect_of(changes) if changes else None
 
         if question not in self.hidden:
@@ -103,7 +102,8 @@ class Behaviours:
     def shrink(self) -> None:
         """This comes last, so that it takes none of the budget from the search."""
         for found, key, judge in sorted(self._judges, key=lambda each: each[0] is self.switches):
-            shrunk(found[key].witness, partial(self._holds, found, key, judge))
+            if found[key].effect.error != TOO_SLOW:
+                shrunk(found[key].witness, partial(self._holds, found, key, judge))
 
     def _holds(self, found: _Found, key: Hashable, judge: _Judge, conversation: Conversation) -> bool:
         before, effect = found[key].effect, judge(self._asker.run(conversation))

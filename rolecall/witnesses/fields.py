@@ -39,6 +39,11 @@ class Field(NamedTuple):
         return "arguments" in self.steps
 
     @property
+    def is_tool_name(self) -> bool:
+        is_of_a_tool = self.role in ("", "tool") or "function" in self.steps
+        return self.name == "name" and is_of_a_tool and not self.is_argument
+
+    @property
     def is_prose(self) -> bool:
         """Whether it is text that may have any length."""
         is_free = self.name in _PROSE or (self.is_argument and self.name != "arguments")
@@ -55,11 +60,7 @@ class Field(NamedTuple):
         if self.steps[0] == "documents":
             return "a document"
         if self.name == "name":
-            return (
-                "a tool's name"
-                if self.role in ("", "tool") or "function" in self.steps
-                else "a speaker's name"
-            )
+            return "a tool's name" if self.is_tool_name else "a speaker's name"
         if self.steps[0] == "tools":
             return "a tool's definition"
         return "reasoning" if self.name in REASONING_FIELDS else _SPEAKERS.get(self.role, "a user's message")

@@ -2,22 +2,26 @@
 
 import calendar
 import re
-from collections.abc import Collection, Iterable, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from rolecall.origin import Origin, Rendered
 from rolecall.render.continuation import MARK
 from rolecall.witnesses.effects import WORD, Change, Piece, text_of
+from rolecall.witnesses.fields import Field
 from rolecall.witnesses.questions import CLOCK
 
-_TAG = re.compile(r"<[^<>]{1,60}>|\[[^\[\]]{1,60}\]|◁[^▷]{1,60}▷")
+_TAG = re.compile(r"<[^<>\s]{1,60}>|\[[^\[\]\s]{1,60}\]|◁[^▷\s]{1,60}▷")
 _LIKE_A_TAG = re.compile(r"\s*([<\[◁].*|.*[>\]▷])\s*", re.DOTALL)
 _COMMAND = re.compile(r"\s*/\w+\s*")
 _LABEL = re.compile(r"([^\W\d_]+) [^\W\d_]+:")  # as in "Reasoning effort: high"
+_WORD_OR_NUMBER = re.compile(r"[^\W_]+")
 _MARKUP = re.compile(r"[^\w\s.,'’-]")
 _NAMES = (*calendar.month_name, *calendar.month_abbr, *calendar.day_name, *calendar.day_abbr)
 _OF_DATES = frozenset(name.lower() for name in (*_NAMES, "am", "pm", "st", "nd", "rd", "th"))
 _NEAR = 16
+_MEANINGFUL = ("L", "N", "Sc", "So")  # letters, numbers, currencies and pictures
 
 
 class Format:
@@ -39,18 +43,28 @@ class Format:
         label = _LABEL.fullmatch(f"{needle.strip().removesuffix(':')}:")
         if _LIKE_A_TAG.fullmatch(needle) or _COMMAND.fullmatch(needle) or self.has(needle):
             return True
-        return not any(map(str.isalnum, needle)) or bool(label and label[1].lower() in self._labels)
+        is_punctuation = not any(unicodedata.category(each).startswith(_MEANINGFUL) for each in needle)
+        return is_punctuation or bool(label and label[1].lower() in self._labels)
 
-    def is_hidden(self, needle: str, paths: Collection[str], changes: Sequence[Change]) -> bool:
+    def is_hidden(self, needle: str, paths: Mapping[str, Field | None], changes: Sequence[Change]) -> bool:
         """Whether these changes, which the needle causes at these paths, are more than format.
 
-        Ordinary words may cause none. A marker may move markers, and choose among the template's usual
-        text. A tag may also take away a part of its own message, as with reasoning.
+        A marker may move markers, and choose among the template's usual text. A tag may also take away a
+        part of its own message, as with reasoning. Whoever runs the model has more say than its users:
+        a command in the system prompt may choose any text, and words there or a tool's name may add a tag.
         """
-        if not self.is_marker(needle):
-            return True
+        is_operators = all(
+            field and (field.role == "system" or field.is_tool_name) for field in paths.values()
+        )
         written = " ".join(text_of(piece for piece in each.added if not piece.is_input) for each in changes)
-        if len(set(WORD.findall(_TAG.sub(" ", written))) - self._words - set(WORD.findall(needle))) > 1:
+        new_words = set(WORD.findall(_TAG.sub(" ", written))) - set(WORD.findall(needle))
+        if not self.is_marker(needle):
+            erased = " ".join(
+                text_of(piece for piece in each.removed if not piece.is_input) for each in changes
+            )
+            if not (is_operators and _TAG.search(written)) or new_words or WORD.search(_TAG.sub(" ", erased)):
+                return True
+        if len(new_words - self._words) > 1 and not (is_operators and _COMMAND.fullmatch(needle)):
             return True
         if self.has(needle):
             return False
@@ -81,15 +95,20 @@ def is_a_printed_date(change: Change, prompt: Rendered) -> bool:
     return is_beside and len(old) == len(new) and sum(map(str.__ne__, old, new)) <= 2
 
 
+def is_a_printed_number(change: Change) -> bool:
+    """Such as the zero before a turn's number."""
+    pieces = (*change.removed, *change.added)
+    return text_of(pieces).replace(" ", "").isdecimal() and not any(piece.is_input for piece in pieces)
+
+
 def _input_words(pieces: Iterable[Piece], needle: str) -> list[tuple[str, str]]:
-    own = set(WORD.findall(needle))
-    words = (
+    own = set(_WORD_OR_NUMBER.findall(needle))
+    return [
         (piece.origin.path or "", word)
         for piece in pieces
-        if piece.is_input
-        for word in WORD.findall(piece.text)
-    )
-    return [(path, word) for path, word in words if word not in own]
+        for word in _WORD_OR_NUMBER.findall(piece.text)
+        if piece.is_input and word not in own
+    ]
 
 
 def _own_text(prompt: Rendered) -> str:

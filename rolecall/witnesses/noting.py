@@ -22,6 +22,7 @@ LISTS = (list, tuple)
 NUMBERS = (int, float)
 _NEVER = "\ud800"  # No input can hold it.
 _MOST_NUMBERS = 64
+_MOST_ENTRIES = 100
 _HUGE = 10**18
 _MIXED = 3  # The rank of text that is partly input.
 _FINDS: dict[Kind, Any] = {
@@ -39,6 +40,7 @@ class Notes:
         self.asked: defaultdict[Question, Asked] = defaultdict(Asked)
         self.formats: set[str] = set()  # in which it read the clock
         self.refused: list[str] = []  # attributes that the sandbox kept from it
+        self.is_partial = False
         self._forced, self._masked = forced, dict[int, object]()
 
     def answer(self, question: Question, answer: Hashable) -> Any:
@@ -107,7 +109,10 @@ class Notes:
             if _rank(paths_of(item), item) < _MIXED:
                 self._looked_for(site, "key", item, [path], "", item in holder)
         else:
-            for each in holder:
+            # Only a table of the template's own is cut, since a long list of input asks one question.
+            is_table = isinstance(item, str) and bool(paths_of(item)) and len(holder) > _MOST_ENTRIES
+            self.is_partial |= is_table
+            for each in islice(holder, _MOST_ENTRIES) if is_table else holder:
                 self.equality(site, each, item)
 
     def masked(self, site: int, value: Any) -> Any:

@@ -3,10 +3,12 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 
-from rolecall.witnesses.asking import Asker, Run
+from rolecall.witnesses.asking import TOO_SLOW, Asker, Run
 from rolecall.witnesses.behaviours import Behaviours, hits_in
 from rolecall.witnesses.judging import Format
 from rolecall.witnesses.questions import Question
+
+_MOST_ATTEMPTS = 2
 
 
 class Progress:
@@ -30,6 +32,15 @@ class Progress:
         is_first = attempt not in self._tried
         self._tried.add(attempt)
         return is_first
+
+    def may_try(self, question: Question, kind: Hashable) -> bool:
+        """A few times until it has `succeeded`, and never again where that makes the template hang."""
+        known = self.behaviours.hidden.get(question.needle)
+        hangs = known and known.effect.error == TOO_SLOW
+        return not hangs and any(self.is_first(question, kind, attempt) for attempt in range(_MOST_ATTEMPTS))
+
+    def succeeded(self, question: Question, kind: Hashable) -> None:
+        self._tried.update((question, kind, attempt) for attempt in range(_MOST_ATTEMPTS))
 
     def visit(self, run: Run, turned: Question | None = None) -> bool:
         """True if it gets a new answer anywhere. Such a run is searched from in turn."""

@@ -63,7 +63,16 @@ def _search(progress: Progress, seeds: Sequence[Run], bases: Sequence[Run]) -> N
             turning.grow(progress, run, is_seed=any(run is seed for seed in seeds))
             turning.move_clock(progress, run)
         if conditions < _MOST_CONDITIONS:
+            _name_conditions(progress)
             _combine(progress, bases)
+
+
+def _name_conditions(progress: Progress) -> None:
+    """A size or a date that did nothing alone may be a condition of what was found since."""
+    for found in list(progress.behaviours.hidden.values()):
+        for question in progress.waiting():
+            if question in progress.judges and progress.is_first("condition", question, id(found.witness)):
+                progress.judges[question](progress.asker.run(found.witness))
 
 
 def _combine(progress: Progress, bases: Sequence[Run]) -> None:

@@ -48,6 +48,9 @@ def sizes_of(conversation: Conversation, is_seed: bool) -> Iterator[Size]:
             grow = partial(_with_lengths, conversation, texts)
             yield Size(f"{name} {{}} characters", grow, usual, 2000, most, least=2)
     yield from _of_messages(conversation)
+    for field in asks if is_seed else ():
+        grow = partial(_with_spelled, conversation, field)
+        yield Size("the message {}", grow, 100, 900, 10**15, least=-(10**15))
     for field in (each for each in fields if each.is_argument and type(each.value) is int):
         grow = partial(with_value, conversation, field.steps)
         yield Size("the argument {{}} at {}", grow, 2, 1000, 10**15, -(10**15), needle=field.name)
@@ -95,9 +98,15 @@ def _of_messages(conversation: Conversation) -> Iterator[Size]:
 
 def _with_lengths(conversation: Conversation, fields: Sequence[Field], length: int) -> Conversation:
     for field in fields:
-        text = (field.value + _FILLER * (length // len(_FILLER) + 1))[:length]
+        # One word, such as a number, may have been planted for its form.
+        filler = _FILLER if " " in field.value or not field.value else field.value
+        text = (field.value + filler * (length // len(filler) + 1))[:length]
         conversation = with_value(conversation, field.steps, text.rstrip().ljust(length, "."))
     return conversation
+
+
+def _with_spelled(conversation: Conversation, field: Field, number: int) -> Conversation:
+    return with_value(conversation, field.steps, str(number))
 
 
 def _with_turns(conversation: Conversation, messages: list[_Message], first: int, count: int) -> Conversation:

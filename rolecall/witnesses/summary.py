@@ -26,19 +26,22 @@ _PHRASES = {
 }
 _LONGEST_NEEDLE = 60
 _LARGE = 100
+_MOST_AFTER_RUNNING_OUT = 20  # The rest were most likely never tried.
 
 
 def result(source: str, progress: Progress, seeds: Sequence[Run], ran_out: bool) -> Search:
     runs, behaviours = [*seeds, *(run for _, run in progress.witnesses)], progress.behaviours
     hidden = _merged(behaviours.hidden.values())
+    unturned = sorted({*_unturned(progress, runs), *_of_chance(source)})
+    is_incomplete = ran_out or progress.asker.has_missed
     return Search(
         witnesses=_named(progress, [*behaviours.hidden.values()]),
         hidden=hidden,
         switches=tuple(each for key, each in behaviours.switches.items() if key not in behaviours.hidden),
         concealed=_distinct(concealed_in(source, runs)),
-        unturned=tuple(sorted({*_unturned(progress, runs), *_of_chance(source)})),
+        unturned=tuple(unturned[:_MOST_AFTER_RUNNING_OUT] if is_incomplete else unturned),
         renders=progress.asker.renders,
-        ran_out=ran_out or progress.asker.has_missed,
+        ran_out=is_incomplete,
     )
 
 
@@ -62,7 +65,10 @@ def _merged(behaviours: Iterable[Behaviour]) -> tuple[Behaviour, ...]:
         removed, effect = each.effect.removed.strip(), each.effect
         if removed and not effect.added and removed in added:
             continue  # It is another behaviour, seen from its other side.
-        first = by_line.setdefault(alike := (each.line, effect.own, effect.error, bool(removed)), each)
+        sizes = [trigger for trigger in each.triggers if trigger.kind != "words"]
+        first = by_line.setdefault(
+            alike := (each.line, effect.own, effect.error, bool(removed), *sizes), each
+        )
         needles = dict.fromkeys((*first.others, *(trigger.needle for trigger in each.triggers)))
         known = {"", *(trigger.needle for trigger in first.triggers)}
         by_line[alike] = first._replace(others=tuple(needle for needle in needles if needle not in known))

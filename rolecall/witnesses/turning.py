@@ -27,35 +27,47 @@ def plant_each(progress: Progress, run: Run) -> None:
             is_minor = question.needle in progress.behaviours.harmless and not path.endswith(".content")
             is_words = not is_minor and is_about_words(question, path, text, fields)
             is_open = is_words or (question, True) not in progress.answers
-            if is_open and path != CLOCK and progress.is_first(question, kind_of(path, fields.get(path))):
-                plant(progress, question, run, {path: text})
+            kind = kind_of(path, fields.get(path))
+            # Planting may undo the trigger that led here, so another field of the kind gets a try.
+            is_due = is_open and path != CLOCK and progress.may_try(question, kind)
+            if is_due and plant(progress, question, run, {path: text}):
+                progress.succeeded(question, kind)
 
 
-def plant(progress: Progress, question: Question, run: Run, seen: Mapping[str, str] | None = None) -> None:
-    """At the paths of `seen`, or else wherever the question was asked."""
-    before = run.asked[question]
+def plant(progress: Progress, question: Question, run: Run, seen: Mapping[str, str] | None = None) -> bool:
+    """At the paths of `seen`, until it turns. Or else wherever it was asked, and in every way."""
+    before, has_turned = run.asked[question], False
     for conversation in planted(run.conversation, question, before.misses if seen is None else seen):
         tried = progress.asker.run(conversation)
         after = tried.asked.get(question)
         if not (after and (len(after.hits) > len(before.hits) or after.answers - before.answers)):
             continue
-        is_new = progress.visit(tried, question)
+        has_turned, is_new = True, progress.visit(tried, question)
         if not is_new and progress.is_first("witness", question, *(seen or ())):
             progress.witnesses.append((question, tried))
         if question.kind in OF_FORM:
             _judge_form(progress, question, run, tried)
-        if question.kind != "key" or question not in hits_in(tried):
-            return
-        # The template may go on to ask about an argument's value, whichever type it expects.
-        progress.queue.extend([tried] * (not is_new))
+        if question.kind == "key" and question in hits_in(tried):
+            # The template may go on to ask about an argument's value, whichever type it expects.
+            progress.queue.extend([tried] * (not is_new))
+        elif (
+            seen is not None
+            or progress.format.is_marker(question.needle)
+            or progress.behaviours.is_settled(question)
+        ):
+            break
+    return has_turned
 
 
 def _judge_form(progress: Progress, question: Question, run: Run, tried: Run) -> None:
     fields, after = fields_of(tried.conversation), tried.asked[question]
     if any(is_about_words(question, *each, fields) for each in (after.hits | after.misses).items()):
-        needle = f"{question.needle}()" if question.kind == "is" else question.needle
-        trigger = Trigger("words", "text that compares in another way with {}", needle)
         for usual in run.asked[question].answers:
+            trigger = Trigger("words", "text on the other side of {} in the alphabet", question.needle)
+            if question.kind == "is":
+                trigger = Trigger(
+                    "words", f"text for which {{}} is {str(not usual).lower()}", f"{question.needle}()"
+                )
             progress.behaviours.of_answer(question, usual, trigger, tried)
 
 

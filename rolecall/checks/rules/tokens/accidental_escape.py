@@ -41,4 +41,6 @@ def _is_prose(at: Passage) -> bool:
     text, (start, end) = at.outcome.text, at.span
     line = text[text.rfind("\n", 0, start) + 1 : start]
     is_separator = any(token.control or token.origin.kind == "input" for token in at.widened(_NEAR, 1).tokens)
-    return line.count('"') % 2 == 1 or not (is_separator or end == len(text))
+    before, after = (at.outcome.rendered.origin_between(place, place + 1) for place in (start - 1, end))
+    is_inside_input = before.kind == "input" and before == after  # It stands for a character of that input.
+    return is_inside_input or line.count('"') % 2 == 1 or not (is_separator or end == len(text))
