@@ -43,7 +43,7 @@ def sentence_of(effect: Effect) -> str:
 def _of_variables(trial: Trial) -> Iterator[Switch]:
     """Each setting, on the first probe that it changes. A value that changes none is the default."""
     done = set()
-    for outcome in trial.rendered:
+    for outcome in (each for each in trial.outcomes if each.encoding):
         probe = outcome.probe
         usual = trial.outcome(probe.base) if probe.conversation.variables and not probe.case else None
         if usual and usual.encoding and probe.setting not in done and usual.text != outcome.text:
