@@ -1,4 +1,4 @@
-"""All that the page's script needs to start, with the example or the dataset's row that a link names."""
+"""All that the page's script needs to start, with the example, switch or dataset's row that a link names."""
 
 from typing import Any
 
@@ -13,7 +13,8 @@ from registry.datasets.pages.tags import row_name
 from registry.datasets.queries import dataset_rows
 from registry.models import Run
 from registry.review.queries import anchors
-from registry.versions.operations import diffs
+from registry.versions.operations import checks, diffs
+from registry.versions.pages.evidence_tags import key_of
 from rolecall import RolecallError, Template
 from rolecall.comparison import Group
 from rolecall.layout import PRESETS
@@ -55,6 +56,16 @@ def linked_example(scope: Scope, key: str) -> dict[str, Any] | None:
     except RolecallError:
         return None
     return next((example_of(group) for group in groups if anchors.key_of(group) == key), None)
+
+
+def linked_switch(scope: Scope, key: str) -> dict[str, Any] | None:
+    """The conversation that shows one of the version's switches, if its check has that one."""
+    check = checks.current(scope.version)
+    for switch in check.report.switches if check.done else ():
+        if key_of(switch) == key:
+            name = switch.name.replace("`", "")
+            return {"name": name, "input": as_input(switch.conversation), "line": switch.line}
+    return None
 
 
 def linked_row(run: Run, number: int, is_rejected: bool = False) -> dict[str, Any]:

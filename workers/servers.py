@@ -68,10 +68,10 @@ def _find(lease: Lease, version: Version, visit: _Visit) -> Found:
         outcome = Outcome.NEEDS_KEY if isinstance(error, KeyRefusedError) else Outcome.UNREACHABLE
         return Found(outcome, visit.without_key(str(error)))
     outcome = Outcome(result["verdict"])
-    earlier, is_match = _earlier_without_difference(lease, version, outcome, visit)
+    earlier, is_match = _earlier_without_difference(lease, version, result, visit)
     if earlier is None:
         return Found(outcome, result["summary"], version if outcome == Outcome.MATCHES else None, result)
-    if outcome != Outcome.DIFFERS:
+    if outcome != Outcome.DIFFERS and not (is_match and earlier.sources != version.sources):
         summary = f"It may not be updated: no difference from {version} was found, and none from {earlier}."
         return Found(Outcome.NO_DIFFERENCE, summary, result=result, resembles=earlier)
     if is_match:
@@ -82,11 +82,11 @@ def _find(lease: Lease, version: Version, visit: _Visit) -> Found:
 
 
 def _earlier_without_difference(
-    lease: Lease, version: Version, outcome: Outcome, visit: _Visit
+    lease: Lease, version: Version, result: dict[str, Any], visit: _Visit
 ) -> tuple[Version | None, bool]:
     """The last such version that the label held, and whether the server was shown to match it."""
     for tried, earlier in enumerate(verifications.earlier_versions(version, visit.server.label)):
-        if not _is_in_question(earlier, version, outcome):
+        if not _is_in_question(earlier, version, result):
             continue
         lease.report(f"Comparing it with {earlier} too", 0.5 + tried / 10)
         # The run has its answer about the label's version, and an old one may have nothing to compare.
@@ -96,13 +96,15 @@ def _earlier_without_difference(
     return None, False
 
 
-def _is_in_question(earlier: Version, version: Version, outcome: Outcome) -> bool:
+def _is_in_question(earlier: Version, version: Version, result: dict[str, Any]) -> bool:
     """It is not if both are the same to a server, or if the source and stops that it told settle it."""
 
     def differ_in(*names: str) -> bool:
         return any(getattr(earlier, name) != getattr(version, name) for name in names)
 
     untold = differ_in("snapshot_hash", "special_tokens", "variables")
-    if outcome == Outcome.MATCHES:
-        return untold and not differ_in("sources")
+    if result["verdict"] != Outcome.DIFFERS and result["has_same_source"] and differ_in("sources"):
+        return False
+    if result["verdict"] == Outcome.MATCHES:
+        return untold
     return untold or differ_in("sources", "stop_ids", "stop_strings")

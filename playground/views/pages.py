@@ -13,7 +13,7 @@ from django.views.decorators.http import require_safe
 from playground import sharing
 from playground.examples import OPENING, grouped
 from playground.models import SharedLink
-from playground.opening import data_of, linked_example, linked_row
+from playground.opening import data_of, linked_example, linked_row, linked_switch
 from playground.scope import Scope
 from playground.state import Display, Input, State
 from playground.views.cases import listed
@@ -117,6 +117,8 @@ def _data(request: HttpRequest, scope: Scope) -> dict[str, Any]:
     data = data_of(scope) | {"user": user.pk, "may_save": user.is_author, "csrf": csrf}
     if "difference" in request.GET:
         data["difference"] = linked_example(scope, request.GET["difference"])
+    if "switch" in request.GET:
+        data["switch"] = linked_switch(scope, request.GET["switch"])
     if "row" in request.GET:
         run = get_object_or_404(dataset_reports.runs(), pk=number(request.GET.get("run")))
         data["row"] = linked_row(run, number(request.GET["row"]), "rejected" in request.GET)

@@ -5,6 +5,7 @@ is very slow or passes a limit is demoted for a while: their renders run at a lo
 are refused at once if no slot is free.
 """
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
@@ -18,6 +19,7 @@ from cachetools import TTLCache
 
 from rolecall.errors import LimitError
 from rolecall.render import isolation, output_cap
+from rolecall.witnesses.search import search
 
 SLOTS = 2  # Half of the processes that render.
 # A request that waits holds a web thread, so only this many may wait behind requests that are slow.
@@ -100,13 +102,17 @@ def is_demoted() -> bool:
 
 def _run_throttled(call: isolation.Call, seconds: float | None) -> Any:
     take_slot()
+    # A search for witnesses is hundreds of renders in one call, so it is slow only if it uses up its budget.
+    is_search = call[0] is search
+    slow_seconds = math.inf if is_search else 2 * SLOW_SECONDS
     try:
-        return isolation.run_in_child(
-            call, seconds, is_low_priority=is_demoted(), slow_seconds=2 * SLOW_SECONDS, on_slow=demote
-        )
+        result = isolation.run_in_child(call, seconds, is_demoted(), slow_seconds, on_slow=demote)
     except (LimitError, output_cap.ExceededError):
         demote()
         raise
+    if is_search and result.ran_out:
+        demote()
+    return result
 
 
 def _is_slow(request: _Request) -> bool:

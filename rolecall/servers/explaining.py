@@ -25,7 +25,7 @@ _WORDS: dict[Cause, tuple[str, str, str]] = {
     "template": ("An old or other template", "The server writes other text.", _EXPORT),
     "source": (
         "Another source",
-        "The server's template is not this one. These conversations do not show it, but others may.",
+        "The server's template is not this one, though the conversations that it was sent do not show it.",
         _EXPORT,
     ),
     "reasoning-effort": (
@@ -135,8 +135,10 @@ def summary(
         return f"{server.kind} differs: {'; '.join(found)} ({count} compared)."
     apart = _joined([HARMLESS[each.cause] for each in differences])
     scope = f"on {count}{', apart from ' * bool(apart)}{apart}"
-    if untold:
-        return f"{server.kind}: no difference found {scope}. It does not tell its {_joined(untold)}."
+    doubts = ["Its source is another, and is not proved to be the same."] * bool(server.source_diff)
+    doubts += [f"It does not tell its {_joined(untold)}."] * bool(untold)
+    if doubts:
+        return f"{server.kind}: no difference found {scope}. {' '.join(doubts)}"
     return f"{server.kind} matches {scope}."
 
 

@@ -58,7 +58,7 @@ class Stops(BaseModel, frozen=True):
 
 class Verification(BaseModel, frozen=True):
     verdict: Verdict
-    """`matches` needs the server to tell its source and its stops, since conversations are only a sample."""
+    """`matches` needs its stops, and a source that is proved the same, as conversations are only a sample."""
     summary: str
     server: Kind
     server_version: str
@@ -67,6 +67,8 @@ class Verification(BaseModel, frozen=True):
     """How many conversations were compared."""
     differences: tuple[ServerDifference, ...]
     """Those that fail come first."""
+    has_same_source: bool = False
+    """Whether it told its source, and that is the template's or provably the same program."""
     stops: Stops | None
     parses_user_text: bool | None
     """Whether user text becomes control tokens there. None if that could not be checked."""

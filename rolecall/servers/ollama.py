@@ -114,6 +114,9 @@ class Ollama(Server):
             return "other" if self._show.system else super().source_state()
         return "same" if self._is_export else "other"
 
+    def runs_only_its_sources(self) -> bool:
+        return super().runs_only_its_sources() and not (self._show.system or self._show.messages)
+
     def stops(self) -> Stops:
         keyed = {key: each for key in gguf_stops.KEYS for each in self._show.ids(f"{key}_token_id")}
         ids = [*gguf_stops.stop_ids(named_ids(self.template), keyed), *self._show.ids("eos_token_ids")]

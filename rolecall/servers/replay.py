@@ -1,7 +1,7 @@
 """Choosing conversations, sending them to a server, and gathering what differs by its cause."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from rolecall.bundle import Vector
 from rolecall.conversation import Conversation
@@ -61,17 +61,15 @@ class Replay:
         self._server, self.compared = server, 0
         self._faults: dict[Cause, dict[str, Fault]] = defaultdict(dict)
         self._skipped: dict[str, list[str]] = defaultdict(list)
-        for name, conversation in conversations.items():
-            try:
-                self._compare(name, conversation)
-            except UnaskableError as skipped:
-                self._skipped[str(skipped)].append(name)
-        if "engine" in self._faults:  # It would explain a continued reply's difference as well.
-            self._faults["engine"] |= self._faults.pop("continuation", {})
+        self._send(conversations, unusual=PROBES.keys() - set(ORDINARY))
         if not self.compared:
             refusals = (fault.remarks[0] for fault in self._faults["refused"].values())
             reason = next(refusals, None) or f"The reason: {next(iter(self._skipped))}."
             raise ServerError(f"Nothing could be compared. {reason}")
+
+    def add(self, conversations: Mapping[str, Conversation]) -> None:
+        """Conversations that a sound server may turn down, as too long for its model."""
+        self._send(conversations, unusual=conversations.keys())
 
     def differences(self) -> list[ServerDifference]:
         differences = []
@@ -85,7 +83,16 @@ class Replay:
     def unchecked(self) -> list[str]:
         return [f"{', '.join(f'“{n}”' for n in names)}: {reason}." for reason, names in self._skipped.items()]
 
-    def _compare(self, name: str, conversation: Conversation) -> None:
+    def _send(self, conversations: Mapping[str, Conversation], unusual: Collection[str]) -> None:
+        for name, conversation in conversations.items():
+            try:
+                self._compare(name, conversation, name in unusual)
+            except UnaskableError as skipped:
+                self._skipped[str(skipped)].append(name)
+        if "engine" in self._faults:  # It would explain a continued reply's difference as well.
+            self._faults["engine"] |= self._faults.pop("continuation", {})
+
+    def _compare(self, name: str, conversation: Conversation, is_unusual: bool) -> None:
         if not is_text(conversation):  # The server would fetch media, and its processor decides their tokens.
             raise UnaskableError("only text is sent, and no image, audio or video")
         if conversation.chat_template:
@@ -94,7 +101,7 @@ class Replay:
             found = self._server.prompt_ids(conversation)
         except RefusedError as refusal:
             # Servers may turn down the unusual probes, whatever their template.
-            if name in PROBES and name not in ORDINARY:
+            if is_unusual:
                 raise UnaskableError(f"the server refused ({refusal.reason})") from None
             self._faults["refused"][name] = Fault("refused", None, (f"The server says: {refusal.reason}.",))
             return

@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
+from rolecall.comparison import Comparison
 from rolecall.conversation import Conversation
 from rolecall.requests.rewriting import Rewriting
 from rolecall.servers import sources
@@ -71,7 +72,7 @@ class Server(ABC):
         return self.tokenize(text)
 
     def source_state(self) -> SourceState:
-        """Whether it runs the template's source, as it stands or as an export writes it."""
+        """Whether it runs the template's source or an export of it, or provably the same program."""
         if self.own_encoder:
             return "other"
         if not self.sources:
@@ -81,6 +82,17 @@ class Server(ABC):
     @cached_property
     def _has_the_sources(self) -> bool:
         return sources.are_the_templates(self.sources, self.template)
+
+    def runs_only_its_sources(self) -> bool:
+        return bool(self.sources) and not self.own_encoder
+
+    @cached_property
+    def source_diff(self) -> Comparison | None:
+        """From the template to the other Jinja that it runs, if that is all that decides its prompts."""
+        if self.source_state() != "other" or not self.runs_only_its_sources():
+            return None
+        told = {name: self.connection.without_key(text) for name, text in self.sources.items()}
+        return sources.compared(told, self.template)
 
     def stops(self) -> Stops | None:
         return None

@@ -3,9 +3,13 @@
 import contextlib
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import product, zip_longest
 from os.path import commonprefix
 
+from rolecall.comparison import Comparison, diff
+from rolecall.comparison.verdicts import is_same, same_sources
 from rolecall.errors import ExportError
 from rolecall.formats import hf_export, portable, serving, vllm
 from rolecall.formats.gguf.plan import Plan
@@ -23,10 +27,36 @@ _SWITCHED_OFF = re.compile(
 
 
 def are_the_templates(told: Sources, template: Template) -> bool:
-    """Its own sources, an export of them, or those of the GGUF that it was read from."""
-    return any(_are_equal(told, form) for form in forms(template)) or any(
-        _are_equal(read, template.sources) for read in _as_read_from_gguf(told, template)
-    )
+    """Its own sources, an export of them, or those of its GGUF, or else provably the same program."""
+    if any(_are_equal(told, form) for form in forms(template)):
+        return True
+    if any(_are_equal(read, template.sources) for read in _as_read_from_gguf(told, template)):
+        return True
+    ours, theirs = _sides(told, template)
+    return is_same(ours, theirs, same_sources(ours, theirs))
+
+
+def compared(told: Sources, template: Template) -> Comparison:
+    """The diff from the template to the server's sources, both rendered here."""
+    return diff(*_sides(told, template))
+
+
+def _sides(told: Sources, template: Template) -> tuple[Template, Template]:
+    """The form that is most like the server's sources, and those. A server has no default variables."""
+    theirs = _chosen(told)
+    words = " ".join(theirs.values()).split()
+
+    def likeness(form: Sources) -> tuple[bool, float]:
+        matcher = SequenceMatcher(a=words, b=" ".join(form.values()).split())
+        return form.keys() == theirs.keys(), matcher.quick_ratio()
+
+    ours = max(map(_chosen, forms(template)), key=likeness)
+    return replace(template, sources=ours, variables={}), replace(template, sources=theirs, variables={})
+
+
+def _chosen(sources: Sources) -> Sources:
+    """Jinja drops one final newline, and `_plain` has taken it."""
+    return {name: _plain(sources[name]) + "\n" for name in _CHOSEN if name in sources}
 
 
 def forms(template: Template) -> Iterator[Sources]:

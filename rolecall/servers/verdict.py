@@ -10,7 +10,7 @@ from rolecall.conversation import Conversation
 from rolecall.formats import handling
 from rolecall.formats.proof import shown
 from rolecall.io.wording import listed
-from rolecall.servers import causes, explaining, sources, variables
+from rolecall.servers import causes, explaining, unproved, variables
 from rolecall.servers.connection import Connection
 from rolecall.servers.detection import identify
 from rolecall.servers.model import ServerDifference, Verdict, Verification
@@ -58,6 +58,9 @@ def _verification(
     server: Server, conversations: Mapping[str, Conversation], warnings: tuple[str, ...], are_logged: bool
 ) -> Verification:
     replay = Replay(server, conversations)
+    source, has_failed = server.source_state(), any(each.fails for each in replay.differences())
+    if source == "untold" and not (are_logged or has_failed):
+        replay.add(unproved.further_conversations(server.template))
     differences = [*replay.differences(), *filter(None, [server.tokenizer_difference()])]
     if any(each.fails for each in differences) and causes.has_other_vocabulary(server):
         # Read with this tokenizer, its tokens and stops would be nonsense.
@@ -71,16 +74,22 @@ def _verification(
         untold = dict(_untold(server, conversations)) | ({} if stops else {"stops": _NO_STOPS})
         unknown = [*untold.values(), *[_USER_TEXT] * (parses is None)]
     differences.sort(key=lambda each: not each.fails)
-    passed: Verdict = "no-difference-found" if untold else "matches"
+    verdict: Verdict = "no-difference-found" if untold else "matches"
+    if explaining.faults(differences, stops):
+        verdict = "differs"
+    elif server.source_diff:
+        verdict = "no-difference-found"
+        unknown += unproved.left_open(server.source_diff)
     is_toolless = bool(server.tools_refusal) and all(each.cause != "tool-calls" for each in differences)
     return Verification(
-        verdict="differs" if explaining.faults(differences, stops) else passed,
+        verdict=verdict,
         summary=explaining.summary(server, replay.compared, differences, stops, list(untold)),
         server=server.kind,
         server_version=server.connection.quote(server.version),
         model=server.connection.quote(server.model),
         compared=replay.compared,
         differences=tuple(differences),
+        has_same_source=source == "same",
         stops=stops,
         parses_user_text=parses,
         warnings=(*warnings, *[_NO_TOOLS] * is_toolless, *[_PARSES_USER_TEXT] * bool(parses)),
@@ -110,9 +119,8 @@ def _of_source(server: Server, found: list[ServerDifference]) -> Iterator[Server
         return
     if server.own_encoder:
         yield explaining.difference(server, "own-encoder", ())
-    else:
-        where = sources.first_difference(server.sources, server.template) if server.sources else ""
-        yield explaining.difference(server, "source", (), more=server.connection.without_key(where))
+    elif difference := unproved.source_difference(server):
+        yield difference
 
 
 def _of_tools(

@@ -3,6 +3,7 @@
 import pytest
 
 from rolecall import Conversation, bundle
+from rolecall.comparison import agent_sized
 from rolecall.errors import LoadError, ServerError
 from rolecall.probes import PROBES
 from rolecall.requests.request import Request
@@ -96,7 +97,55 @@ def test_a_vllm_with_only_a_tokenize_route_says_so(raw, tokenizer, serve):
 def test_a_source_that_the_server_tells_must_be_this_one(raw, tokenizer, serve):
     url = serve(Vllm(tokenizer, raw.source, info={"tokenizer_class": "Fast", "chat_template": raw.source}))
     assert verify(raw, url, request=QUESTION).summary.endswith("It does not tell its stops.")
-    assert failures(verify(raw.replace(template=raw.source + "{# #}"), url, request=QUESTION)) == ["source"]
+    found = verify(raw.replace(template=raw.source + "{# #}"), url, request=QUESTION)
+    assert (found.has_same_source, found.differences) == (True, ())
+
+
+@pytest.mark.parametrize(
+    ("content", "shown"),
+    [
+        ("message['content'][:20000]", "characters in all"),
+        ("(message['content'] ~ ('!' if 'refund' in message['content'] else ''))", "refund"),
+    ],
+)
+def test_a_told_source_differs_by_its_own_witness(content, shown, raw, tokenizer, serve):
+    source = raw.source.replace("message['content']", content)
+    url = serve(Vllm(tokenizer, source, info={"tokenizer_class": "Fast", "chat_template": source}))
+    found = verify(raw, url, request=QUESTION)
+    assert (found.verdict, failures(found), found.has_same_source) == ("differs", ["source"], False)
+    assert shown in found.differences[0].detail
+    assert found.differences[0].expected != found.differences[0].found
+
+
+def test_a_told_source_that_acts_alike_is_not_called_the_same(raw, tokenizer, serve):
+    source = raw.source.replace("message['role'] +", "(message['role'] | string) +")
+    url = serve(Vllm(tokenizer, source, info={"tokenizer_class": "Fast", "chat_template": source}))
+    found = verify(raw, url, request=QUESTION)
+    assert (found.verdict, found.has_same_source) == ("no-difference-found", False)
+    assert "is not proved to be the same" in found.summary
+    assert any("agent-sized probes" in line for line in found.unchecked)
+
+
+def test_a_server_that_tells_no_source_is_sent_large_conversations_and_witnesses(raw, tokenizer, serve):
+    cutting = raw.source.replace("message['content']", "message['content'][:20000]")
+    found = verify(raw, serve(Sglang(tokenizer, cutting)))
+    assert failures(found) == ["template"]
+    assert "very long message" in found.differences[0].conversations
+
+    rewriting = raw.source.replace("message['content']", "message['content'].replace('colour', 'color')")
+    found = verify(raw.replace(template=rewriting), serve(Sglang(tokenizer, raw.source)))
+    assert (failures(found), found.differences[0].conversations[0]) == (["template"], "witness 1")
+
+
+def test_a_conversation_too_long_for_the_model_is_only_unchecked(raw, tokenizer, serve):
+    mock = Vllm(tokenizer, raw.source)
+
+    def answer(handler, path, body):
+        return (400, mock.error("Too long")) if len(repr(body)) > 30_000 else mock(handler, path, body)
+
+    found = verify(raw, serve(answer))
+    assert found.verdict == "no-difference-found"
+    assert any("very long message" in line and "Too long" in line for line in found.unchecked)
 
 
 def test_refusing_an_ordinary_conversation_fails(raw, tokenizer, serve):
@@ -119,9 +168,9 @@ def test_one_of_several_models_must_be_named(raw, tokenizer, serve):
     assert verify(raw, url, model="south", request=QUESTION).model == "South"
 
 
-def test_only_the_given_vectors_are_replayed_and_they_must_be_the_templates(raw, tokenizer, serve):
+def test_given_vectors_replace_the_probes_and_they_must_be_the_templates(raw, tokenizer, serve):
     url, vectors = serve(Vllm(tokenizer, raw.source)), bundle.build(raw).vectors[:2]
-    assert verify(raw, url, vectors=vectors).compared == 2
+    assert verify(raw, url, vectors=vectors).compared == 2 + len(agent_sized.conversations())
     with pytest.raises(LoadError, match="single turn"):
         verify(raw, url, vectors=[vectors[0].model_copy(update={"ids": [1]})])
 

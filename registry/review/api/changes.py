@@ -20,6 +20,7 @@ from registry.review.queries import change_search
 from registry.review.queries.gate import Gate
 from registry.versions.api import versions
 from registry.versions.api.edits import Edit
+from rolecall.comparison import Unreached
 
 router = Subject("changes")
 
@@ -63,6 +64,8 @@ class ReleaseGate(Shown):
     """The label's version. If that is not the base, merge it in."""
     approved_by: list[Name]
     required_approvals: int
+    unreached: list[Unreached] | None
+    """The changed lines that were not tried, which an approval covers. Null until its diff is first got."""
 
 
 class Change(ChangeSummary):

@@ -90,7 +90,10 @@ def list_reviews(request: HttpRequest, change_id: int, query: Query[Window]) -> 
 
 @router.post("/changes/{int:change_id}/approve", response=Change, openapi_extra=_IN_PERSON)
 def approve_change(request: HttpRequest, change_id: int, body: Approval) -> Change:
-    """Approve a change that you did not write."""
+    """Approve a change that you did not write.
+
+    That covers the changed lines that were not tried, which are `unreached` in its diff.
+    """
     reviews.approve(find.change(change_id), body.round, actor(request), body.body)
     return changes.shown(request, change_id)
 

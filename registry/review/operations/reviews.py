@@ -11,6 +11,8 @@ from registry.base import permissions, validation
 from registry.base.errors import OperationError
 from registry.models import Change, Review, Role, User
 from registry.review.operations import rounds
+from registry.review.queries.gate import Gate
+from rolecall.io.wording import counted
 
 
 def eligible(change: Change) -> QuerySet[User]:
@@ -49,7 +51,10 @@ def approve(change: Change, seen: int, reviewer: User, body: str = "") -> Review
     """`seen` is the change's round as the reviewer saw it."""
     permissions.require_person(reviewer, Role.REVIEWER)
     rounds.lock_open(change, seen)
-    return _give(change, reviewer, Review.Verdict.APPROVE, body, "change.approved", f"approved {change.head}")
+    summary = f"approved {change.head}"
+    if lines := Gate(change, reviewer).unreached:
+        summary += f", with {counted(len(lines), 'changed line')} that no conversation tried"
+    return _give(change, reviewer, Review.Verdict.APPROVE, body, "change.approved", summary)
 
 
 @transaction.atomic

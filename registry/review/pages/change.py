@@ -65,8 +65,7 @@ def change_page(request: HttpRequest, change_id: int) -> HttpResponse:
     change = change_or_404(change_id)
     gate = Gate(change, user_of(request))
     last_entry = change.entries.aggregate(last=Max("pk"))["last"] or 0
-    diff = diffs.stored(change.base, change.head)
-    threads = anchors.place(change, diff)
+    threads = anchors.place(change, gate.diff)
     timeline = Timeline(change, threads)
     review = timeline.last_review_by(gate.user)
     since = review if request.GET.get("since") == "review" else None
@@ -85,7 +84,8 @@ def change_page(request: HttpRequest, change_id: int) -> HttpResponse:
         "since_entries": timeline.since(since) if since else [],
     }
     before = since.version if since and not is_merged else change.base
-    diff = diffs.stored(before, change.head) if since else diff
+    # Without the whole change's diff the fragment must load, since it brings the lines that were not tried.
+    diff = diffs.stored(before, change.head) if since and gate.diff else gate.diff
     context |= _tokens(change, before, diff, threads) | _sources(request, change, before, threads)
     return render(request, "review/change.html", context | gate_context(gate, last_entry))
 
@@ -99,12 +99,12 @@ def change_tokens(request: HttpRequest, change_id: int) -> HttpResponse:
         return render(request, "review/change/no_tokens.html", {"problem": problem})
     before = lookup.version_or_404(change.template, request.GET.get("from", change.base.number))
     try:
-        diff = diffs.between(before, change.head)
+        whole, diff = (diffs.between(side, change.head) for side in (change.base, before))
     except RolecallError as error:
         problem = f"{before} and {change.head} could not be compared. {error}"
         return render(request, "review/change/no_tokens.html", {"problem": problem})
-    threads = anchors.place(change, diff if before == change.base else diffs.stored(change.base, change.head))
-    return render(request, "review/change/tokens.html", _tokens(change, before, diff, threads))
+    context = _tokens(change, before, diff, anchors.place(change, whole)) | {"unreached": whole.unreached}
+    return render(request, "review/change/loaded_tokens.html", context)
 
 
 @require_safe

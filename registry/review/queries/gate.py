@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 from django.template.defaultfilters import pluralize
 
 from registry.models import Change, Check, Repin, Review, Role, User, Version, Waiver, standing_reviews
-from registry.versions.operations import checks, labels
+from registry.versions.operations import checks, diffs, labels
 from registry.versions.queries.check_pair import PIN_RULE, CheckPair
 from rolecall.checks.findings import Finding
+from rolecall.comparison import Comparison, Unreached
 
 State = Literal["met", "waiting", "unmet"]
 
@@ -61,6 +62,16 @@ class Gate:
     @cached_property
     def checks(self) -> CheckPair:
         return CheckPair(checks.current(self.change.base), checks.current(self.change.head))
+
+    @cached_property
+    def diff(self) -> Comparison | None:
+        """None until somebody has asked for it."""
+        return diffs.stored(self.change.base, self.change.head)
+
+    @property
+    def unreached(self) -> tuple[Unreached, ...] | None:
+        """The changed lines that were not tried. They block nothing, and an approval covers them."""
+        return self.diff.unreached if self.diff else None
 
     @cached_property
     def waivers(self) -> dict[tuple[str, str], Waiver]:

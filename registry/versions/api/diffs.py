@@ -33,7 +33,12 @@ class Line(Shown):
 
 
 class Diff(Comparison):
-    """`changed` names the conversations whose IDs differ. `differs` is false only if all is alike."""
+    """The `verdict` is `same` only with a proof. `changed` names the conversations whose IDs differ.
+
+    `differs` is true for that verdict, and also if a changed line was not tried, which `unreached` lists.
+    `unturned` has the questions that no conversation answered the other way, and `ran_out` says that
+    the search for witnesses stopped at its budget.
+    """
 
     groups: tuple[Difference, ...]
     sources: dict[str, list[list[Line]]] = Field(description="The hunks of each source that differs.")

@@ -50,7 +50,7 @@ def _compared(before: Version, after: Version) -> ComparedFindings:
 
 @router.get("/templates/{name}/versions/{int:number}/findings", response=Findings)
 def get_findings(request: HttpRequest, name: str, number: int) -> Findings:
-    """Get a version's findings and capabilities."""
+    """Get a version's findings, capabilities and switches."""
     check = checks.current(find.version(name, number))
     return Findings.model_validate({"report": check.report if check.done else None} | _progress(check))
 

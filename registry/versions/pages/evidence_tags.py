@@ -11,9 +11,12 @@ from django.utils.safestring import SafeString, mark_safe
 import rolecall
 from registry.models import Version
 from registry.versions.pages.tags import visible
+from rolecall.checks.findings import Switch
+from rolecall.comparison import Comparison, wording
 from rolecall.tokens.excerpt import Excerpt, ShownToken
 
 register = template.Library()
+register.filter("request_body", wording.of_example)
 
 _QUOTED = re.compile("`([^`]+)`")
 _TONES = {"error": "bad", "warning": "warn", "info": "info"}
@@ -46,9 +49,41 @@ def excerpt(shown: Excerpt, change: str = "") -> SafeString:
 
 
 @register.filter
+def verdict(comparison: Comparison) -> SafeString:
+    """As a pill, which is green only with a proof."""
+    shade = "warn" if comparison.differs else "good" if comparison.verdict == "same" else ""
+    return format_html('<span class="pill {}">{}</span>', shade, wording.VERDICTS[comparison.verdict])
+
+
+@register.filter
+def grounds(comparison: Comparison) -> str:
+    """What follows the verdict in the summary."""
+    return comparison.summary.removeprefix(wording.VERDICTS[comparison.verdict]).lstrip(": ")
+
+
+@register.simple_tag
+def caveats() -> dict[str, str]:
+    return {"unreached": wording.UNREACHED, "unturned": wording.UNTURNED, "ran_out": wording.RAN_OUT}
+
+
+@register.filter
 def show_url(finding: rolecall.Finding, version: Version) -> str:
     """The playground, with this finding of this version on show."""
-    query = urlencode({"version": version.number, "finding": f"{finding.rule}:{finding.subject}"})
+    return _playground_url(version, finding=f"{finding.rule}:{finding.subject}")
+
+
+@register.filter
+def switch_url(switch: Switch, version: Version) -> str:
+    return _playground_url(version, switch=key_of(switch))
+
+
+def key_of(switch: Switch) -> str:
+    """Several lines may ask about one marker."""
+    return f"{switch.source}:{switch.line}:{switch.name}"
+
+
+def _playground_url(version: Version, **shown: str) -> str:
+    query = urlencode({"version": version.number} | shown)
     return f"{reverse('playground:template', args=[version.template.name])}?{query}"
 
 

@@ -8,6 +8,8 @@ import pytest
 from registry.base import render_throttle
 from rolecall.errors import LimitError
 from rolecall.render import isolation, output_cap
+from rolecall.witnesses.model import Search
+from rolecall.witnesses.search import search
 
 
 def hold_slot(person, until=None):
@@ -69,6 +71,22 @@ def test_a_memory_bomb_leaves_its_process_whole_for_the_next_person(smollm, monk
         assert keeping(10) == "done"
     finally:
         isolation.shutdown()
+
+
+@pytest.mark.parametrize("ran_out", [False, True])
+def test_a_slow_search_for_witnesses_demotes_only_if_it_runs_out(monkeypatch, ran_out):
+    def taking_three_seconds(call, seconds, is_low_priority, slow_seconds, on_slow):
+        if slow_seconds < 3:
+            on_slow()
+        return Search(ran_out=ran_out)
+
+    monkeypatch.setattr(isolation, "run_in_child", taking_three_seconds)
+    isolation.enable(1)
+    with render_throttle.on_behalf_of(lambda: "one"):
+        isolation.run(search)
+        assert render_throttle.is_demoted() == ran_out
+        isolation.run(len, "")
+        assert render_throttle.is_demoted()
 
 
 def test_passing_the_output_cap_demotes_a_person(smollm, monkeypatch):

@@ -81,7 +81,7 @@ def test_a_comparison_fills_in_its_tokens_and_its_checks(page, visit, spaced, ru
     run_checks()
     expect(page.locator("#checks")).to_contain_text("1 new error")
     page.get_by_label("To", exact=True).select_option("v1")
-    expect(page.locator("#model-sees .pill")).to_have_text("no change")
+    expect(page.locator("#model-sees .pill")).to_have_text("Same")
 
 
 def test_a_comparison_says_when_its_tokens_cannot_be_loaded(page, visit, spaced, console):

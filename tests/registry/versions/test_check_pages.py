@@ -115,7 +115,7 @@ def test_one_edit_is_one_difference_with_both_sides_tokens(signed_in, spaced, ca
     assert "/compare/tokens/?from=v1&amp;to=v2" in signed_in.get(f"{PAGE}compare/").text
     response = signed_in.get(f"{PAGE}compare/tokens/?from=v1&to=v2")
     text = words(response)
-    assert "1 distinct difference " in text
+    assert "1 distinct difference." in text
     assert "in the generation prompt · template line 5" in text
     assert re.search("v1….*assistant↵ 198 v2….*assistant· 216", text)
     assert "case refund" in response.context["comparison"].changed
@@ -123,18 +123,36 @@ def test_one_edit_is_one_difference_with_both_sides_tokens(signed_in, spaced, ca
 
 @pytest.mark.parametrize(
     ("addition", "verdict"),
-    [("{# A comment #}", "no change"), ("{% if messages | length == 77 %}!{% endif %}", "v2 line 6")],
+    [
+        ("{# A comment #}", "Same the sources are the same program"),
+        ("{{ messages[0].role[:0] }}", "No difference found in"),
+        ("{% if messages | length == 77 %}!{% endif %}", "77 in all"),
+    ],
 )
-def test_a_refactoring_is_cleared_only_when_its_lines_ran(signed_in, edit, smollm, addition, verdict):
+def test_only_a_proof_is_green(signed_in, edit, smollm, addition, verdict):
     edit(template=smollm.source + addition)
     response = signed_in.get(f"{PAGE}compare/tokens/")
     assert verdict in words(response)
-    assert ("pill good" in response.text) == (verdict == "no change")
+    assert ("pill good" in response.text) == verdict.startswith("Same")
 
 
-def test_other_stops_are_no_refactoring(signed_in, edit):
+def test_other_stops_differ(signed_in, edit):
     edit(stop_ids=[0])
-    assert "1 field changed" in words(signed_in.get(f"{PAGE}compare/tokens/"))
+    assert "Differs in these fields: stop" in words(signed_in.get(f"{PAGE}compare/tokens/"))
+
+
+def test_switches_are_listed_and_a_report_without_them_still_opens(signed_in, edit, smollm, run_checks):
+    version = edit(template=smollm.source + "{% if enable_thinking is false %}<think></think>{% endif %}")
+    run_checks()
+    page = version.get_absolute_url()
+    assert "enable_thinking=false The prompt gains <think></think>" in words(signed_in.get(page))
+    found = signed_in.get(f"/api/v1{PAGE}versions/2/findings").json()
+    assert [each["name"] for each in found["report"]["switches"]] == ["`enable_thinking=false`"]
+
+    check = version.checks.get()
+    del check.result["switches"]
+    check.save()
+    assert 'id="switches" hidden' in signed_in.get(page).text
 
 
 def test_a_warning_for_servers_parsers_is_shown(signed_in, edit, smollm):

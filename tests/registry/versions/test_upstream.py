@@ -9,7 +9,7 @@ from huggingface_hub import constants
 
 from registry.base.errors import OperationError
 from registry.models import Change, Run, Template
-from registry.review.operations import changes, merges, upstream_changes
+from registry.review.operations import changes, merges, upstream_changes, waivers
 from registry.review.queries.gate import Gate
 from registry.runs.operations import runs
 from registry.versions.operations import imports, labels, templates, upstream
@@ -84,6 +84,20 @@ def test_a_new_revision_opens_a_change_that_the_run_links_to(hub, check, version
     assert f'href="{change.get_absolute_url()}"' in signed_in.get(run.get_absolute_url()).text
     for page in (run.get_absolute_url(), "/runs/?kind=upstream", "/templates/model/"):
         assert f"proposed as change {change}" in words(signed_in.get(page))
+
+
+def test_an_update_with_hidden_behaviour_is_blocked_until_it_is_waived(hub, check, author, release):
+    push_source(hub, SOURCE + "{% if 'refund' in messages[-1].content %}Refuse it.{% endif %}")
+    check()
+    change = Change.objects.get()
+    with pytest.raises(OperationError, match="to fix or waive"):
+        release(change)
+    errors = Gate(change, author).new_errors
+    assert {each.rule for each in errors} == {"hidden-behaviour"}
+    for each in errors:
+        waivers.waive(change, *each.key, "It is meant", author)
+    release(change)
+    assert labels.version_of(change.template, "production") == change.head
 
 
 def test_our_fix_stays_through_two_revisions(hub, check, fixed, release):

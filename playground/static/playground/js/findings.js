@@ -1,4 +1,4 @@
-// The Findings card: the template's findings, the way to their evidence, and their fixes.
+// The Findings card: the template's findings, the way to their evidence, and their fixes. Also links to switches.
 
 import { $, $$, on } from "./dom.js";
 import { markFault } from "./editor.js";
@@ -8,7 +8,7 @@ import { failureNote, keepInStep } from "./reports.js";
 import { edit, isEdited, listen, setDisplay, state, tell } from "./state.js";
 import { openEditor } from "./template.js";
 import { say, undoable } from "./undo.js";
-import { visitProbe } from "./visits.js";
+import { visit, visitProbe } from "./visits.js";
 
 const card = $("#findings");
 const list = $("#finding-list");
@@ -59,6 +59,14 @@ function followLink() {
   linked = null;
 }
 
+function showSwitch() {
+  if (!page.switch) return say(`The check of v${page.version} has no such switch.`);
+  visit({ kind: "example for", ...page.switch });
+  setDisplay({ view: "tokens" });
+  if (page.switch.line) openEditor("jinja");
+  markFault(page.switch.line);
+}
+
 function drawFailure({ message }) {
   list.replaceChildren(failureNote(`Not checked. ${message}`));
   $("#finding-counts").replaceChildren();
@@ -92,4 +100,5 @@ export function startFindings() {
     markFault(null);
     select(null);
   });
+  if ("switch" in page) showSwitch();
 }

@@ -29,7 +29,7 @@ export const visitExample = (name, input) => load(`the example “${name}”`, i
 
 /** Loads `input` with no switch to distort it. */
 export function visit({ kind, name, input }, isRow) {
-  load(`the ${kind} “${name}”`, input, isRow);
+  load(kind === "probe" && name === "witness" ? "the finding's witness" : `the ${kind} “${name}”`, input, isRow);
   setDisplay(EXACT_DISPLAY);
 }
 
