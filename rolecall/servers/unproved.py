@@ -56,7 +56,7 @@ def left_open(found: Comparison) -> Iterator[str]:
 def _effect(found: Comparison) -> Iterator[str]:
     if found.groups:
         group = found.groups[0]
-        yield f"Rendered here, the two differ on {wording.of_example(group)}."
+        yield f"Rendered here, the two differ on {wording.of_example(group.conversation)}."
         if group.before_error or group.after_error:
             whose = "This template" if group.before_error else "Its source"
             yield f"{whose} fails on that: {group.before_error or group.after_error}"
