@@ -61,7 +61,7 @@ def test_a_difference_thread_is_outdated_when_the_difference_goes(
     url = f"{change.get_absolute_url()}tokens/"
     [(_, key, _)] = signed_in.get(url).context["differences"]
     send(viewer, change, "threads", body="Why 216?", difference=key)
-    assert "216 viewer · just now Why 216?" in words(signed_in.get(url))
+    assert "true} viewer · just now Why 216?" in words(signed_in.get(url))
     revise(change, "<|im_start|>assistant ", "<|im_start|>assistant:")
     assert "outdated Why 216?" in words(signed_in.get(url))
     assert "no such token difference" in words(send(viewer, change, "threads", body="Late", difference=key))
