@@ -129,7 +129,7 @@ def test_a_server_that_does_not_tell_its_source_is_said_to_be_on_no_version(
     with mocks.serving(mock := mocks.Vllm(tokenizer, smollm.source)) as url:
         server = servers.register(registration(url=url, label="staging"), admin)
         assert shown() == ("no-difference-found", None, "no difference found")
-        point(server, version, admin, template=without_no_think(smollm))
+        point(server, version, admin, template=smollm.source + "{# Edited. #}")
         assert shown() == ("no-difference-found", 1, "cannot tell v2 from v1")
         labels.set_label(reworded := reword(), "staging", admin)
         assert shown() == ("differs", 2, "differs, may be on v2")
