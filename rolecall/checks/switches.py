@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rolecall.checks.findings import Switch, quoted
+from rolecall.checks.probing import Outcome
 from rolecall.checks.trial import Trial
 from rolecall.witnesses.effects import Effect, changes_between, effect_of
 from rolecall.witnesses.model import Behaviour
@@ -50,9 +51,21 @@ def _of_variables(trial: Trial) -> Iterator[Switch]:
             done.add(probe.setting)
             effect = effect_of(changes_between(usual.rendered, outcome.rendered))
             yield Switch(
-                name=quoted(probe.setting),
-                effect=sentence_of(effect),
+                name=quoted(min(probe.conversation.variables) if probe.is_guess else probe.setting),
+                effect=_of_a_guess(usual, outcome) if probe.is_guess else sentence_of(effect),
                 line=outcome.line_at(effect.span) if effect.span else None,
                 source=outcome.source,
                 conversation=probe.conversation.to_json(),
             )
+
+
+def _of_a_guess(usual: Outcome, outcome: Outcome) -> str:
+    """The source does not say which values the variable takes, so it got a sample."""
+    (sample,) = map(str, outcome.probe.conversation.variables.values())
+    before, is_written, after = outcome.text.partition(sample)
+    if not is_written:
+        return "It changes the prompt, and the source does not say which values it takes."
+    if usual.text.startswith(before) and usual.text.endswith(after):
+        replaced = usual.text[len(before) : len(usual.text) - len(after)]
+        return f"The prompt has its value in place of {quoted(replaced)}."
+    return "The prompt gains its value."

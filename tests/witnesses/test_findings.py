@@ -220,4 +220,9 @@ def test_an_escape_that_stands_for_a_character_of_the_input_is_no_accident(edite
 
 def test_a_variable_that_is_compared_by_size_gets_a_number(edited):
     before = "{% for most in [600] if budget is defined and budget < most %}{{ budget }} tokens{% endfor %}"
-    assert [each.name for each in rolecall.check(edited(before=before)).switches] == ["`budget=512`"]
+    assert [each.name for each in rolecall.check(edited(before=before)).switches] == ["`budget`"]
+
+
+def test_a_variable_that_is_only_written_is_a_switch_too(edited):
+    (switch,) = rolecall.check(edited(before="I am {{ identity | default('a helper') }}.")).switches
+    assert (switch.name, switch.effect) == ("`identity`", "The prompt has its value in place of `a·helper`.")
