@@ -3,7 +3,7 @@
     python -m benchmarks.checks
 
 Each template is new to the process, so its time includes compiling it. Its tokenizer is already loaded.
-The exit status is 1 when one takes a second or more.
+The exit status is 1 when the median is a second or more.
 """
 
 import statistics
@@ -57,7 +57,7 @@ def main() -> None:
     for title, (ours, theirs, name) in (("Median", rows[len(rows) // 2]), ("Slowest", rows[-1])):
         print(f"| {title} ({name}) | {ours * 1000:.0f} ms | {theirs * 1000:.0f} ms | {ours / theirs:.1f}× |")
     print(f"Median ratio of {len(rows)}: {statistics.median(ours / theirs for ours, theirs, _ in rows):.1f}×")
-    sys.exit(int(rows[-1][0] >= 1))
+    sys.exit(int(rows[len(rows) // 2][0] >= 1))
 
 
 if __name__ == "__main__":

@@ -117,9 +117,10 @@ def _sweep(progress: Progress, size: Size, wanted: Collection[Question], goes_fa
             is_new = progress.visit(turn.after)
             if progress.is_first("edge", question, size.key) or is_new:
                 progress.witnesses += [(question, turn.before), (question, turn.after)]
-            trigger = Trigger("size", size.described(turn.size), size.needle)
             # It is a slice's cut that needs explaining, on whichever side of the turn that is.
             is_cut = question.kind == "slice"
+            more = " or more" * (is_cut and not turn.usual and turn.size > size.usual)
+            trigger = Trigger("size", size.described(turn.size) + more, size.needle)
             judge = partial(progress.behaviours.of_answer, question, not is_cut and turn.usual, trigger)
             judge(turn.before if is_cut and turn.usual else turn.after)
             progress.judges.setdefault(question, judge)

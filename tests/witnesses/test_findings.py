@@ -74,7 +74,7 @@ def test_it_names_the_trigger(edited, content, before, trigger):
 
 def test_a_size_is_followed_far(edited):
     (hidden,) = searches(Prober(edited("c[:300000]")))["default"].hidden
-    assert hidden.triggers[0].phrase == "a message of 300,001 characters"
+    assert hidden.triggers[0].phrase == "a message of 300,001 characters or more"
 
 
 YESTERDAY = (
