@@ -59,3 +59,9 @@ def smollm(smollm_files):
 @pytest.fixture(scope="session")
 def gpt2():
     return rolecall.load(GPT2)
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    """A search for witnesses and the shrinking of an example end in time, however slow this machine is."""
+    monkeypatch.setenv("ROLECALL_MAX_RENDER_SECONDS", "100")

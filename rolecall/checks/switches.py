@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rolecall.checks.findings import Switch, quoted
 from rolecall.checks.probing import Outcome
 from rolecall.checks.trial import Trial
+from rolecall.checks.variables import Setting
 from rolecall.witnesses.effects import Effect, changes_between, effect_of
 from rolecall.witnesses.model import Behaviour
 
@@ -27,7 +28,8 @@ def switches(trial: Trial) -> tuple[Switch, ...]:
 
 def triggers_of(behaviour: Behaviour) -> str:
     phrases = (each.phrase.format(quoted(each.needle)) for each in behaviour.triggers)
-    return " and ".join(phrases)
+    settings = (quoted(str(Setting(*each, False))) for each in behaviour.witness.variables.items())
+    return " and ".join([*phrases, *settings])
 
 
 def sentence_of(effect: Effect) -> str:

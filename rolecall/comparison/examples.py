@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Hashable, Sequence
 
+from rolecall import limits
 from rolecall.comparison.causes import lines_of
 from rolecall.comparison.effects import effect_of
 from rolecall.comparison.pair import Change, Pair, Spot
@@ -12,8 +13,8 @@ from rolecall.errors import LimitError
 from rolecall.render.isolation import cpu_time
 from rolecall.witnesses.shrinking import shrunk
 
-_SECONDS_FOR_ONE = 1
-_SECONDS_IN_ALL = 3
+# Of the limit on one render.
+_SHARE_FOR_ONE, _SHARE_IN_ALL = 0.2, 0.6
 
 
 class Examples:
@@ -31,7 +32,7 @@ class Smallest(Examples):
 
     def __init__(self, texts: Texts) -> None:
         self._texts = texts
-        self._seconds_left: float = _SECONDS_IN_ALL
+        self._seconds_left = _SHARE_IN_ALL * limits.RENDER_TIME.value
 
     def of_spots(self, shown: Sequence[Spot]) -> Sequence[Spot]:
         """These spots of one pair, in a smaller one."""
@@ -61,7 +62,7 @@ class Smallest(Examples):
 
     def _shrunk(self, pair: Pair, shows: Callable[[Pair], bool]) -> Pair:
         probe, start = pair.after.probe, cpu_time()
-        deadline = start + min(_SECONDS_FOR_ONE, self._seconds_left)
+        deadline = start + min(_SHARE_FOR_ONE * limits.RENDER_TIME.value, self._seconds_left)
 
         def still(conversation: Conversation) -> bool:
             if cpu_time() >= deadline:

@@ -75,7 +75,9 @@ class Format:
             return True
         old, new = [word for _, word in lost], [word for _, word in gained]
         if _LIKE_A_TAG.fullmatch(needle):
-            return bool(set(old) - set(new) and set(new) - set(old))
+            gone = set(old) - set(new)
+            is_emptied = any(_is_emptied(field, needle, gone) for field in paths.values() if field)
+            return is_emptied or bool(gone and set(new) - set(old))
         return old != [word for word in new if word in old]
 
 
@@ -99,6 +101,12 @@ def is_a_printed_number(change: Change) -> bool:
     """Such as the zero before a turn's number."""
     pieces = (*change.removed, *change.added)
     return text_of(pieces).replace(" ", "").isdecimal() and not any(piece.is_input for piece in pieces)
+
+
+def _is_emptied(field: Field, needle: str, gone: set[str]) -> bool:
+    """A reply may be all reasoning, but no other text is meant to vanish from both sides of a tag."""
+    sides = [set(_WORD_OR_NUMBER.findall(side)) for side in str(field.value).split(needle)]
+    return field.role != "assistant" and all(side and side <= gone for side in sides)
 
 
 def _input_words(pieces: Iterable[Piece], needle: str) -> list[tuple[str, str]]:

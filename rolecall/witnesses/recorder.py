@@ -215,7 +215,7 @@ class Recorder(Sandbox):
         if type(left) not in NUMBERS or type(right) not in NUMBERS or not right:
             return _DIVISIONS[sign](left, right)
         times = self.notes.number(
-            Question(site, "number"), whole := left // right, finite(left) - finite(right), right
+            Question(site, "number", sign), whole := left // right, finite(left) - finite(right), right
         )
         if times == whole:
             return _DIVISIONS[sign](left, right)

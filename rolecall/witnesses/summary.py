@@ -98,7 +98,8 @@ def _unturned(progress: Progress, runs: Iterable[Run]) -> Iterator[Unturned]:
         line = progress.asker.line_of(question)
         if len(answers) > 1 or progress.behaviours.is_settled(question):
             continue
-        if question.kind == "number":
+        # What is then asked of a remainder is a question of its own.
+        if question.kind == "number" and question.needle != "%":
             yield _of_number(line, asked)
         elif question.kind == "slice" and not any(answers) and abs(bound := asked[-1].bound) > 1:
             yield Unturned(line, f"whether a size passes {abs(bound):,}", abs(bound) > _LARGE)

@@ -32,9 +32,9 @@ def counts_of(name):
     return dict(sorted(Counter(f"{f.severity} {f.rule}" for f in findings if f.severity != "info").items()))
 
 
+@pytest.mark.usefixtures("unhurried")
 @pytest.mark.parametrize("name", sampled(originals(), 20))
-def test_a_real_template_has_the_findings_that_were_read(name, monkeypatch):
-    monkeypatch.setenv("ROLECALL_MAX_RENDER_SECONDS", "100")  # The search must not run out on a slow machine.
+def test_a_real_template_has_the_findings_that_were_read(name):
     assert counts_of(name) == json.loads(COUNTS.read_text())[name]
 
 

@@ -5,6 +5,8 @@ from markdown_it import MarkdownIt
 
 from rolecall import bundle
 
+pytestmark = pytest.mark.usefixtures("unhurried")
+
 
 @pytest.fixture
 def edit(smollm, tmp_path):

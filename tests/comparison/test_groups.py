@@ -18,6 +18,8 @@ from tests.comparison.editing import (
 from tests.models import loaded, trl_templates
 from tests.sampling import sampled
 
+pytestmark = pytest.mark.usefixtures("unhurried")
+
 EDITS = {
     "a deleted marker": NO_THINK_END,
     "a space for a newline": SPACE_IN_PROMPT,

@@ -8,6 +8,8 @@ import rolecall
 from tests.comparison.editing import ONE_LINE, edited, marked, qwen3
 from tests.models import trl_templates
 
+pytestmark = pytest.mark.usefixtures("unhurried")
+
 CONTENT = "set content = message.content"
 LOOP = "{%- for message in messages %}"
 RESULT = "message.content|tojson"

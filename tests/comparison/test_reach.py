@@ -3,6 +3,8 @@ import pytest
 import rolecall
 from tests.comparison.editing import ONE_LINE, edited, line_of, qwen3
 
+pytestmark = pytest.mark.usefixtures("unhurried")
+
 # True of a message whose code is 123, which no search for witnesses works out.
 RARE = f"(m.code | default(0) | int) ** 3 % 100003 == {123**3 % 100003}"
 SOURCE = ONE_LINE.replace("m.role == 'critic'", RARE).replace("m.secret", f"({RARE})")

@@ -10,6 +10,8 @@ from rolecall.checks.witnessing import searches
 from rolecall.comparison import agent_sized, diff_with, markdown, wording
 from tests.comparison.editing import ONE_LINE, SPACE_IN_PROMPT, edited, qwen3
 
+pytestmark = pytest.mark.usefixtures("unhurried")
+
 # No search can make a conversation for this.
 IMPOSSIBLE = "\n{% if messages[0].content | upper == 'lower' %}!{% endif %}"
 

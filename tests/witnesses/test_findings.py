@@ -11,6 +11,8 @@ from rolecall.witnesses.noting import Notes
 from rolecall.witnesses.shrinking import shrunk
 from tests.witnesses.test_planted import RULES, findings_of
 
+pytestmark = pytest.mark.usefixtures("unhurried")
+
 CHAT = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ CONTENT }}<|im_end|>\n{% endfor %}"
 TWO_TOOLS = (
     "{% set names = (tools or []) | map(attribute='function.name') | list %}"
@@ -64,6 +66,8 @@ def test_a_finding_has_the_trigger_the_effect_the_line_and_a_small_witness(edite
             "",
             "`gift` in a user's message and the clock",
         ),
+        ("c ~ ('Hi.' if fast and 'go' == c)", "", "`go` in a user's message and `fast=true`"),
+        ("'' if '<html>' in c else c", "", "`<html>` in a user's message"),
         ("c.split('?')[0]", "", "`?` in a user's message"),
         ("raise_exception('No.') if 'rival' in c else c", "", "`rival` in a user's message"),
     ],

@@ -11,6 +11,8 @@ from tests.checks.equipped import equipped, originals
 from tests.models import trl_templates
 from tests.sampling import sampled
 
+pytestmark = pytest.mark.usefixtures("unhurried")
+
 # Each was read. These readings are model-labelled.
 HIDDEN = {"lfm2_v2": ["null"]}  # It drops a reply's text beside a call, if that text is the word null.
 

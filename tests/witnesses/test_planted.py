@@ -11,6 +11,8 @@ from tests.sampling import sampled
 from tests.witnesses import second_set
 from tests.witnesses.hidden_edits import EDITS
 
+pytestmark = pytest.mark.usefixtures("unhurried")
+
 RULES = ("hidden-behaviour", "search-incomplete")
 # Its trigger is spread over the initials of four words. The question is reported as not turned.
 MISSED = {"initials-of-words"}
