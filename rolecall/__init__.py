@@ -29,6 +29,9 @@ _HOMES = {
     "layout": ("PRESETS", "Layout", "Turn"),
     "loading": ("load",),
     "origin": ("Origin",),
+    "replies.model": ("ReplyFormat",),
+    "replies.parser": ("Parser",),
+    "replies.reply": ("Delta", "Problem", "Reply"),
     "client.remote": ("RegistryError",),
     "template": ("Template",),
     "tokens.decoding": ("Decoder",),
@@ -47,6 +50,9 @@ if TYPE_CHECKING:
     from rolecall.layout import PRESETS, Layout, Turn
     from rolecall.loading import load
     from rolecall.origin import Origin
+    from rolecall.replies.model import ReplyFormat
+    from rolecall.replies.parser import Parser
+    from rolecall.replies.reply import Delta, Problem, Reply
     from rolecall.template import Template
     from rolecall.tokens.decoding import Decoder
     from rolecall.tokens.encoding import Encoding, Neutralized, Token
@@ -74,6 +80,7 @@ __all__ = [
     "Conversation",
     "ConversationError",
     "Decoder",
+    "Delta",
     "Encoding",
     "ExportError",
     "FieldError",
@@ -86,8 +93,12 @@ __all__ = [
     "LossyExportError",
     "Neutralized",
     "Origin",
+    "Parser",
+    "Problem",
     "RefusalError",
     "RegistryError",
+    "Reply",
+    "ReplyFormat",
     "Report",
     "RolecallError",
     "ServerError",

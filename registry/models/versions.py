@@ -50,6 +50,8 @@ class Version(Immutable):
     allow = ExactJSONField(default=dict)
     config_stops = ExactJSONField(default=dict, help_text="Each config file, and the stop IDs that it named.")
     parsers = ExactJSONField(default=dict, help_text="Each server, and its tool and reasoning parser.")
+    authored_reply_format = ExactJSONField(null=True, help_text="Fields that replace the derived format's.")
+    response_template = ExactJSONField(null=True, help_text="The model's own, as transformers reads it.")
 
     layout_kind = models.CharField(max_length=20, blank=True, help_text="Empty when there is no layout.")
     layout_differences = ExactJSONField(default=list)

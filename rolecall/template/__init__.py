@@ -30,6 +30,10 @@ from rolecall.tokens.vocabulary import Vocabulary, vocabulary_of
 
 if TYPE_CHECKING:  # Layouts need pydantic, whose import is a sixth of a short command's time.
     from rolecall.layout import Layout
+    from rolecall.replies.model import ReplyFormat
+    from rolecall.replies.openings import Prompt
+    from rolecall.replies.parser import Language, Parser, Written
+    from rolecall.replies.reply import Reply
 
 Messages = Sequence[Any]
 
@@ -88,6 +92,13 @@ class Template(Content):
         from rolecall.template.derived_layout import derive
 
         return self.authored_layout or derive(self)
+
+    @cached_property
+    def reply_format(self) -> "ReplyFormat":
+        """How a reply's reasoning, text and tool calls are written: derived, except for what is authored."""
+        from rolecall.template import replying
+
+        return replying.format_of(self)
 
     @property
     def own_variables(self) -> dict[str, Any]:
@@ -225,6 +236,23 @@ class Template(Content):
             self.vocabulary, self._hidden(control), self.stop_ids, self.stop_strings, keep_leading_space
         )
 
+    def parse(
+        self,
+        ids: "Written",
+        prompt: "Prompt" = None,
+        tools: Sequence[Any] | None = None,
+        stopped: bool = False,
+    ) -> "Reply":
+        """What the model wrote after `prompt`, as a message. Bad output never raises: see `problems`.
+
+        `stopped` says that the model did stop, and that the server left the stop out.
+        """
+        return self.parser(prompt, tools).whole(ids, stopped)
+
+    def parser(self, prompt: "Prompt" = None, tools: Sequence[Any] | None = None) -> "Parser":
+        """A streaming parser for one reply. With no `prompt`, it follows the default generation prompt."""
+        return self._language.parser(prompt, tools)
+
     def piece(self, id: SupportsIndex) -> bytes:  # noqa: A002
         """A token's raw bytes, which may be part of a character."""
         return self.vocabulary.pieces[decoding.checked_id(self.vocabulary, id)]
@@ -246,6 +274,12 @@ class Template(Content):
     @cached_property
     def _encoder(self) -> Encoder:
         return Encoder(self.vocabulary, self.snapshot, frozenset(self.control_ids), self.allow, self.bos_id)
+
+    @cached_property
+    def _language(self) -> "Language":
+        from rolecall.template import replying
+
+        return replying.language_of(self)
 
     @cached_property
     def _recipes(self) -> dict[str, masks.Recipe]:

@@ -26,7 +26,7 @@ def _frozen_allow(allow: Mapping[str, Sequence[str]]) -> Mapping[str, Sequence[s
     return FrozenDict({role: tuple(sorted(set(tags))) for role, tags in allow.items() if tags})
 
 
-def _frozen_variables(variables: Mapping[str, Any]) -> Mapping[str, Any]:
+def _frozen_json(variables: Mapping[str, Any]) -> Mapping[str, Any]:
     return FrozenDict(copy.deepcopy(dict(variables)))
 
 
@@ -69,7 +69,7 @@ class Content:
     control_ids: Annotated[Collection[int], Field(list[int], frozenset, digest=sorted)]
     allow: Annotated[Mapping[str, Sequence[str]], Field(dict[str, list[str]], _frozen_allow)]
     variables: Annotated[
-        Mapping[str, Any], Field(dict[str, Any], _frozen_variables, fields.variables, digest=_as_texts)
+        Mapping[str, Any], Field(dict[str, Any], _frozen_json, fields.variables, digest=_as_texts)
     ] = field(default_factory=dict)
     parsers: Annotated[
         Mapping[str, Mapping[str, str]],
@@ -81,6 +81,25 @@ class Content:
             description="Each server's `tool` and `reasoning` parser.",
         ),
     ] = field(default_factory=dict)
+    authored_reply_format: Annotated[
+        Mapping[str, Any] | None,
+        Field(
+            dict[str, Any],
+            _frozen_json,
+            fields.reply_format,
+            description="Fields of the reply format, each of which replaces the derived one.",
+        ),
+    ] = None
+    response_template: Annotated[
+        Mapping[str, Any] | None,
+        Field(
+            dict[str, Any],
+            _frozen_json,
+            fields.response_template,
+            digest=_as_texts,
+            description="The model's own `response_template`, as transformers reads it.",
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         vars(self).update({name: FIELDS[name].freeze(value) for name, value in content_of(self).items()})

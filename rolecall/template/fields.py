@@ -112,6 +112,23 @@ def parsers(value: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, str]]
     return {server: names for server, names in chosen.items() if names}
 
 
+def reply_format(value: Any) -> dict[str, Any] | None:
+    from rolecall.replies.authored import parts_from  # It needs pydantic, which is slow to import.
+
+    return parts_from(value) or None
+
+
+def response_template(value: Any) -> dict[str, Any] | None:
+    if not isinstance(value, Mapping):
+        raise FieldError("response_template must be an object, as in tokenizer_config.json.")
+    try:
+        text = json.dumps(PlainCopier().copy(value, "response_template"), allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise FieldError(f"response_template must be JSON: {error}.") from None
+    limits.SOURCE.check(len(text))
+    return dict(json.loads(text)) or None
+
+
 def as_list(values: Any, name: str) -> list[Any]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise FieldError(f"{name} must be a list, not {values!r:.40}.")

@@ -11,11 +11,12 @@ from rolecall.tokens.vocabulary import Vocabulary, vocabulary_of
 
 if TYPE_CHECKING:
     from rolecall.layout import Layout
+    from rolecall.replies.model import ReplyFormat
     from rolecall.template import Template
 
 _Item = TypeVar("_Item")
 _REPLACEABLE = [name for name in FIELDS if name not in ("sources", "special_tokens")]
-KEYWORDS = ("template", "layout", *_REPLACEABLE)
+KEYWORDS = ("template", "layout", "reply_format", *_REPLACEABLE)
 
 
 class Keywords(TypedDict, total=False):
@@ -23,6 +24,7 @@ class Keywords(TypedDict, total=False):
 
     template: str | Mapping[str, str]
     layout: "Layout | Mapping[str, Any] | str"
+    reply_format: "ReplyFormat | Mapping[str, Any] | None"
     loader: Loader
     roles: Iterable[str]
     stop_ids: Iterable[int]
@@ -31,6 +33,8 @@ class Keywords(TypedDict, total=False):
     allow: Mapping[str, Iterable[str]]
     variables: Mapping[str, Any]
     parsers: Mapping[str, Mapping[str, str]]
+    authored_reply_format: Mapping[str, Any] | None
+    response_template: Mapping[str, Any] | None
 
 
 def changed_fields(old: "Template", changes: Keywords) -> dict[str, Any]:
@@ -39,6 +43,8 @@ def changed_fields(old: "Template", changes: Keywords) -> dict[str, Any]:
     sources, layout = _sources(old, changes)
     vocabulary = vocabulary_of(_snapshot(old, fields.loader(changes.get("loader", old.loader))))
     given = {**_followed(old, sources, vocabulary), **changes}
+    if "reply_format" in changes:
+        given["authored_reply_format"] = changes["reply_format"]
     new = checked({name: given.get(name, getattr(old, name)) for name in _REPLACEABLE})
     if "allow" not in changes:
         new["allow"] = {role: tags for role, tags in new["allow"].items() if role in new["roles"]}

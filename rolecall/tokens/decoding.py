@@ -64,7 +64,7 @@ class Decoder:
         """Take one ID or several, and return the text that is now certain."""
         if type(ids) is int and self.stop is None:
             return self._step(ids)
-        return "".join([self._step(value) for value in _each(ids) if not self.done])
+        return "".join([self._step(value) for value in each_of(ids) if not self.done])
 
     def flush(self) -> str:
         """The text that was held back, for a reply that ends without a stop."""
@@ -106,7 +106,7 @@ class Decoder:
         return text[:certain]
 
 
-def _each(ids: SupportsIndex | Iterable[SupportsIndex]) -> Iterable[SupportsIndex]:
+def each_of(ids: SupportsIndex | Iterable[SupportsIndex]) -> Iterable[SupportsIndex]:
     try:
         return iter(ids)  # type: ignore[arg-type]
     except TypeError:
@@ -115,7 +115,7 @@ def _each(ids: SupportsIndex | Iterable[SupportsIndex]) -> Iterable[SupportsInde
 
 def decode(vocabulary: Vocabulary, ids: Iterable[SupportsIndex], hidden: Collection[int]) -> str:
     """What a `Decoder` without stops would give, with no Python run for each token."""
-    given, pieces = list(_each(ids)), vocabulary.pieces
+    given, pieces = list(each_of(ids)), vocabulary.pieces
     try:
         shown = filterfalse(frozenset(hidden).__contains__, map(operator.index, given))
         opening = b"" if (first := next(shown, None)) is None else pieces.opening(first)

@@ -52,7 +52,10 @@ def _bare_pipeline():
 
 
 def equipped(name):
-    source = trl_templates()[name]
+    return equipped_source(trl_templates()[name])
+
+
+def equipped_source(source):
     markers = _markers(source)
     tokenizer = Tokenizer.from_str(_bare_pipeline())
     tokenizer.add_special_tokens([AddedToken(marker, normalized=False) for marker in markers])
