@@ -13,7 +13,7 @@ from rolecall.checks.findings import Found
 from rolecall.checks.trial import Trial
 from rolecall.errors import FieldError
 
-GROUPS = ("Hidden", "Stops", "Lost input", "Turns", "Tokens", "Data", "Engines", "Training")
+GROUPS = ("Hidden", "Stops", "Lost input", "Turns", "Tokens", "Data", "Replies", "Engines", "Training")
 
 _DOCSTRING = re.compile(
     r"(?P<what>.+?)\n\n(?P<why>.+?)\n\nBad:\n(?P<bad>.+?)\n\nGood:\n(?P<good>.+)", re.DOTALL

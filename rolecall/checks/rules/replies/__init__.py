@@ -1,0 +1,1 @@
+"""Rules about reading back what the model writes."""
