@@ -32,6 +32,7 @@ _HOMES = {
     "replies.model": ("ReplyFormat",),
     "replies.parser": ("Parser",),
     "replies.reply": ("Delta", "Problem", "Reply"),
+    "replies.rollout": ("Rollout",),
     "client.remote": ("RegistryError",),
     "template": ("Template",),
     "tokens.decoding": ("Decoder",),
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from rolecall.replies.model import ReplyFormat
     from rolecall.replies.parser import Parser
     from rolecall.replies.reply import Delta, Problem, Reply
+    from rolecall.replies.rollout import Rollout
     from rolecall.template import Template
     from rolecall.tokens.decoding import Decoder
     from rolecall.tokens.encoding import Encoding, Neutralized, Token
@@ -101,6 +103,7 @@ __all__ = [
     "ReplyFormat",
     "Report",
     "RolecallError",
+    "Rollout",
     "ServerError",
     "Template",
     "TemplateError",

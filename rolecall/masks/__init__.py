@@ -46,6 +46,7 @@ __all__ = [
     "Span",
     "fewest",
     "mask_of",
+    "replies_of",
     "spans_in",
     "trained_replies",
 ]

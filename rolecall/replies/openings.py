@@ -1,11 +1,11 @@
 """The start of a reply that its prompt has already written, such as `<think>`."""
 
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from rolecall.replies.marks import TOKEN
 from rolecall.replies.transcribing import Transcriber
-from rolecall.tokens import decoding
 from rolecall.tokens.encoding import Encoding
 
 if TYPE_CHECKING:
@@ -35,11 +35,12 @@ def opening_of(prompt: Prompt, language: "Language") -> str:
         size *= 8
 
 
-def bytes_of(prompt: Prompt, language: "Language") -> bytes:
+def seed_of(prompt: Prompt) -> bytes:
+    """What tells it from the other prompts of its conversation, at no cost for a long list of IDs."""
     if isinstance(prompt, str | None):
         return (prompt or "").encode(errors="replace")
     ids = prompt.ids if isinstance(prompt, Encoding) else prompt
-    return decoding.decode(language.vocabulary, ids, ()).encode()
+    return repr([len(ids), *map(operator.index, ids[-_FIRST_LOOK:])]).encode()
 
 
 def _marked(given: Any, language: "Language") -> str:

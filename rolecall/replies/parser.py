@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache, partial
 from typing import Any, SupportsIndex
 
 from rolecall.errors import ConversationError
@@ -10,7 +9,7 @@ from rolecall.replies.blocks import Blocks
 from rolecall.replies.grammar import Grammar
 from rolecall.replies.marks import SURROGATES, Marks, marks_for
 from rolecall.replies.model import ReplyFormat
-from rolecall.replies.openings import Prompt, bytes_of, opening_of
+from rolecall.replies.openings import Prompt, opening_of, seed_of
 from rolecall.replies.reading import Reading
 from rolecall.replies.reply import Delta, Reply
 from rolecall.replies.tools import Tools
@@ -63,7 +62,7 @@ class Parser:
     def __init__(self, language: Language, prompt: Prompt = None, tools: Sequence[Any] | None = None) -> None:
         opening = opening_of(prompt, language)
         self._language = language
-        self._reading = Reading(language.grammar, Tools(tools), cache(partial(bytes_of, prompt, language)))
+        self._reading = Reading(language.grammar, Tools(tools), seed_of(prompt))
         self._tape = self._reading.tape
         self._transcriber = Transcriber(language, is_opening=not opening)
         self._texts = language.texts

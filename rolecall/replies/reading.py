@@ -2,7 +2,6 @@
 
 import hashlib
 import string
-from collections.abc import Callable
 from typing import Any
 
 from rolecall.replies.grammar import Grammar
@@ -18,7 +17,7 @@ _new = tuple.__new__
 
 
 class Reading:
-    def __init__(self, grammar: Grammar, tools: Tools, seed: Callable[[], bytes] = bytes) -> None:
+    def __init__(self, grammar: Grammar, tools: Tools, seed: bytes = b"") -> None:
         """`seed` tells this prompt from others, so that the calls of a conversation get different IDs."""
         self.grammar, self.tools, self.tape = grammar, tools, Tape()
         self.deltas: list[Delta] = []
@@ -83,5 +82,5 @@ class Reading:
                     self.problem("stray-token", f"{said}, which the format does not have there.", *place)
 
     def _new_id(self, name: str) -> str:
-        hashed = hashlib.blake2b(self._seed() + f"{len(self.calls)} {name}".encode(), digest_size=_ID_LENGTH)
+        hashed = hashlib.blake2b(self._seed + f"{len(self.calls)} {name}".encode(), digest_size=_ID_LENGTH)
         return "".join(_ID_CHARACTERS[byte % len(_ID_CHARACTERS)] for byte in hashed.digest())

@@ -34,6 +34,7 @@ if TYPE_CHECKING:  # Layouts need pydantic, whose import is a sixth of a short c
     from rolecall.replies.openings import Prompt
     from rolecall.replies.parser import Language, Parser, Written
     from rolecall.replies.reply import Reply
+    from rolecall.replies.rollout import Rollout
 
 Messages = Sequence[Any]
 
@@ -252,6 +253,21 @@ class Template(Content):
     def parser(self, prompt: "Prompt" = None, tools: Sequence[Any] | None = None) -> "Parser":
         """A streaming parser for one reply. With no `prompt`, it follows the default generation prompt."""
         return self._language.parser(prompt, tools)
+
+    def rollout(
+        self,
+        messages: Messages,
+        tools: Sequence[Any] | None = None,
+        now: datetime | None = None,
+        **variables: Any,
+    ) -> "Rollout":
+        """A conversation for RL, which keeps each reply as the very IDs that were sampled."""
+        from rolecall.replies.rollout import Rollout
+
+        variables.pop("add_generation_prompt", None)
+        given = _conversation(messages, tools, False, now, variables)
+        is_asked = not given.continue_final_message
+        return Rollout(self, given.changed(add_generation_prompt=is_asked), self._encoder.encode)
 
     def piece(self, id: SupportsIndex) -> bytes:  # noqa: A002
         """A token's raw bytes, which may be part of a character."""
