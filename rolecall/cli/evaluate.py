@@ -49,7 +49,7 @@ def evaluate(
     batch_size: Annotated[int, typer.Option(metavar="N", min=1, help="How many prompts run at a time.")] = 8,
     as_json: AsJson = False,
 ) -> None:
-    """Let the real model reply from this template's IDs, and report how each reply ended.
+    """Let the real model reply from this template's IDs, and report how each reply ends and parses.
 
     The exit status is 1 if a reply runs on, leaks or is cut, or a prompt fails. A comparison never sets it.
     """

@@ -1,5 +1,7 @@
 """A model run's result, in a terminal or a pipe."""
 
+from collections.abc import Iterator
+
 import typer
 from rich import box
 from rich.table import Column, Table
@@ -7,7 +9,7 @@ from rich.text import Text
 
 from rolecall.cli.findings import console, print_prose
 from rolecall.cli.terminal import printable
-from rolecall.runs.models import Evaluation, Outcome, Result, Tally
+from rolecall.runs.models import Evaluation, Outcome, Parsed, Result, Tally
 
 _SHOWN_CHARACTERS = 400
 _SIDES = ("This template", "The other template")
@@ -20,7 +22,7 @@ def print_evaluation(found: Evaluation) -> None:
     _print_tally(found.tally, f"{_SIDES[0]}:" if found.against else "Endings:")
     if found.against:
         _print_tally(found.against, f"{_SIDES[1]}:")
-    for paired in filter(None, (found.stop_rate, found.likelihood)):
+    for paired in filter(None, (found.stop_rate, found.parse_rate, found.fit_rate, found.likelihood)):
         print_prose(paired.message)
     for note in found.notes:
         print_prose(f"Note: {note}")
@@ -54,10 +56,20 @@ def _lines(outcome: Outcome) -> list[str]:
         f"“{_short(reply.text, _SHOWN_CHARACTERS)}”",
         reply.why + " It ran on into another turn." * reply.runs_on + " That is ordinary text." * reply.cut,
         leaked and f"Leaked {leaked}.",
+        *(_parsed_lines(outcome.parsed) if outcome.parsed else ()),
         f"Log-likelihood of the reference: {likelihood.log_probability:.2f}." if likelihood else "",
         outcome.unscored and f"No likelihood: {outcome.unscored}",
     ]
     return list(filter(None, lines))
+
+
+def _parsed_lines(parsed: Parsed) -> Iterator[str]:
+    for problem in parsed.problems:
+        place = f" At “{_short(problem.text, 90)}”" * bool(problem.text)
+        yield f"Does not parse ({problem.kind}): {problem.message}{place}"
+    for call in parsed.calls:
+        verdict = {True: "fits its schema.", False: "does not fit.", None: "was not checked."}[call.fits]
+        yield f"The call of `{call.name}` {verdict} {call.why}".rstrip()
 
 
 def _print_tally(tally: Tally, heading: str) -> None:
@@ -68,6 +80,8 @@ def _print_tally(tally: Tally, heading: str) -> None:
         print_prose(f"{count:>4}  {why}")
     for token, count in tally.leaked.items():
         print_prose(f"{count:>4}  Leaked `{token}`.")
+    for kind, count in tally.parsing.problems.items() if tally.parsing else ():
+        print_prose(f"{count:>4}  Did not parse: `{kind}`.")
     typer.echo()
 
 

@@ -81,6 +81,13 @@ def _result_line(run: Run, evaluation: Evaluation) -> str:
         f"Stopped properly: {ours.stopped} of {ours.replies} with {run.version}, "
         f"{theirs.stopped} of {theirs.replies} with {run.against}."
     ]
+    if (new := ours.parsing) and (old := theirs.parsing):
+        parts.append(f"Parsed: {new.parsed} with {run.version}, {old.parsed} with {run.against}.")
+        if new.checked or old.checked:
+            parts.append(
+                f"Calls that fit: {new.fitting} of {new.checked} with {run.version}, "
+                f"{old.fitting} of {old.checked} with {run.against}."
+            )
     if compared:
         parts.append(f"Replies that differ: {differing} of {compared}.")
     if ours.errors or theirs.errors:

@@ -10,6 +10,7 @@ from django.urls import reverse
 from registry.model_runs.queries import model_reports
 from registry.models import PromptResult, Run, Version
 from rolecall.runs.models import Evaluation, Outcome, Result, Tally
+from rolecall.runs.models.model import Parsing
 from rolecall.runs.models.tallies import NO_VERDICT
 
 
@@ -65,6 +66,29 @@ class ModelReport:
     def leaked(self) -> list[str]:
         return list(_merged([side.tally.leaked for side in self.sides]))
 
+    @cached_property
+    def parsings(self) -> list[Parsing]:
+        """Empty for a run from before replies were parsed."""
+        return [side.tally.parsing for side in self.sides if side.tally.parsing]
+
+    @property
+    def problems(self) -> dict[str, list[int]]:
+        return _merged([each.problems for each in self.parsings])
+
+    @property
+    def unparsed(self) -> Count:
+        return Count("unparsed", "Did not parse", [each.unparsed for each in self.parsings])
+
+    @property
+    def faulty_calls(self) -> list[Count]:
+        """Empty if the model made no call."""
+        if not any(each.checked or each.unchecked for each in self.parsings):
+            return []
+        return [
+            Count("unfitting", "Did not fit", [each.unfitting for each in self.parsings]),
+            Count("unchecked", "Could not be checked", [each.unchecked for each in self.parsings]),
+        ]
+
     @property
     def model(self) -> str:
         """What a branch, an alias or a server came to. Empty if the run named that very commit."""
@@ -80,8 +104,9 @@ class ModelReport:
         """The key, the name and the count of each choice that leaves any prompts."""
         listed = self.run.model_result.listed
         names = {"differing": "Differ", "running_on": "Ran on", "leaking": "Leaked", "cut": "Cut"}
-        names |= {"at_limit": "At the limit", "errors": "Not asked"}
-        return [(key, name, len(listed[key])) for key, name in names.items() if listed[key]]
+        names |= {"at_limit": "At the limit", "unparsed": "Not parsed", "unfitting": "Calls do not fit"}
+        names |= {"unchecked": "Calls not checked", "errors": "Not asked"}
+        return [(key, name, len(listed[key])) for key, name in names.items() if listed.get(key)]
 
     def answered(self, row: PromptResult) -> Answered:
         result = Result.model_validate(row.content)

@@ -9,7 +9,7 @@ from django.http import Http404
 from registry.base import lookup
 from registry.datasets.queries import dataset_rows
 from registry.models import PromptResult, Run
-from rolecall.runs.models import Evaluation, Reply, Result
+from rolecall.runs.models import Evaluation, Outcome, Reply, Result
 
 
 class Flag(NamedTuple):
@@ -27,6 +27,11 @@ FLAGS: Mapping[str, Flag] = {
     "at_limit": Flag("Reached the limit", lambda reply: reply.ending in ("limit", "context")),
     "errors": Flag("Could not be asked", lambda reply: reply.ending == "error"),
 }
+PARSING_FLAGS: Mapping[str, Callable[[Outcome], bool]] = {
+    "unparsed": lambda outcome: bool(outcome.problems),
+    "unfitting": lambda outcome: False in outcome.fits,
+    "unchecked": lambda outcome: None in outcome.fits,
+}
 
 
 def runs() -> QuerySet[Run]:
@@ -36,10 +41,11 @@ def runs() -> QuerySet[Run]:
 
 def listed(results: Sequence[Result]) -> dict[str, list[int]]:
     """The prompts, numbered from 1, that have each flag under either version."""
-    found: dict[str, list[int]] = {key: [] for key in (*FLAGS, DIFFERING)}
+    found: dict[str, list[int]] = {key: [] for key in (*FLAGS, *PARSING_FLAGS, DIFFERING)}
     for number, result in enumerate(results, 1):
-        replies = [outcome.reply for outcome in (result.outcome, result.against) if outcome]
-        keys = [key for key, flag in FLAGS.items() if any(map(flag.holds, replies))]
+        outcomes = [outcome for outcome in (result.outcome, result.against) if outcome]
+        keys = [key for key, flag in FLAGS.items() if any(flag.holds(each.reply) for each in outcomes)]
+        keys += [key for key, holds in PARSING_FLAGS.items() if any(map(holds, outcomes))]
         for key in keys + [DIFFERING] * result.differs:
             found[key].append(number)
     return found

@@ -6,11 +6,12 @@ from collections.abc import Callable, Hashable, Sequence
 from rolecall import limits
 from rolecall.conversation import Conversation
 from rolecall.errors import ConversationError, FieldError
-from rolecall.runs.models import tallies
+from rolecall.runs.models import cautions, tallies
 from rolecall.runs.models.generator import Generator, Pace
 from rolecall.runs.models.model import Evaluation, Outcome, Reply, Result
 from rolecall.runs.models.prompts import Prompt, asking, shown
 from rolecall.runs.models.replies import reply_of
+from rolecall.runs.models.schemas import Schemas
 from rolecall.runs.models.turns import Turns
 from rolecall.runs.models.work import Asked, Work, comparable
 from rolecall.template import Template
@@ -62,13 +63,12 @@ def evaluate(
         progress("Encoding the prompts", 0)
         asked.append(comparable(tuple(work.ask(each, prompt) for each in templates)))
     _perform(work, generator, pace, progress)
-    turns = list(map(Turns, templates))
-    results = [
-        _result(prompt, *map(Asked.outcome, each, turns)) for prompt, each in zip(prompts, asked, strict=True)
-    ]
+    results = _results(prompts, asked, templates, progress)
     ours = tallies.tally(template, [result.outcome for result in results])
     theirs = tallies.tally(against, [each.against for each in results if each.against]) if against else None
     halved = [f"Memory ran out, so the batch was halved, from {batch_size} down to {pace.batch_size}."]
+    replied = _pairs(results, [tuple(one.draft for one in each) for each in asked])
+    notes = cautions.of_run(template, against, prompts)
     return Evaluation(
         summary=tallies.summary(ours, theirs, results),
         model=generator.name,
@@ -78,9 +78,11 @@ def evaluate(
         seconds=round(time.monotonic() - started, 2),
         tally=ours,
         against=theirs,
-        stop_rate=tallies.stop_rate(_pairs(results, [tuple(one.draft for one in each) for each in asked])),
+        stop_rate=tallies.stop_rate(replied),
+        parse_rate=tallies.parse_rate(replied),
+        fit_rate=tallies.fit_rate(replied),
         likelihood=tallies.likelihood(_pairs(results, asked)),
-        notes=(*generator.notes, *halved * (pace.batch_size < batch_size), *_cautions(template, against)),
+        notes=(*generator.notes, *halved * (pace.batch_size < batch_size), *notes),
         results=tuple(results),
     )
 
@@ -107,7 +109,18 @@ def _perform(work: Work, generator: Generator, pace: Pace, progress: Progress) -
     generator.write(drafts, pace)
     step = "Scoring the reference replies"
     generator.score(references, pace)
-    progress("Reading the replies", 1)
+
+
+def _results(
+    prompts: Sequence[Prompt], asked: Sequence[Sequence[Asked]], templates: Sequence[Template], progress: Progress
+) -> list[Result]:
+    turns, schemas, results = list(map(Turns, templates)), Schemas(), []
+    for prompt, each in zip(prompts, asked, strict=True):
+        progress("Reading the replies", 1)
+        tools = prompt.conversation.tools
+        outcomes = (one.outcome(under, tools, schemas) for one, under in zip(each, turns, strict=True))
+        results.append(_result(prompt, *outcomes))
+    return results
 
 
 def _result(prompt: Prompt, outcome: Outcome, against: Outcome | None = None) -> Result:
@@ -125,10 +138,3 @@ def _pairs(results: Sequence[Result], keys: Sequence[Hashable]) -> list[tuple[Ou
     """One for each key, since a prompt that is there twice is no more evidence than once."""
     distinct = dict(zip(keys, results, strict=True)).values()
     return [(result.outcome, result.against) for result in distinct if result.against]
-
-
-def _cautions(template: Template, against: Template | None) -> list[str]:
-    if against is None:
-        return []
-    other = "The two templates have different tokenizers, and the same weights ran both."
-    return [*[other] * (template.snapshot.hash != against.snapshot.hash), tallies.NO_VERDICT]

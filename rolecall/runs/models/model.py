@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from rolecall.replies.reply import ProblemKind
 from rolecall.tokens.excerpt import ShownToken
 
 Ending = Literal["stop-id", "stop-string", "limit", "context", "error"]
@@ -36,6 +37,32 @@ class Reply(BaseModel, frozen=True):
         return self.stop is not None and not (self.runs_on or self.cut)
 
 
+class Problem(BaseModel, frozen=True):
+    """What the parser did not understand. `text` is that part of the reply, shortened."""
+
+    kind: ProblemKind
+    message: str
+    text: str
+
+
+class Call(BaseModel, frozen=True):
+    """A tool call. `arguments` is their JSON, shortened, for showing."""
+
+    name: str
+    arguments: str
+    fits: bool | None
+    """Whether the prompt has this tool, and the arguments fit its schema. None if that cannot be told."""
+    why: str
+    """Empty if it fits."""
+
+
+class Parsed(BaseModel, frozen=True):
+    """What the parser made of a reply. It parses if there are no `problems`."""
+
+    problems: tuple[Problem, ...]
+    calls: tuple[Call, ...]
+
+
 class Likelihood(BaseModel, frozen=True):
     """The natural logarithm of the probability of a whole reference reply, with its stop."""
 
@@ -50,6 +77,16 @@ class Outcome(BaseModel, frozen=True):
     likelihood: Likelihood | None = None
     unscored: str = ""
     """Why a reference reply has no likelihood."""
+    parsed: Parsed | None = None
+    """None if there is no reply, and in a report from before replies were parsed."""
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        return self.parsed.problems if self.parsed else ()
+
+    @property
+    def fits(self) -> list[bool | None]:
+        return [call.fits for call in self.parsed.calls] if self.parsed else []
 
 
 class Result(BaseModel, frozen=True):
@@ -84,6 +121,23 @@ class Suggestion(BaseModel, frozen=True):
     message: str
 
 
+class Parsing(BaseModel, frozen=True):
+    """How many replies parse, and how many of their calls fit their tool's schema."""
+
+    parsed: int
+    unparsed: int
+    problems: dict[str, int]
+    """How many replies have a problem of each kind."""
+    fitting: int
+    unfitting: int
+    unchecked: int
+    """The calls that had no schema, or one that could not be applied."""
+
+    @property
+    def checked(self) -> int:
+        return self.fitting + self.unfitting
+
+
 class Tally(BaseModel, frozen=True):
     """One template's replies, counted. `replies` leaves out the `errors`."""
 
@@ -101,6 +155,8 @@ class Tally(BaseModel, frozen=True):
     log_probability: float | None
     """The mean over the reference replies."""
     suggestion: Suggestion | None
+    parsing: Parsing | None = None
+    """None in a report from before replies were parsed."""
 
 
 class Paired(BaseModel, frozen=True):
@@ -129,6 +185,9 @@ class Evaluation(BaseModel, frozen=True):
     tally: Tally
     against: Tally | None = None
     stop_rate: Paired | None = None
+    parse_rate: Paired | None = None
+    fit_rate: Paired | None = None
+    """The share of replies in which every checked call fits, where both replies have such a call."""
     likelihood: Paired | None = None
     notes: tuple[str, ...] = ()
     results: tuple[Result, ...]

@@ -75,7 +75,12 @@ def shown(message: Message) -> str:
     parts = content if isinstance(content, list) else [content]
     texts = [part.get("text", f"[{part.get('type')}]") if isinstance(part, dict) else part for part in parts]
     calls = [json.dumps(function, ensure_ascii=False, default=str) for function in functions_called(message)]
-    text = "\n".join(filter(None, [*map(str, texts), *calls])).encode(errors="backslashreplace").decode()
+    return shortened("\n".join(filter(None, [*map(str, texts), *calls])))
+
+
+def shortened(text: str) -> str:
+    """With any lone surrogate spelled out, so that it can be stored and sent."""
+    text = text.encode(errors="backslashreplace").decode()
     return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
 
 

@@ -1,13 +1,13 @@
 """Counting replies, comparing two templates' counts, and saying what they show."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from rolecall.io.text import visible
 from rolecall.io.wording import counted
 from rolecall.runs.models import intervals
-from rolecall.runs.models.model import Outcome, Paired, Reply, Result, Suggestion, Tally
+from rolecall.runs.models.model import Outcome, Paired, Parsing, Reply, Result, Suggestion, Tally
 from rolecall.template import Template
 
 NO_VERDICT = (
@@ -32,6 +32,21 @@ def tally(template: Template, outcomes: Sequence[Outcome]) -> Tally:
         leaked=dict(Counter(token for reply in replies for token in reply.leaked).most_common()),
         log_probability=fmean(scores) if scores else None,
         suggestion=_suggestion(template, replies),
+        parsing=_parsing([each for each in outcomes if each.parsed]),
+    )
+
+
+def _parsing(outcomes: Sequence[Outcome]) -> Parsing:
+    unparsed = sum(bool(each.problems) for each in outcomes)
+    kinds = Counter[str](kind for each in outcomes for kind in sorted({one.kind for one in each.problems}))
+    fits = Counter(fit for each in outcomes for fit in each.fits)
+    return Parsing(
+        parsed=len(outcomes) - unparsed,
+        unparsed=unparsed,
+        problems=dict(kinds.most_common()),
+        fitting=fits[True],
+        unfitting=fits[False],
+        unchecked=fits[None],
     )
 
 
@@ -51,13 +66,29 @@ def _suggestion(template: Template, replies: Sequence[Reply]) -> Suggestion | No
 
 
 def stop_rate(pairs: Sequence[tuple[Outcome, Outcome]]) -> Paired | None:
+    return _rate("Stop rate", pairs, lambda each: each.reply.stopped)
+
+
+def parse_rate(pairs: Sequence[tuple[Outcome, Outcome]]) -> Paired | None:
+    return _rate("Parse rate", pairs, lambda each: not each.problems)
+
+
+def fit_rate(pairs: Sequence[tuple[Outcome, Outcome]]) -> Paired | None:
+    """Of replies and not of calls, since the calls of two replies cannot be paired."""
+    checked = [pair for pair in pairs if all(set(each.fits) - {None} for each in pair)]
+    return _rate("Fit rate", checked, lambda each: False not in each.fits)
+
+
+def _rate(
+    subject: str, pairs: Sequence[tuple[Outcome, Outcome]], holds: Callable[[Outcome], bool]
+) -> Paired | None:
     values = [
-        (float(ours.reply.stopped), float(theirs.reply.stopped))
+        (float(holds(ours)), float(holds(theirs)))
         for ours, theirs in pairs
         if "error" not in (ours.reply.ending, theirs.reply.ending)
     ]
     interval = intervals.of_rates([ours - theirs for ours, theirs in values])
-    return _paired("Stop rate", values, interval, ".0%")
+    return _paired(subject, values, interval, ".0%")
 
 
 def likelihood(pairs: Sequence[tuple[Outcome, Outcome]]) -> Paired | None:
@@ -123,4 +154,14 @@ def _sentence(found: Tally) -> str:
     stopped = f"{found.stopped} of {counted(found.replies, 'reply', 'replies')} stopped properly"
     said = ", ".join([stopped, *(f"{count} {words}" for words, count in parts.items() if count)])
     failed = [f"{counted(found.errors, 'prompt')} failed."] * bool(found.errors)
-    return " ".join([f"{said}."] * bool(found.replies) + failed)
+    read = _of_parsing(found.parsing) if found.parsing else []
+    return " ".join([f"{said}.", *read] * bool(found.replies) + failed)
+
+
+def _of_parsing(found: Parsing) -> list[str]:
+    sentences = {
+        f"{found.parsed} of {found.parsed + found.unparsed} parsed.": True,
+        f"{found.fitting} of {counted(found.checked, 'call')} fit the tool's schema.": found.checked,
+        f"{counted(found.unchecked, 'call')} could not be checked.": found.unchecked,
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]

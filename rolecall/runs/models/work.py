@@ -1,15 +1,17 @@
 """The drafts and references of a run. What two prompts or two templates have in common is done once."""
 
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 from rolecall.conversation import Conversation
 from rolecall.errors import ConversationError, RolecallError
 from rolecall.runs.models.generator import OpenReply, Reference
 from rolecall.runs.models.model import Likelihood, Outcome
+from rolecall.runs.models.parsing import parsed
 from rolecall.runs.models.prompts import Message, Prompt
 from rolecall.runs.models.references import reference_of
 from rolecall.runs.models.replies import failed, reply_of
+from rolecall.runs.models.schemas import Schemas
 from rolecall.runs.models.turns import Turns
 from rolecall.template import Template
 
@@ -20,15 +22,16 @@ class Asked(NamedTuple):
     draft: OpenReply | str
     reference: Reference | str
 
-    def outcome(self, turns: Turns) -> Outcome:
+    def outcome(self, turns: Turns, tools: Sequence[Any] | None, schemas: Schemas) -> Outcome:
         draft, reference = self
         reply = failed(draft) if isinstance(draft, str) else reply_of(draft, turns)
+        read = None if isinstance(draft, str) or draft.error else parsed(draft, turns.template, tools, schemas)
         if isinstance(reference, str):
-            return Outcome(reply=reply, unscored=reference)
+            return Outcome(reply=reply, parsed=read, unscored=reference)
         if reference.log_probability is None:
-            return Outcome(reply=reply, unscored=reference.error)
+            return Outcome(reply=reply, parsed=read, unscored=reference.error)
         found = Likelihood(log_probability=reference.log_probability, tokens=sum(reference.mask))
-        return Outcome(reply=reply, likelihood=found)
+        return Outcome(reply=reply, parsed=read, likelihood=found)
 
 
 class Work:

@@ -75,7 +75,8 @@ def ran(dataset, finish, start, edit, smollm, version, author, stand_in):  # noq
 
 @pytest.mark.django_db(transaction=True)
 def test_a_deleted_datasets_rows_are_nowhere_and_its_counts_stay(dataset, ran, signed_in, author):
-    line = "Stopped properly: 2 of 2 with v2, 3 of 3 with v1. Replies that differ: 0 of 2."
+    line = "Stopped properly: 2 of 2 with v2, 3 of 3 with v1. Parsed: 2 with v2, 3 with v1."
+    line += " Replies that differ: 0 of 2."
     assert ran.model.step == f"{line} Could not be asked: 3 with v2, 2 with v1."
     assert signed_in.get(ran.model.get_absolute_url()).text.count("same reply") == 2
     before = signed_in.get(f"/api/v1/dataset-runs/{ran.dataset.pk}").json()["report"]

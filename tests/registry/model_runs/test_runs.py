@@ -41,7 +41,10 @@ def test_real_weights_stop_with_the_right_template_and_run_on_without_its_stop(
     address = signed_in.post(NEW, form)["Location"]
 
     run, page = finished(latest()), signed_in.get(address)
-    assert run.step == "Stopped properly: 0 of 1 with v2, 1 of 1 with v1. Replies that differ: 1 of 1."
+    assert run.step == (
+        "Stopped properly: 0 of 1 with v2, 1 of 1 with v1. Parsed: 0 with v2, 1 with v1. "
+        "Replies that differ: 1 of 1."
+    )
     assert "v2: The model ended 1 of 1 reply with <|im_end|>, which is not a stop" in words(page)
     assert 'href="/playground/smollm2-135m-instruct/?version=2&amp;stop_id=2"' in page.text
     assert "Log-likelihood of a reference reply" in page.text
@@ -88,7 +91,7 @@ def test_a_sample_waits_for_the_split_and_each_count_opens_its_prompts(signed_in
     split_waiting()
 
     run = finished(latest())
-    assert run.step == "56 of 56 replies stopped properly. 4 prompts failed."
+    assert run.step == "56 of 56 replies stopped properly. 56 of 56 parsed. 4 prompts failed."
     failed = signed_in.get(f"{api}/results?only=errors").json()["items"]
     assert [each["name"] for each in failed] == ["row 7", "row 8", "row 30", "row 59"]
     costs = set()

@@ -81,5 +81,5 @@ def test_a_continued_message_keeps_its_leading_space():
 
 def test_an_id_that_the_tokenizer_lacks_fails_that_prompt_alone(smollm):
     found = evaluate(smollm, Scripted(smollm, [49200], "Yes<|im_end|>"), prompts("Hi", "Why?"))
-    assert found.summary == "1 of 1 reply stopped properly. 1 prompt failed."
+    assert found.summary == "1 of 1 reply stopped properly. 1 of 1 parsed. 1 prompt failed."
     assert "wrote ID 49200" in found.results[0].outcome.reply.why
