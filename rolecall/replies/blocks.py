@@ -23,6 +23,8 @@ class Blocks:
         self._reread = 0
 
     def read(self) -> Waits[None]:
+        if self._grammar.has_marked_header:  # A log may show the reply with it.
+            yield from self._tape.take(self._grammar.header)
         if not self._grammar.text_open:
             yield from self._tape.pad(self._grammar.text_open.after)
         while not (yield from self._is_over()):

@@ -160,7 +160,7 @@ class Call:
             if kind is pairs.string:
                 yield from self._raw(kind, frozenset({"string"}))
             elif pairs.is_raw:
-                yield from self._raw(kind, self._reading.tools.types(self._name or "", key))
+                yield from self._raw_or_nested(pairs, kind, (key,))
             else:
                 yield from self._grammar.literals.value(tape, self._out, 1)
             yield from tape.expect(kind.close)
@@ -171,10 +171,29 @@ class Call:
         tape, start = self._tape, self._tape.position
         if not count or (yield from tape.take(pairs.separator)):
             for kind in pairs.kinds:
-                if found := (yield from tape.take(kind.head)):
+                found = yield from tape.take(kind.head)
+                if found and not found["key"].startswith("/"):  # Where keys are tags, that is a closing one.
                     return kind, found["key"].strip()
         tape.rewind(start)
         return None
+
+    def _raw_or_nested(self, pairs: PairGrammar, kind: PairKind, path: tuple[str | None, ...]) -> Waits[None]:
+        types = self._reading.tools.types(self._name or "", *path)
+        may_nest = pairs.item and types != {"string"} and len(path) < DEEPEST
+        found = (yield from self._next_pair(pairs, 0)) if may_nest else None
+        if not found:
+            return (yield from self._raw(kind, types))
+        is_list, count = found[1] == pairs.item and "array" in types, 0
+        self._out("[" if is_list else "{")
+        while found:
+            inner, key = found
+            if is_list and key != pairs.item:
+                raise UnreadableError(f"a list's `{pairs.item}`")
+            self._out(", " * bool(count) + ("" if is_list else f"{encode_basestring(key)}: "))
+            yield from self._raw_or_nested(pairs, inner, (*path, None if is_list else key))
+            yield from self._tape.expect(inner.close)
+            found = yield from self._next_pair(pairs, count := count + 1)
+        return self._out("]" if is_list else "}")
 
     def _raw(self, kind: PairKind, types: frozenset[str]) -> Waits[None]:
         """Passed on as a string as soon as it can be nothing else."""

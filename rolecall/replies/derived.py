@@ -25,7 +25,16 @@ def derive(recipe: Recipe) -> ReplyFormat:
     writer = writer_for(recipe)
     if writer is None:
         return ReplyFormat(unsupported={"text": "It does not write a reply's text after the question."})
-    return round_trip.proven(_Deriver(writer).derive(), writer)
+    return proven_with(writer)[0]
+
+
+def proven_with(writer: Writer) -> tuple[ReplyFormat, Writer]:
+    """Some templates write the last reply as one to be continued, so an earlier one is tried too."""
+    form = round_trip.proven(_Deriver(writer).derive(), writer)
+    if "text" in form.unsupported and not writer.is_followed:
+        other = proven_with(replace(writer, is_followed=True))
+        return (form, writer) if "text" in other[0].unsupported else other
+    return form, writer
 
 
 def writer_for(recipe: Recipe) -> Writer | None:
@@ -59,19 +68,21 @@ class _Deriver:
         to_text, _, after_text = self._text.partition(TEXT)
         prompt = self._writer.prompt()
         lead = gaps.start(to_text, prompt, *([calls.open + around(calls.pattern)[0]] if calls else []))
-        calls = self._calls = calls and self._without_header(calls, gaps.from_last_marker(lead))
+        if calls:
+            lead, calls = self._parted(lead, calls)
+            self._calls = calls
         lead, reasoning = self._reasoning(lead, to_text)
         header = gaps.from_last_marker(lead)
         close = reasoning.close if reasoning else ""
         between = self._between(header, close, calls.separator if calls else "")
+        between = between if gaps.before(close, between).strip() or not close else ""
         reasoning = reasoning and Block(open=reasoning.open, close=gaps.before(close, between))
         empty = [lead, *((reasoning.open, reasoning.close, between) if reasoning else ())]
         text = Block(open=gaps.after(to_text, *empty), close=self._text_close(after_text, between, reasoning))
+        reasoning, text = self._with_text_opened(reasoning, text)
         ending = gaps.after(after_text, text.close)
         if calls:
-            opening = gaps.after(calls.open, *empty)
-            if text.open.strip() and opening != (rest := gaps.after(opening, text.open)):
-                opening = gaps.after(rest, text.close, between)
+            opening = gaps.after(calls.open, *empty, text.open, text.close, between)
             calls = self._placed(calls, opening, ending, text, between, reasoning)
         opened = replace(self._writer, variables={}).prompt()
         return ReplyFormat(
@@ -93,12 +104,25 @@ class _Deriver:
             self._unsupported["calls"] = str(error)
             return None
 
-    def _without_header(self, calls: Calls, header: str) -> Calls:
-        """Where each call has the reply's header, that is no part of its pattern."""
-        rest = self._gaps.after(calls.pattern, header)
-        moved = calls.pattern.removesuffix(rest)
-        changes = {"open": calls.open + moved, "pattern": rest, "separator": calls.separator + moved}
-        return calls.model_copy(update=changes)
+    def _parted(self, lead: str, calls: Calls) -> tuple[str, Calls]:
+        """Each call may begin as a reply does. A marker is then the header's, and mere text is the call's."""
+        rest = self._gaps.after(calls.open + calls.pattern, lead)
+        rest = min(rest, self._gaps.after(calls.pattern, self._gaps.from_last_marker(lead)), key=len)
+        shared = calls.pattern[: max(len(calls.pattern) - len(rest), 0)]
+        if not any(map(self._writer.marks.is_marker, self._writer.marks.atoms(shared))):
+            return (self._gaps.before(lead, shared) if shared.strip() else lead), calls
+        changes = {"open": calls.open + shared, "pattern": rest, "separator": calls.separator + shared}
+        return lead, calls.model_copy(update=changes)
+
+    def _with_text_opened(self, reasoning: Block | None, text: Block) -> tuple[Block | None, Block]:
+        """What seems to close reasoning may end in the twin of what closes text, as `</think><answer>` does."""
+        if reasoning is None or text.open.strip():
+            return reasoning, text
+        last = self._gaps.from_last_marker(reasoning.close)
+        rest = reasoning.close.removesuffix(last)
+        if not (rest.strip() and (_words(last) & _words(text.close)) - _words(rest + reasoning.open)):
+            return reasoning, text
+        return Block(open=reasoning.open, close=rest), Block(open=last, close=text.close)
 
     def _to_call(self, message: Message, word: str) -> str | None:
         """What lies between a word and the call after it, without the start of the call's own pattern."""
@@ -120,7 +144,12 @@ class _Deriver:
         before, _, after = written.partition(THOUGHT)
         gap = after.partition(TEXT)[0] if is_with_text else to_call or after
         lead = gaps.start(lead, before)
-        if not gaps.after(before, lead).strip():
+        is_unopened = not gaps.after(before, lead).strip()
+        if is_unopened and is_with_text and not gaps.after(to_text, lead).strip():
+            before = self._writer.prompt()  # No reply has an opening, but the generation prompt may.
+        if not gaps.after(before, lead).strip() and self._has_twin(
+            gaps.from_last_marker(lead, gap), to_text, gap
+        ):
             lead = lead[: len(lead) - len(gaps.from_last_marker(lead, gap))]
         opening = gaps.after(before, lead)
         following = to_text if is_with_text or not self._calls else self._calls.open
@@ -132,6 +161,10 @@ class _Deriver:
             self._unsupported["reasoning"] = "It writes no marker before reasoning, or none after it."
             return lead, None
         return lead, Block(open=opening, close=close)
+
+    def _has_twin(self, opening: str, to_text: str, gap: str) -> bool:
+        """Whether what every reply begins with opens reasoning: it is closed in each, or named like the close."""
+        return bool(to_text.rpartition(opening)[2].strip() or _words(opening) & _words(gap))
 
     def _implied_reasoning(self, lead: str) -> tuple[str, Block | None]:
         """For a template that writes no reasoning, but opens it in a prompt or removes it from text."""
@@ -186,6 +219,10 @@ class _Deriver:
         if reasoning and (to_call := self._to_call(_THOUGHT_CALL, THOUGHT)) is not None:
             changes["in_reasoning"] = gaps.after(to_call, reasoning.close) == to_call
         return calls.model_copy(update={"open": opening, "close": close, "text": place, **changes})
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall("[a-z]+", text.lower()))
 
 
 def _from(text: str, *tags: str) -> str:

@@ -123,7 +123,14 @@ class CallDeriver:
             return Pairs(
                 pattern=self._typed(pattern, string), separator=separator, values="literal", string=string
             )
-        return Pairs(pattern=pattern, separator=separator, string=self._wrapped(awkward, pattern))
+        wrapped, item = self._wrapped(awkward, pattern), self._item(opening + middle)
+        return Pairs(pattern=pattern, separator=separator, string=wrapped, item=item)
+
+    def _item(self, pair: str) -> str | None:
+        """The key under which it writes a list's items, if it writes them as it does arguments."""
+        head = re.escape(pair.partition("{value}")[0].strip()).replace(re.escape("{key}"), r"(\w+)")
+        found = re.search(rf"{head}\s*{WORDS[0]}", self._writer.write(reply(calls=[{KEYS[0]: [WORDS[0]]}])))
+        return found[1] if found and found[1] != KEYS[0] else None
 
     def _pair(self, arguments: Mapping[str, Any]) -> tuple[str, str, str, str]:
         """What opens an argument, its key through its value, what closes it, and what parts two."""
@@ -132,6 +139,11 @@ class CallDeriver:
         if not middle or len(gaps := text.split(middle)) != 3:
             raise UnsupportedError("It does not write each argument as its key and then its value.")
         _, opening, closing, separator, _ = self._gaps.repeated(*gaps)
+        # A marker before every tag seems to end each argument too, but it begins the next.
+        sizes = (size for size in range(len(closing) // 2, 0, -1) if closing.endswith(closing[:size]))
+        mark = closing[: next(sizes, 0)]
+        if mark.strip() and not separator and gaps[0].endswith(mark + opening):
+            opening, closing = mark + opening, closing.removesuffix(mark)
         return opening, middle, closing, separator
 
     def _typed(self, pattern: str, string: str) -> str:

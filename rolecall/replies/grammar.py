@@ -17,6 +17,7 @@ class Grammar:
     def __init__(self, form: ReplyFormat, marks: Marks, pads: bool = False) -> None:
         self.form, self.marks, self._pads = form, marks, pads
         self.header, self.between = self.pattern(form.header), self.pattern(form.between)
+        self.has_marked_header = bool(TOKEN.match(marks.marked(self.header.text)))
         self.ending, self.end = self.pattern(form.ending), self.pattern(END)
         reasoning = form.reasoning or Block()
         self.reasoning_open, self.reasoning_close = map(self.pattern, (reasoning.open, reasoning.close))
@@ -73,9 +74,10 @@ class CallGrammar:
 class PairGrammar:
     def __init__(self, form: Pairs, tail: str, calls: CallGrammar, grammar: Grammar) -> None:
         self.separator = grammar.pattern(form.separator)
-        self.is_raw = form.values == "raw"
+        self.is_raw, self.item = form.values == "raw", form.item
         texts = [text.partition("{value}")[::2] for text in (form.string, form.pattern) if text]
         follows = [form.separator + head for head, _ in texts[::-1]] + _endings(tail, calls, grammar.marks)
+        follows += [close for _, close in texts if form.item]
         self.kinds = [PairKind(head, close, follows, calls, grammar) for head, close in texts]
         self.string = self.kinds[0] if form.string else None
 

@@ -34,6 +34,8 @@ class Pairs(_Part):
     """A raw value is text, which takes its type from the tool's schema. A literal is JSON or Python."""
     string: str | None = None
     """The pattern of a string, if that has one of its own. Its value is not escaped."""
+    item: str | None = None
+    """If objects and lists are written as pairs too, the key of a list's items."""
 
 
 class Calls(_Part):

@@ -26,7 +26,8 @@ class Pattern:
         self.before = text[: len(text) - len(text.lstrip())]
         self.after = text[len(text.rstrip()) :]
         self.atoms = [atom for atom in marks.atoms(core) if not atom.isspace()]
-        self._units = list(_units(self.atoms, marks))
+        is_word = bool(self.after) and core[-1:].isalnum()  # So `all` and a newline is not found in `allot`.
+        self._units = [*_units(self.atoms, marks), *[r"(?=\W)"] * is_word]
         self.ends_in_slot = bool(self.atoms) and _is_slot(self.atoms[-1])
         self.starts_with_slot = bool(self.atoms) and _is_slot(self.atoms[0])
 

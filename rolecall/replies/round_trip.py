@@ -11,7 +11,6 @@ from rolecall.replies.reply import Reply
 from rolecall.replies.samples import Message, Writer, reply, tools_for
 from rolecall.replies.tape import completed
 from rolecall.replies.tools import Tools
-from rolecall.tokens.boundaries import pattern_of
 
 _SAID, _MUSED = "Zürich has 2 shops.\n\n- One is open.", "First the stock,\nthen the price."
 _FLAT = {"city": "Genève 7", "count": 3}
@@ -29,6 +28,7 @@ FURTHER: Mapping[str, list[Message]] = {
     "parallel calls": [reply(calls=[_FLAT, {"item": "rim tape"}, _FLAT])],
     "text beside a call": [reply(_SAID, calls=[_FLAT])],
     "reasoning before a call": [reply("", _MUSED, [_FLAT]), reply(_SAID, _MUSED, [_FLAT])],
+    "numbers and booleans": [reply(calls=[{"count": 3, "fast": True, "size": 2.5, "city": "Bern"}])],
     "nested arguments": [reply(calls=[_NESTED])],
     "quotes and newlines in arguments": [reply(calls=[_QUOTED])],
 }
@@ -58,13 +58,19 @@ def trip(message: Message, grammar: Grammar, writer: Writer) -> Trip | None:
     header = marks.marked(grammar.header.text)
     asked = marks.marked(writer.prompt(message)).count(header) if header else 0
     text = marked.split(header, asked)[-1].removeprefix(grammar.header.after) if asked else marked
-    stop = pattern_of([marks.marked(each) for each in writer.recipe.stops]).search(text)
-    text = text[: stop.start()] if stop else text
+    text, opening = writer.stops.split(text, 1)[0], marks.marked(grammar.reasoning_open.text)
+    written = _as_written(message, marks.plain(text))
+    if (
+        opening in marks.marked(grammar.form.opened)
+        and opening not in text
+        and "reasoning_content" in written
+    ):
+        text = marks.marked(grammar.form.opened) + text  # Only the generation prompt writes it.
     reading = Reading(grammar, Tools(tools_for(message)))
     reading.tape.add(text)
     reading.tape.end(stopped=True)
     completed(Blocks(reading).read())
-    return Trip(_as_written(message, marks.plain(text)), reading.reply())
+    return Trip(written, reading.reply())
 
 
 def proven(form: ReplyFormat, writer: Writer) -> ReplyFormat:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os.path import commonprefix
 from typing import Any
 
@@ -22,7 +23,6 @@ IDS = ("Qzidfirst", "Qzidtwice", "Qzidthird")
 
 Message = dict[str, Any]
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
-_INNER: dict[str, dict[str, Any]] = {"array": {"items": {"type": "string"}}, "object": {"properties": {}}}
 _OTHER_REASONING_FIELDS = ("thought", "tool_plan")
 _PRINTED_PART = re.compile(r"""["']type["']: ?["'](?:text|thinking)["']""")
 _OF_REASONING = re.compile("think|reason", re.IGNORECASE)
@@ -68,9 +68,14 @@ def _tool(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _schema(value: Any) -> dict[str, Any]:
-    kind = _TYPES.get(type(value), "integer")
-    inner = _INNER.get(kind, {})
-    return {"type": kind, "description": "A value.", **inner, **({"nullable": True} if value is None else {})}
+    schema: dict[str, Any] = {"type": _TYPES.get(type(value), "integer"), "description": "A value."}
+    if isinstance(value, dict):
+        schema["properties"] = {key: _schema(each) for key, each in value.items()}
+    elif isinstance(value, list):
+        items = [_schema(each) for each in value or [""]]
+        is_alike = items.count(items[0]) == len(items)
+        schema["items"] = items[0] if is_alike else {"type": items[0]["type"], "anyOf": items}
+    return schema | ({"nullable": True} if value is None else {})
 
 
 @dataclass(frozen=True)
@@ -85,14 +90,21 @@ class Writer:
     null_content: bool = False
     reasoning_in_parts: bool = False
     is_followed: bool = False
+    always_reasons: bool = False
 
     @property
     def marks(self) -> Marks:
         return marks_for(self.recipe.tokens)
 
+    @property
+    def stops(self) -> re.Pattern[str]:
+        """Finds them in marked text."""
+        return pattern_of([self.marks.marked(each) for each in self.recipe.stops])
+
     def for_text(self) -> Iterator["Writer"]:
         for has_tools in (True, False):
             yield from (replace(self, has_tools=has_tools, in_parts=each) for each in (False, True))
+        yield replace(self, always_reasons=True)
 
     def for_calls(self) -> Iterator["Writer"]:
         for is_followed in (False, True):
@@ -108,23 +120,37 @@ class Writer:
 
     def prompt(self, message: Message | None = None) -> str:
         """What follows the question while the reply is asked for."""
-        return self.marks.plain(self._after_question([], tools_for(message or {})) or "")
+        return self.marks.plain(self._without_trailer([], tools_for(message or {})) or "")
 
     def marked(self, message: Message) -> str | None:
         """All that follows the question, as marked text. None if the template fails on this reply."""
         following = self._following(message) if self.is_followed else []
-        text = self._after_question([self._fitted(message), *following], tools_for(message))
+        text = self._without_trailer([self._fitted(message), *following], tools_for(message))
         return None if text and _PRINTED_PART.search(text) else text
 
     def write(self, message: Message) -> "Written":
         text = self.marks.plain(self.marked(message) or "")
         return Written(text, len(commonprefix([text, self.prompt(message)])), self.recipe.stops)
 
-    def _after_question(self, messages: list[Message], tools: list[dict[str, Any]]) -> str | None:
+    def _without_trailer(self, messages: list[Message], tools: list[dict[str, Any]]) -> str | None:
+        text = self._after_question(messages, tools, is_asked=not messages)
+        return text and text.replace(self._trailer, "")
+
+    @cached_property
+    def _trailer(self) -> str:
+        """A turn of its own that the template writes after every conversation, such as a reminder."""
+        text = self._after_question([], tools_for({}), is_asked=False) or ""
+        stops = list(self.stops.finditer(text))
+        turn = text[stops[0].end() : stops[-1].end()] if stops else ""
+        return turn if len(turn.split()) > 2 else ""
+
+    def _after_question(
+        self, messages: list[Message], tools: list[dict[str, Any]], is_asked: bool
+    ) -> str | None:
         conversation = Conversation(
             [self._fitted({"role": "user", "content": ASK}), *messages],
             tools if self.has_tools else None,
-            add_generation_prompt=not messages,
+            add_generation_prompt=is_asked,
             variables=self.variables,
             now=NOW,
         )
@@ -153,6 +179,8 @@ class Writer:
             fitted["content"] = parts
         elif reasoning:
             fitted |= dict.fromkeys((*REASONING_FIELDS, *_OTHER_REASONING_FIELDS), reasoning)
+        elif self.always_reasons and message["role"] == "assistant":
+            fitted["reasoning_content"] = ""
         if self.null_content and "tool_calls" in message and not text:
             fitted["content"] = None
         return with_string_arguments(fitted) if self.string_arguments else fitted

@@ -31,9 +31,14 @@ class Tools:
     def lacks(self, name: str) -> bool:
         return self.are_given and name not in self.schemas
 
-    def types(self, name: str, key: str) -> frozenset[str]:
-        root = self.schemas.get(name)
-        schemas = (_field(each.get("properties"), key) for each in _choices(root, root))
+    def types(self, name: str, *path: str | None) -> frozenset[str]:
+        """Of the value under these keys. None stands for a list's item."""
+        schemas = [root := self.schemas.get(name)]
+        for key in path:
+            holders = [each for schema in schemas for each in _choices(schema, root)][:_MOST_STEPS]
+            schemas = [
+                each.get("items") if key is None else _field(each.get("properties"), key) for each in holders
+            ]
         found = {kind for schema in schemas for each in _choices(schema, root) for kind in _types(each)}
         return frozenset(found) & ANY or _UNKNOWN
 
@@ -48,6 +53,8 @@ def can_only_be_text(start: str, size: int, types: frozenset[str]) -> bool:
 
 def typed(text: str, types: frozenset[str], literals: Literals) -> Any:
     """The value that a raw text stands for. It stays text unless it is a literal that the schema allows."""
+    if not text and "string" not in types and types & {"array", "object"}:
+        return [] if "array" in types else {}
     try:
         value = literals.of(text)
     except UnreadableError:

@@ -7,7 +7,7 @@ import json
 import re
 from functools import cache
 
-from tokenizers import AddedToken, Tokenizer
+from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
 from rolecall import Template
 from rolecall.template import control
@@ -55,9 +55,18 @@ def equipped(name):
     return equipped_source(trl_templates()[name])
 
 
-def equipped_source(source):
+def _of_bytes():
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    tokenizer = Tokenizer(models.BPE({piece: index for index, piece in enumerate(alphabet)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    return tokenizer
+
+
+def equipped_source(source, in_bytes=False):
+    """`in_bytes` takes a vocabulary of single bytes, which is built much sooner."""
     markers = _markers(source)
-    tokenizer = Tokenizer.from_str(_bare_pipeline())
+    tokenizer = _of_bytes() if in_bytes else Tokenizer.from_str(_bare_pipeline())
     tokenizer.add_special_tokens([AddedToken(marker, normalized=False) for marker in markers])
     snapshot = Snapshot.of(tokenizer.to_str().encode())
     special_tokens = {"bos_token": BOS, "eos_token": EOS}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rolecall import Conversation, TemplateError
 from rolecall.probes import NOW
 from rolecall.replies.samples import tools_for, with_string_arguments
-from tests.checks.equipped import equipped
+from tests.checks.equipped import equipped, equipped_source
 from tests.models import trl_names, trl_templates
 
 QUESTION = {"role": "user", "content": "Is it in stock?"}
@@ -18,6 +18,10 @@ FAMILIES = [
 ]
 
 template_of = cache(equipped)
+
+
+def in_bytes(name):
+    return equipped_source(trl_templates()[name], in_bytes=True)
 
 
 class Sampled(NamedTuple):
