@@ -16,9 +16,11 @@ from rolecall.io.text import lone_surrogate, parse_json, read_file
 from rolecall.io.validation import FailsFast
 from rolecall.layout import Layout
 from rolecall.probes import PROBES
+from rolecall.replies.model import ReplyFormat
 from rolecall.template import Template, fields
 from rolecall.template.content import FIELDS, as_json, checked, content_of
 from rolecall.template.provenance import Provenance
+from rolecall.template.reply_vectors import ReplyVector, reply_vectors
 from rolecall.template.schemas import with_content
 from rolecall.tokens.snapshot import Loader, Snapshot
 
@@ -105,11 +107,14 @@ class Bundle(_Part):
     """The source writes BOS itself, so the tokenizer must add none."""
     vectors: list[Vector] = []
     tokenizer: BundledTokenizer
+    reply_format: ReplyFormat | None = None
+    """How replies are written, with what is authored. The digest covers only what it follows from."""
+    reply_vectors: list[ReplyVector] | None = None
 
     def to_json(self) -> str:
         unused = {"url"} if self.tokenizer.url is None else {"data"}
         document = self.model_dump(mode="json", exclude={"tokenizer": unused})
-        for name in ("model_settings", *FIELDS):
+        for name in ("model_settings", "reply_format", "reply_vectors", *FIELDS):
             if name in document and document[name] is None:
                 del document[name]  # A bundle that was stored before the field existed keeps its bytes.
         return json.dumps(document, ensure_ascii=False)
@@ -169,6 +174,8 @@ def build(
         digest=template.digest,
         provenance=Upstream(**template.provenance._asdict()),
         vectors=list(_vectors(template)),
+        reply_format=template.reply_format,
+        reply_vectors=reply_vectors(template),
         layout=template.layout,
         stop_tokens=[NamedToken(id=token_id, text=text(token_id)) for token_id in template.stop_ids],
         control_tokens=[

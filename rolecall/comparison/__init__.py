@@ -37,9 +37,11 @@ def diff_with(first: Prober, second: Prober, cases: Iterable[Case], rows: int | 
     is_proved = is_same(a, b, proved)
     pairs, tried = run_both(before, after, cases, is_proved)
     changed = [pair for pair in pairs if pair.differs]
-    groups, fields = groups_of(before, after, changed, Smallest(Texts(before, after))), field_changes(a, b)
-    verdict = verdict_of(is_proved, has_difference=bool(changed or fields))
+    groups = groups_of(before, after, changed, Smallest(Texts(before, after)))
     can_run = not (before.fault or after.fault)
+    # One program has one reply format, and a template that passes a limit would pass it again and again.
+    fields = field_changes(a, b, derives=can_run and not (is_proved or before.overruns or after.overruns))
+    verdict = verdict_of(is_proved, has_difference=bool(changed or fields))
     unreached = unreached_lines(a, b, pairs, proved) if can_run else ()
     unturned, ran_out = left_open(before, after, proved, bool(changed)) if can_run else ((), False)
     is_blind = not is_proved and all(pair.before.error and pair.after.error for pair in pairs)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from rolecall.comparison import reply_fields
 from rolecall.comparison.model import FieldChange
 from rolecall.io.text import visible
 from rolecall.template import Template
@@ -17,8 +18,11 @@ _TITLES = {
 }
 
 
-def field_changes(a: Template, b: Template) -> tuple[FieldChange, ...]:
+def field_changes(a: Template, b: Template, derives: bool = True) -> tuple[FieldChange, ...]:
+    """Without `derives`, the reply formats are left out, since deriving one takes many renders."""
     before, after = _fields(a), _fields(b)
+    if derives:
+        before["reply_format"], after["reply_format"] = map(reply_fields.of_format, (a, b))
     changes = (
         FieldChange(
             name=_TITLES.get(name, name.replace("_", " ").capitalize()),
@@ -46,6 +50,8 @@ def _fields(template: Template) -> dict[str, Iterable[str]]:
             for kind, name in names.items()
         ],
         "loader": [f"{template.snapshot.hash[:19]}, {size}"],
+        "authored_reply_format": reply_fields.lines_of(template.authored_reply_format),
+        "response_template": reply_fields.lines_of(template.response_template),
     }
     others = {name: getattr(template, name) for name in FIELDS if name not in (*lines, "sources")}
     return lines | {name: [] if value is None else _values({name: value}) for name, value in others.items()}

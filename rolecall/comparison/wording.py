@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rolecall.checks.findings import SEVERITIES, Against, Finding
+from rolecall.comparison import reply_fields
 from rolecall.comparison.model import Comparison, FieldChange, Group, Tried, Unreached, Unturned, Verdict
 from rolecall.io.wording import counted, listed
 from rolecall.probes import NOW
@@ -85,9 +86,10 @@ def _abridged(value: Any) -> Any:
 
 
 def of_field(field: FieldChange) -> list[str]:
-    return [
-        f"{sign} {_listed(values)}" for sign, values in (("-", field.removed), ("+", field.added)) if values
-    ]
+    sides = (("-", field.removed), ("+", field.added))
+    if field.name in reply_fields.TITLES:  # Their values hold commas.
+        return [f"{sign} {value}" for sign, values in sides for value in values]
+    return [f"{sign} {_listed(values)}" for sign, values in sides if values]
 
 
 def of_unreached(each: Unreached) -> str:

@@ -1,13 +1,12 @@
 """Three-way merges of templates."""
 
-import json
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from rolecall.merging.markers import has_markers
 from rolecall.merging.sources import merged_sources, surviving_layout
 from rolecall.merging.tokens import token_fields
-from rolecall.merging.values import Conflict, Conflicts, changed, ordered_set
+from rolecall.merging.values import Conflict, Conflicts, changed, ordered_set, shown
 from rolecall.template import Template
 from rolecall.template.content import FIELDS
 
@@ -42,14 +41,21 @@ def merge(
         "stop_strings": ordered_set(base.stop_strings, ours.stop_strings, theirs.stop_strings),
         "variables": conflicts.by_key("variables", base.variables, ours.variables, theirs.variables),
         "parsers": _parsers(sides, conflicts),
+        "authored_reply_format": _reply_format(sides, conflicts),
         **token_fields(sides, roles, conflicts),
     }
     for name in ("provenance", "config_stops", "model_settings"):
         merged[name] = changed(*(getattr(side, name) for side in sides))
     for name in FIELDS:
         if name not in merged:  # It has no finer merge, so one side's value is kept whole.
-            merged[name] = conflicts.pick(name, "", [getattr(side, name) for side in sides], json.dumps)
+            merged[name] = conflicts.pick(name, "", [getattr(side, name) for side in sides], shown)
     return Merge(Template(**merged), tuple(conflicts.found))
+
+
+def _reply_format(sides: Iterable[Template], conflicts: Conflicts) -> dict[str, Any] | None:
+    """Each of its fields stands alone, so one side may author the reasoning and the other the calls."""
+    parts = (side.authored_reply_format or {} for side in sides)
+    return dict(sorted(conflicts.by_key("authored_reply_format", *parts).items())) or None
 
 
 def _parsers(sides: Iterable[Template], conflicts: Conflicts) -> dict[str, dict[str, str]]:

@@ -44,7 +44,7 @@ class Conflicts:
             return sides[1]
         if ours == base:
             return sides[2]
-        subject = f"“{key}” in {field.replace('_', ' ')}" if key else f"the {field}"
+        subject = (f"“{key}” in " if key else "the ") + field.replace("_", " ")
         conflict = Conflict(field, f"Both sides changed {subject}.", key, (ours, theirs))
         self.found.append(conflict)
         return sides[2] if conflict.place in self._take_theirs else sides[1]
@@ -57,6 +57,11 @@ class Conflicts:
             if key in kept:
                 merged[key] = kept[key]
         return merged
+
+
+def shown(value: Any) -> str:
+    """The value of a field that may be unset."""
+    return _NOT_SET if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def _shown(values: Mapping[str, Any], key: str) -> str:

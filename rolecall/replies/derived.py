@@ -13,6 +13,7 @@ from rolecall.replies.model import Block, Calls, ReplyFormat
 from rolecall.replies.samples import IDS, NAMES, TEXT, THOUGHT, Message, Recipe, Writer, reply
 
 _CLOSING_TAG = re.compile(r"([<\[])/([^<>\[\]\s]*(?:think|thought|reason)[^<>\[\]\s]*[>\]])", re.IGNORECASE)
+_OF_REASONING = re.compile("think|thought|reason", re.IGNORECASE)
 _CALL, _THOUGHT_OUT, _THOUGHT_CALL = (
     reply(calls=[ARGUMENTS]),
     reply(TEXT, THOUGHT),
@@ -115,7 +116,7 @@ class _Deriver:
         return lead, calls.model_copy(update=changes)
 
     def _with_text_opened(self, reasoning: Block | None, text: Block) -> tuple[Block | None, Block]:
-        """What seems to close reasoning may end in the twin of what closes text, as `</think><answer>` does."""
+        """What seems to close reasoning may also open the text, as `</think><answer>` does."""
         if reasoning is None or text.open.strip():
             return reasoning, text
         last = self._gaps.from_last_marker(reasoning.close)
@@ -157,13 +158,17 @@ class _Deriver:
         if close == gap or not close.strip():  # Other replies have it too, as empty reasoning.
             shared = gaps.start(gap, to_call or gap)
             close = shared + _leading_space(gap[len(shared) :]) if shared.strip() else gap
+        first = "".join(self._writer.marks.atoms(close.lstrip())[:1])
+        if not is_with_text and self._writer.marks.is_marker(first) and _words(first) & _words(opening):
+            rest = close.partition(first)[2]  # Only calls have reasoning, so their own start follows it.
+            close = close.removesuffix(rest.lstrip())
         if not (opening.strip() and close.strip()):
             self._unsupported["reasoning"] = "It writes no marker before reasoning, or none after it."
             return lead, None
         return lead, Block(open=opening, close=close)
 
     def _has_twin(self, opening: str, to_text: str, gap: str) -> bool:
-        """Whether what every reply begins with opens reasoning: it is closed in each, or named like the close."""
+        """What every reply begins with opens reasoning if it is closed in each, or named like the close."""
         return bool(to_text.rpartition(opening)[2].strip() or _words(opening) & _words(gap))
 
     def _implied_reasoning(self, lead: str) -> tuple[str, Block | None]:
@@ -182,6 +187,13 @@ class _Deriver:
                 padding = asked.rpartition(opening)[2] if asked else ""
                 lead = lead[: len(lead) - len(tail)] if (tail := _from(lead[-40:], opening, close)) else lead
                 return lead, Block(open=opening + padding, close=f"{padding}{close}\n\n")
+        for opened in (self._gaps.after(each, lead) for each in prompts if each.startswith(lead)):
+            close = self._gaps.from_last_marker(opened, words="")  # The prompt has an empty block.
+            opening = opened.removesuffix(close)
+            if _OF_REASONING.search(opening) and writer.marks.is_marker(
+                writer.marks.atoms(opening.strip())[0]
+            ):
+                return lead, Block(open=opening, close=close)
         return lead, None
 
     def _between(self, header: str, *gaps: str) -> str:

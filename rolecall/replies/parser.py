@@ -50,6 +50,8 @@ class Language:
         self.stop_strings = Finder(stop_strings) if stop_strings else None
         self.stops = Finder([*stop_strings, *(marks.of(tokens[each]) for each in stop_ids if each in tokens)])
         self.spellings = Finder(marks.tokens)
+        firsts = re.escape("".join({token[0] for token in marks.tokens}))
+        self.may_begin_token = re.compile(f"[{firsts}{SURROGATES}]").search
         self.skipped = [self.grammar.pattern(tag) for tag in allowed if tag not in self.grammar.spelling]
 
     def parser(self, prompt: Prompt, tools: Sequence[Any] | None) -> "Parser":
@@ -66,7 +68,9 @@ class Parser:
         self._tape = self._reading.tape
         self._transcriber = Transcriber(language, is_opening=not opening)
         self._texts = language.texts
-        self._is_quick = False  # Whether a known token's text can go straight to the tape.
+        self._is_quick = (
+            False  # Whether a known token, or text with no part of a token, can go straight to the tape.
+        )
         self._reader = Blocks(self._reading, len(opening), language.skipped).read()
         self._reply: Reply | None = None
         self._is_flushed = False
@@ -88,7 +92,11 @@ class Parser:
         """Take one ID, several, or text, and give what is now certain."""
         if self._is_quick:
             one = ids[0] if type(ids) is list and len(ids) == 1 else ids
-            if type(one) is int and (text := self._texts.get(one)):
+            if type(one) is int:
+                text = self._texts.get(one)
+            else:
+                text = ids if type(ids) is str and not self._language.may_begin_token(ids) else None
+            if text:
                 self._tape.add(text)
                 next(self._reader)
                 deltas, self._reading.deltas = self._reading.deltas, []

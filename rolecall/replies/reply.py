@@ -1,5 +1,6 @@
 """What the parser gives: a reply, and the deltas that add up to it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -61,6 +62,20 @@ class Reply:
     problems: list[Problem]
     text: str = field(repr=False)
     parts: list[Part] = field(repr=False)
+
+    def pieces(self, with_problems: bool = False) -> Iterator[tuple[str, str]]:
+        """All of `text`, each piece with its part's kind or `format`. A `problem` holds its number."""
+        numbered = enumerate(self.problems if with_problems else (), 1)
+        marks = [(problem.start, str(number)) for number, problem in numbered][::-1]
+        parts, at = [*self.parts, Part("content", len(self.text), len(self.text))], 0
+        for kind, end in (pair for each in parts for pair in (("format", each.start), (each.kind, each.end))):
+            while at < end:
+                while marks and marks[-1][0] <= at:
+                    yield "problem", marks.pop()[1]
+                stop = min(end, marks[-1][0]) if marks else end
+                yield kind, self.text[at:stop]
+                at = stop
+        yield from (("problem", number) for _, number in reversed(marks))
 
     def to_json(self) -> dict[str, Any]:
         problems = [problem._asdict() for problem in self.problems]

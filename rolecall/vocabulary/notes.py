@@ -136,6 +136,13 @@ def _places(text: str, template: Template) -> Iterator[str]:
     for name, value in template.variables.items():
         if text in json.dumps(value, ensure_ascii=False):
             yield f"The variable {quoted(name)}"
+    of_replies = {
+        "authored reply format": template.authored_reply_format,
+        "response template": template.response_template,
+    }
+    for name, value in of_replies.items():
+        if value and text in json.dumps(value, ensure_ascii=False):
+            yield f"The {name}"
 
 
 def _tokens(count: int, kind: str = "") -> str:

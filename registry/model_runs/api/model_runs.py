@@ -51,7 +51,20 @@ class ModelRun(Shown):
 
 
 class ResultFilters(Window):
-    only: Literal["running_on", "leaking", "cut", "at_limit", "errors", "unparsed", "unfitting", "unchecked", "differing"] | None = None
+    only: (
+        Literal[
+            "running_on",
+            "leaking",
+            "cut",
+            "at_limit",
+            "errors",
+            "unparsed",
+            "unfitting",
+            "unchecked",
+            "differing",
+        ]
+        | None
+    ) = None
 
 
 class NewGeneration(Given):

@@ -31,6 +31,7 @@ def applied_to_sibling(before: Template, after: Template, sibling: Template) -> 
         "stop_strings": _edited(own.stop_strings, old.stop_strings, after.stop_strings),
         "allow": {role: _edited(*(each.allow.get(role, ()) for each in (own, old, after))) for role in roles},
         "variables": _entries(own.variables, old.variables, after.variables),
+        "authored_reply_format": _entries(*(each.authored_reply_format or {} for each in (own, old, after))),
         "parsers": {
             server: _entries(*(each.parsers.get(server, {}) for each in (own, old, after)))
             for server in (*own.parsers, *after.parsers)

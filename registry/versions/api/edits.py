@@ -7,7 +7,11 @@ import rolecall
 from registry.base.api.errors import ApiError
 from registry.base.api.shapes import Given, example
 from rolecall.template import fields
+from rolecall.template.content import OPTIONAL
 from rolecall.template.schemas import with_content
+
+# Null clears these, as in `Template.replace`. For any other field it is the same as leaving it out.
+_CLEARED_BY_NULL = {*OPTIONAL, "reply_format"}
 
 
 @with_content(but=["sources"], optional=True)
@@ -16,6 +20,8 @@ class _Replacements(Given):
     """Jinja source, or several sources by name."""
     layout: str | dict[str, Any] | None = None
     """In place of `template`: a preset's name, or a layout as a version shows it."""
+    reply_format: dict[str, Any] | None = None
+    """Another name for `authored_reply_format`."""
 
 
 class Edit(_Replacements):
@@ -29,7 +35,12 @@ class Edit(_Replacements):
     """The digest that the result must have. If it has another, nothing is saved."""
 
     def applied_to(self, parent: rolecall.Template) -> rolecall.Template:
-        given: dict[str, Any] = {name: value for name, value in self if value is not None}
+        cleared = self.model_fields_set & _CLEARED_BY_NULL
+        given: dict[str, Any] = {name: value for name, value in self if value is not None or name in cleared}
+        if {"reply_format", "authored_reply_format"} <= given.keys():
+            raise rolecall.FieldError(
+                "Give either reply_format or authored_reply_format: they are one field."
+            )
         expected = given.pop("digest", None)
         if (special_tokens := given.pop("special_tokens", None)) is not None:
             # A source reads them as variables, so the same names are barred.

@@ -12,7 +12,7 @@ from rolecall.errors import RolecallError
 from rolecall.formats.model_files import SETTINGS
 from rolecall.merging import has_markers
 from rolecall.template import Template
-from rolecall.template.content import as_json, content_of
+from rolecall.template.content import OPTIONAL, as_json, content_of
 
 _LONGEST_TITLE = 200
 
@@ -140,6 +140,7 @@ def _check_sendable(content: Template, parent: answers.Version) -> None:
 
 def _edit(content: Template, parent: answers.Version) -> dict[str, Any]:
     edit, layout = as_json(content) | {"digest": content.digest}, content.authored_layout
+    edit |= dict.fromkeys(OPTIONAL.intersection(content_of(parent)).difference(edit))  # Null clears it.
     sources = edit.pop("sources")
     if content.special_tokens == content_of(parent)["special_tokens"]:
         del edit["special_tokens"]

@@ -13,7 +13,8 @@ from tomlkit.exceptions import TOMLKitError
 
 from rolecall import limits
 from rolecall.errors import LoadError
-from rolecall.io.text import read_file, read_text
+from rolecall.io.text import parse_json, read_file, read_text
+from rolecall.template.content import OPTIONAL
 from rolecall.template.schemas import with_content
 from rolecall.tokens.snapshot import LOADERS, Loader
 
@@ -115,6 +116,9 @@ def read_settings(path: Path) -> Settings:
         raise LoadError(
             f"{path} has format {version}, and this release reads up to {FORMAT}. Upgrade Rolecall."
         )
+    for name in OPTIONAL:  # Each is a table, or JSON as text.
+        if isinstance(document.get(name), str):
+            document[name] = parse_json(document[name], f"{name} in {path}")
     try:
         return Settings.model_validate(document)
     except pydantic.ValidationError as error:

@@ -13,7 +13,7 @@ from rolecall.errors import RolecallError
 from rolecall.formats.model_files import SETTINGS
 from rolecall.io.files import write_file
 from rolecall.template import Template, control
-from rolecall.template.content import as_json
+from rolecall.template.content import OPTIONAL, as_json
 from rolecall.tokens.snapshot import hash_of
 
 # These have a form of their own below. Any other field is written as it is.
@@ -49,11 +49,13 @@ def _remove(path: Path) -> None:
 def _document(template: Template, name: str, label: str, version: int) -> str:
     usual = control.defaults_of(template)
     others = {key: value for key, value in as_json(template).items() if key not in _OWN_FORM}
+    as_text = [_json_text(key, others.pop(key)) for key in sorted(OPTIONAL.intersection(others))]
     tables = {key: _table(others.pop(key)) for key in list(others) if isinstance(others[key], dict)}
     parts = [
         tomlkit.dumps({"format": FORMAT, "name": name, "label": label}),
         _stop_ids(template) + tomlkit.dumps(others),
         _following(template, usual),
+        *as_text,
         _variables(template.variables),
     ]
     for key, table in _tables(template, usual, tables, version).items():
@@ -80,12 +82,16 @@ def _following(template: Template, usual: control.Defaults) -> str:
 
 
 def _variables(variables: Mapping[str, Any]) -> str:
-    """TOML has no null, and moves a table's inner tables to its end."""
     if all(isinstance(value, str | int | float) for value in variables.values()):
         return tomlkit.dumps({"variables": dict(variables)})
-    text = json.dumps(variables, ensure_ascii=False, indent=2)
+    return _json_text("variables", variables)
+
+
+def _json_text(key: str, value: Any) -> str:
+    """TOML has no null, and moves a table's inner tables to its end."""
+    text = json.dumps(value, ensure_ascii=False, indent=2)
     text = text.replace("''", "'\\u0027").replace("\x7f", "\\u007f")  # TOML's quotes cannot hold these.
-    return f"# As JSON.\nvariables = '''\n{text}\n'''\n"
+    return f"# As JSON.\n{key} = '''\n{text}\n'''\n"
 
 
 def _tables(

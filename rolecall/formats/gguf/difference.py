@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rolecall import vocabulary
-from rolecall.comparison import Comparison, wording
+from rolecall.comparison import Comparison, reply_fields, wording
 from rolecall.comparison.verdicts import verdict_of
 from rolecall.formats.gguf import conversion, header
 from rolecall.formats.gguf.tokens import Tokens
@@ -13,6 +13,8 @@ from rolecall.template import Template
 
 # `Conversion.lost` speaks of these. A special token or a variable matters only where it changes a prompt.
 _EXPLAINED = ("Stop tokens", "Stop strings", "Control tokens", "Special tokens", "Tokenizer")
+# A GGUF has no place for an authored format or a response template, and the rest shows in prompts.
+_LEFT_OUT = (*_EXPLAINED, *reply_fields.TITLES)
 _NFC = "llama.cpp does not normalize Unicode, and the original does. Text that is not NFC gets other IDs."
 
 
@@ -28,7 +30,7 @@ def explain(original: Template, path: Path, converted: Template, comparison: Com
     tokens = Tokens(header.read(path))
     lost = [*_lost_sources(original, converted, comparison), *conversion.losses(original, tokens, converted)]
     notes = [*conversion.notes(original, tokens), *[_NFC] * _drops_nfc(original, converted)]
-    fields = tuple(field for field in comparison.fields if field.name not in _EXPLAINED)
+    fields = tuple(field for field in comparison.fields if field.name not in _LEFT_OUT)
     # The file holds another kind of tokenizer, so equal IDs are tried and never proved.
     verdict = verdict_of(is_proved=False, has_difference=bool(lost or fields or comparison.changed))
     # The weights were converted too, and the tokens that pad a GGUF's vocabulary need no training.

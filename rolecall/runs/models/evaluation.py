@@ -112,7 +112,10 @@ def _perform(work: Work, generator: Generator, pace: Pace, progress: Progress) -
 
 
 def _results(
-    prompts: Sequence[Prompt], asked: Sequence[Sequence[Asked]], templates: Sequence[Template], progress: Progress
+    prompts: Sequence[Prompt],
+    asked: Sequence[Sequence[Asked]],
+    templates: Sequence[Template],
+    progress: Progress,
 ) -> list[Result]:
     turns, schemas, results = list(map(Turns, templates)), Schemas(), []
     for prompt, each in zip(prompts, asked, strict=True):

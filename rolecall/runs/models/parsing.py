@@ -21,7 +21,9 @@ def parsed(draft: OpenReply, template: Template, tools: Sequence[Any] | None, sc
         # Generating ended at the stop, so this can only be the rest of a token that held a stop string.
         if kind != "text-after-stop"
     ]
-    calls = [_call(each["name"], each["arguments"], offered, schemas) for each in functions_called(reply.message)]
+    calls = [
+        _call(each["name"], each["arguments"], offered, schemas) for each in functions_called(reply.message)
+    ]
     return Parsed(problems=tuple(problems), calls=tuple(calls))
 
 

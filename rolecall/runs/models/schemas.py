@@ -55,7 +55,9 @@ def _fit(schema: Any, arguments: dict[str, Any]) -> Fit:
         return Fit(None, f"Its schema refers to `{error.ref}`, which it does not hold.")
     except MemoryError:
         raise
-    except Exception as error:  # A schema that refers only to itself is valid, and so is much else that fails.
+    except (
+        Exception
+    ) as error:  # A schema that refers only to itself is valid, and so is much else that fails.
         return Fit(None, f"Its schema cannot be applied ({type(error).__name__}).")
     return Fit(False, f"The arguments are wrong{_place(misfit)}: {misfit.message}.") if misfit else Fit(True)
 
@@ -81,7 +83,7 @@ def _standard(schema: Any) -> Any:
 
 def _respell(schema: dict[str, Any]) -> None:
     declared, is_nullable = schema.get("type"), schema.get("nullable") is True
-    names = declared if isinstance(declared, list) else [declared]
+    names: list[Any] = declared if isinstance(declared, list) else [declared]
     if all(isinstance(name, str) for name in names):
         names = [_TYPES.get(name, name.lower()) for name in names] + ["null"] * is_nullable
         schema["type"] = names[0] if len(names) == 1 else list(dict.fromkeys(names))

@@ -25,7 +25,9 @@ class Asked(NamedTuple):
     def outcome(self, turns: Turns, tools: Sequence[Any] | None, schemas: Schemas) -> Outcome:
         draft, reference = self
         reply = failed(draft) if isinstance(draft, str) else reply_of(draft, turns)
-        read = None if isinstance(draft, str) or draft.error else parsed(draft, turns.template, tools, schemas)
+        read = (
+            None if isinstance(draft, str) or draft.error else parsed(draft, turns.template, tools, schemas)
+        )
         if isinstance(reference, str):
             return Outcome(reply=reply, parsed=read, unscored=reference)
         if reference.log_probability is None:

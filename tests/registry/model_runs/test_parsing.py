@@ -42,9 +42,14 @@ def test_the_page_and_the_api_count_both_versions_and_show_the_failures(signed_i
     found = signed_in.get(api).json()["evaluation"]
     assert (found["tally"]["parsing"]["unfitting"], found["parse_rate"]["difference"]) == (1, -1)
     assert "two" not in json.dumps(found)  # These counts outlive a dataset's rows.
-    counts = {only: signed_in.get(f"{api}/results", {"only": only}).json() for only in ("unparsed", "unchecked")}
+    counts = {
+        only: signed_in.get(f"{api}/results", {"only": only}).json() for only in ("unparsed", "unchecked")
+    }
     assert counts["unchecked"]["items"] == []
-    assert [each["fits"] for each in counts["unparsed"]["items"][0]["outcome"]["parsed"]["calls"]] == [True, False]
+    assert [each["fits"] for each in counts["unparsed"]["items"][0]["outcome"]["parsed"]["calls"]] == [
+        True,
+        False,
+    ]
 
 
 def test_a_report_from_before_replies_were_parsed_opens_without_the_figures(signed_in, run):

@@ -43,8 +43,12 @@ def test_replies_and_calls_are_counted_and_each_failure_says_why(qwen, capsys):
     found = evaluate(qwen, script(qwen, "No.", twice, call("{days 2}"), call("{}", "other")), asked(4))
 
     assert found.tally.parsing.model_dump() == {
-        **{"parsed": 2, "unparsed": 2, "problems": {"broken-call": 1, "unknown-tool": 1}},
-        **{"fitting": 1, "unfitting": 2, "unchecked": 0},
+        "parsed": 2,
+        "unparsed": 2,
+        "problems": {"broken-call": 1, "unknown-tool": 1},
+        "fitting": 1,
+        "unfitting": 2,
+        "unchecked": 0,
     }
     assert found.summary.endswith("2 of 4 parsed. 1 of 3 calls fit the tool's schema.")
     assert found.notes == ()

@@ -22,7 +22,10 @@ def test_the_right_template_stops(smollm, weights):
     france, japan = replies(found)
     assert (france.text, "Tokyo" in japan.text) == ("The capital of France is Paris.", True)
     assert (france.ending, france.stop, france.ids[-1]) == ("stop-id", 2, 2)
-    assert (found.summary, found.tally.suggestion) == ("2 of 2 replies stopped properly. 2 of 2 parsed.", None)
+    assert (found.summary, found.tally.suggestion) == (
+        "2 of 2 replies stopped properly. 2 of 2 parsed.",
+        None,
+    )
     assert (found.device, found.model.split("@")[0]) == (device(), SMOLLM)
     assert Evaluation.model_validate_json(found.model_dump_json()) == found
     assert load_weights(SMOLLM) is weights
