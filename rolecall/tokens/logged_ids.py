@@ -27,6 +27,7 @@ _NUMBER = re.compile(rf"([0-9]{{1,12}}|{IGNORED_LABEL})(?:\.0?)?")
 _NOT_NUMBERS = re.compile(r"""[\[(\s]*(?:\{|\\?["'](?![0-9]+\\?["']))""")
 _BITS = {"1": 1, "0": 0, "true": 1, "false": 0, "1.": 1, "0.": 0, "1.0": 1, "0.0": 0}
 _FENCE = re.compile(r"^```\w*", re.M)
+_AROUND_IDS = re.compile(rf"""\b(?:{_KEYS}|tensor|array|np\.int\d+)\b|[\[\](){{}},;:="'\ufeff]""", re.I)
 _THOUSANDS = re.compile(r"""(?<=[";])[0-9]{1,3}[, \xa0\u202f][0-9]{3}(?=[";]|\s*$)""", re.M)
 
 
@@ -38,6 +39,13 @@ class Row:
     name: str = ""
     mask: list[int] | None = None
     cut: bool = False
+
+
+def are_only_ids(text: str) -> bool:
+    """Whether it is a list of IDs with nothing else, and so hardly a text. One bare number is a text."""
+    rest = _AROUND_IDS.sub(" ", _OPTION.sub("", _FENCE.sub("", text)))
+    numbers = rest.split()
+    return all(map(_NUMBER.fullmatch, numbers)) and len(numbers) > ("[" not in text)
 
 
 def read_rows(text: str) -> list[Row]:
