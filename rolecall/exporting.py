@@ -12,7 +12,7 @@ from rolecall.formats.export import Export, Target
 from rolecall.formats.export_folder import RECORD
 from rolecall.formats.outputs import Inputs
 from rolecall.io.text import lone_surrogate
-from rolecall.template import Template, parser_names
+from rolecall.template import Template, parser_choice
 
 FORMATS: Mapping[str, str] = {
     "bundle": "Bundle",
@@ -43,7 +43,7 @@ def build(template: Template, format: str, target: Target | None = None, gguf: P
     more = {"gguf": gguf} if format in ("llama-cpp", "ollama") else {}
     export: Export = module.export(template, target, **more)
     export = hf_export.with_settings_told(export, template)
-    faults = parser_names.faults(template, format)
+    faults = parser_choice.faults(template, format)
     export = dataclasses.replace(export, losses=(*faults, *export.losses))
     record = export_folder.record(export, format, template.digest)
     return dataclasses.replace(export, files={**export.files, RECORD: record})

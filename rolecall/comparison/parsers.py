@@ -11,7 +11,7 @@ from rolecall.comparison.hunks import WORD, field_of, inputs_of
 from rolecall.comparison.pair import Pair
 from rolecall.io.alignment import trimmed
 from rolecall.probes import REPLY, in_parts
-from rolecall.template import Template, parser_names
+from rolecall.template import Template, parser_choice
 
 _CALLS = ("tool call", "nested arguments", "unicode arguments", "parallel calls")
 _QUESTIONS = ("single turn", "system prompt", "multi-turn", "tools", "tool result")
@@ -33,8 +33,8 @@ def parser_warnings(before: Prober, after: Prober, changed: Sequence[Pair]) -> l
 def _of_names(before: Template, after: Template) -> Iterator[str]:
     """A parser that its server cannot use would first be noticed by the export, after the release."""
     for server in after.parsers:
-        old = set(parser_names.faults(before, server))
-        yield from (each for each in parser_names.faults(after, server) if each not in old)
+        old = set(parser_choice.faults(before, server))
+        yield from (each for each in parser_choice.faults(after, server) if each not in old)
 
 
 def _of_calls(before: Prober, after: Prober, pairs: Sequence[Pair]) -> Iterator[str]:

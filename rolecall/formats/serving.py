@@ -13,7 +13,7 @@ from rolecall.io.wording import listed
 from rolecall.probes import PROBES
 from rolecall.render.sources import only_by_name
 from rolecall.requests.rewriting import Rewriting, is_text, received
-from rolecall.template import Template
+from rolecall.template import Template, parser_choice
 from rolecall.template.probing import text_of
 
 FILE = "chat_template.jinja"
@@ -37,9 +37,10 @@ def flags(template: Template, target: Target, server: str) -> Iterator[str]:
     if template.variables:
         # The source holds them too, but a reasoning parser reads them from here.
         yield from ("--default-chat-template-kwargs", json.dumps(dict(template.variables)))
+    parsers = parser_choice.chosen(template, server)
     for kind, flag in (("tool", "--tool-call-parser"), ("reasoning", "--reasoning-parser")):
-        if name := template.parsers.get(server, {}).get(kind):
-            yield from (flag, name)
+        if kind in parsers:
+            yield from (flag, parsers[kind])
 
 
 def requests(rewritings: Sequence[Rewriting]) -> dict[str, Conversation]:
@@ -76,14 +77,16 @@ def notes(template: Template, target: Target, server: str, without_tool_parser: 
     if stops := _stop_strings(template):
         field = json.dumps(stops, ensure_ascii=False)
         yield f'No flag sets stop strings. Each request must carry `"stop": {field}`, as in `request.json`.'
-    parsers = template.parsers.get(server, {})
+    parsers = parser_choice.chosen(template, server)
+    for kind, name in parser_choice.unchecked(template, server):
+        yield f"Whether the {kind} parser `{name}` reads this template's replies was not checked."
     if "tool" not in parsers and handling.shows_tools(template):
         yield (
-            f"The template handles tool calls, but no tool parser is recorded, so {without_tool_parser}. "
-            "Name one with `--tool-parser`, or on the version."
+            f"The template handles tool calls, but no tool parser is known to read them, so "
+            f"{without_tool_parser}. If you have one, name it with `--tool-parser`, or on the version."
         )
     if "reasoning" not in parsers and handling.has_reasoning(template):
-        yield "The template handles reasoning, but no reasoning parser is recorded for its replies."
+        yield "The template handles reasoning, but no reasoning parser is known to read all its replies."
     if template.vocabulary.leading_ids:
         yield "The chat route adds no BOS to the template's. `/v1/completions` adds one to text: send IDs."
 

@@ -9,7 +9,7 @@ from rolecall.io.text import read_text
 from rolecall.render.parts import roles_in_parts
 from rolecall.render.syntax import spelling
 from rolecall.requests.vllm import rewritings
-from rolecall.template import Template
+from rolecall.template import Template, parser_choice
 
 _HARMONY_TOKENS = ("<|start|>", "<|channel|>", "<|message|>", "<|call|>", "<|return|>")
 _HARMONY = (
@@ -80,7 +80,7 @@ def _command(template: Template, target: Target, form: str, keeps_config: bool) 
     # Left to itself, vLLM takes Mistral's own encoder for some models, which ignores templates.
     yield from ("--tokenizer", serving.TOKENIZER, "--tokenizer-mode", "hf")
     yield from serving.flags(template, target, "vllm")
-    if "tool" in template.parsers.get("vllm", {}):
+    if "tool" in parser_choice.chosen(template, "vllm"):
         yield "--enable-auto-tool-choice"
     yield from ("--chat-template-content-format", form)
     if not keeps_config:

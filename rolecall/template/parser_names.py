@@ -73,10 +73,14 @@ def faults(template: Template, server: str) -> Iterator[str]:
     """Why this server cannot use the parsers that are recorded for it."""
     yield from unknown(template.parsers, server)
     for kind, name in template.parsers.get(server, {}).items():
-        needed = VLLM_TOKENS[kind].get(name, ()) if server == "vllm" else ()
-        if absent := [each for each in needed if template.vocabulary.tokenizer.token_to_id(each) is None]:
+        if absent := absent_tokens(template, server, kind, name):
             tokens = " and ".join(f"`{each}`" for each in absent)
             yield f"vLLM's {kind} parser `{name}` fails with this tokenizer, which has no token for {tokens}."
+
+
+def absent_tokens(template: Template, server: str, kind: str, name: str) -> list[str]:
+    needed = VLLM_TOKENS[kind].get(name, ()) if server == "vllm" else ()
+    return [each for each in needed if template.vocabulary.tokenizer.token_to_id(each) is None]
 
 
 def known(server: str, kind: str) -> list[str]:
