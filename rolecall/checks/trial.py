@@ -13,6 +13,7 @@ from rolecall.conversation import functions_called
 from rolecall.placement import Placed
 from rolecall.render.minijinja import Result
 from rolecall.render.render_limits import Options
+from rolecall.replies.model import ReplyFormat
 from rolecall.tokens.encoding import Encoding
 
 
@@ -50,6 +51,11 @@ class Trial:
     def on_minijinja(self) -> list[tuple[Outcome, Result]]:
         """With blocks trimmed, as transformers trims them."""
         return list(engines.results(self.template, self.rendered, trims_blocks=True))
+
+    @cached_property
+    def reply_format(self) -> ReplyFormat | None:
+        """None for a template that cannot run, or that would pass a limit again and again."""
+        return None if self.prober.fault or self.prober.overruns else self.template.reply_format
 
     def outcome(self, base: str) -> Outcome | None:
         """A built-in probe's outcome, with no variable set."""

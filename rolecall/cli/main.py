@@ -22,6 +22,7 @@ from rolecall.errors import RolecallError
 _COMMANDS = {
     "render": "render.render",
     "decode": "decode.decode",
+    "parse": "parse.parse",
     "check": "check.check",
     "rules": "check.rules",
     "diff": "diff.diff",
@@ -41,7 +42,7 @@ _COMMANDS = {
     "restore": "backups.restore",
     "manage": "site.manage",
 }
-_BRIEF = ("render", "decode", "check", "diff", "export", "vocabulary")
+_BRIEF = ("render", "decode", "parse", "check", "diff", "export", "vocabulary")
 _TIMELY = (*_BRIEF, "dataset")
 _PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -129,7 +130,7 @@ def _prepare(command: str) -> None:
     if command in _TIMELY:
         # The collector would walk the objects of imports, or a batch of rows, again and again.
         gc.set_threshold(100_000)
-        from rolecall.formats.transformers_calls import hide_torch
+        from rolecall.io.torchless import hide_torch
 
         hide_torch()  # Then transformers needs no process of its own.
 

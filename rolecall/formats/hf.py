@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from rolecall.errors import LoadError
-from rolecall.formats import loaders, model_settings
+from rolecall.formats import loaders, model_settings, response_template
 from rolecall.formats.model_files import NAMED_TEMPLATES, VOCABULARIES, ModelFiles
 from rolecall.io.text import read_text
 from rolecall.template import Template, control, fields
@@ -32,7 +32,7 @@ def read(files: ModelFiles, loader: Loader | None = None) -> Template:
     named = named_stop_ids(files, special_tokens, vocabulary)
     stop_ids = tuple(dict.fromkeys(token_id for ids in named.values() for token_id in ids))
     start = control.defaults(sources.values(), vocabulary, special_tokens, stop_ids)
-    return Template(
+    template = Template(
         sources=sources,
         snapshots=LazySnapshots(partial(_snapshot, files), {loader: built.snapshot}),
         loader=loader,
@@ -46,6 +46,7 @@ def read(files: ModelFiles, loader: Loader | None = None) -> Template:
         config_stops=named,
         model_settings=model_settings.read(files.files),
     )
+    return response_template.imported(template, files.json(model_settings.TOKENIZER))
 
 
 def named_stop_ids(

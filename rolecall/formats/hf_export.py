@@ -11,7 +11,7 @@ from typing import Any
 
 from rolecall.conversation import Conversation
 from rolecall.errors import ExportError
-from rolecall.formats import loaders, model_settings, portable, tokenizer_config
+from rolecall.formats import loaders, model_settings, portable, response_template, tokenizer_config
 from rolecall.formats.export import Export, Target
 from rolecall.formats.export_folder import as_json
 from rolecall.formats.model_files import NAMED_TEMPLATES, ModelFiles
@@ -43,14 +43,15 @@ _SAMPLING = (
 
 
 def export(template: Template, target: Target) -> Export:
-    written = files(template, target)
+    response = response_template.exported(template)
+    written = files(template, target, response.value)
     sources = {name: read_text(written[_path(name)], name) for name in template.sources}
     named = {
         f"source {name}": dataclasses.replace(PROBES["multi-turn"], chat_template=name)
         for name in sources.keys() - {"default"}
     }
     matched, losses, eos_notes = prove(template, sources, {**PROBES, **named})
-    notes = [*eos_notes, *sampling_notes(target, template), _COPYING]
+    notes = [*eos_notes, *response.notes, *sampling_notes(target, template), _COPYING]
     if template.stop_strings:
         notes.append("`generate` applies the stop strings only if you give it `tokenizer=`.")
     if template.parsers:
@@ -60,7 +61,7 @@ def export(template: Template, target: Target) -> Export:
     )
 
 
-def files(template: Template, target: Target) -> dict[str, bytes]:
+def files(template: Template, target: Target, response: Mapping[str, Any] | None = None) -> dict[str, bytes]:
     if len({name.lower() for name in template.sources}) < len(template.sources):
         raise ExportError("Two sources' names differ only in letter case, so they cannot both be files.")
     tokens = special_tokens(template)
@@ -70,7 +71,7 @@ def files(template: Template, target: Target) -> dict[str, bytes]:
     }
     return sources | {
         GENERATION: as_json(_generation_config(template, target)),
-        "tokenizer_config.json": tokenizer_config.written(template, tokens),
+        "tokenizer_config.json": tokenizer_config.written(template, tokens, response),
         "tokenizer.json": template.snapshot.read(),
     }
 

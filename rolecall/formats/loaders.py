@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 from rolecall.errors import LoadError
 from rolecall.formats import tokenizer_file, transformers_calls
 from rolecall.formats.model_files import CONFIGS, VOCABULARIES, ModelFiles
-from rolecall.io import cache
+from rolecall.io import cache, torchless
 from rolecall.io.text import read_text
 from rolecall.tokens import pipelines, sentencepiece_model
 from rolecall.tokens.failures import tokenizer_errors
@@ -58,7 +58,7 @@ def _build(files: ModelFiles, loader: Loader) -> bytes:
         with suppress(LoadError), tokenizer_errors("This is left to transformers"):
             text = read_text(files.files["tokenizer.json"], "tokenizer.json")
             return _frozen(*tokenizer_file.read(text, transformers_calls.safe_configs(files)))
-    return transformers_calls.call(_by_transformers, files, loader)
+    return torchless.call(_by_transformers, files, loader)
 
 
 def _by_transformers(files: ModelFiles, loader: Loader) -> bytes:
@@ -117,7 +117,7 @@ def refuse_remote_code(files: ModelFiles) -> None:
     if not (auto_map.get("AutoTokenizer") if isinstance(auto_map, dict) else auto_map):
         return
     name = str(config.get("tokenizer_class") or "")
-    ask = partial(transformers_calls.call, transformers_calls.has_class, name)
+    ask = partial(torchless.call, transformers_calls.has_class, name)
     if not (name and _kept(ModelFiles({}), ["class", name], lambda: b"known" if ask() else b"")):
         raise LoadError(
             f"This model's tokenizer needs remote code ({name or 'auto_map'}), which Rolecall never runs. "
@@ -128,7 +128,7 @@ def refuse_remote_code(files: ModelFiles) -> None:
 
 def class_settings(files: ModelFiles, names: tuple[str, ...]) -> dict[str, Any]:
     """These attributes of what AutoTokenizer makes of configs without a vocabulary: its class's defaults."""
-    ask = partial(transformers_calls.call, _class_settings, files, names)
+    ask = partial(torchless.call, _class_settings, files, names)
     found: dict[str, Any] = json.loads(_kept(files, ["settings", *names], ask))
     return found
 

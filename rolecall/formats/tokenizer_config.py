@@ -20,9 +20,12 @@ _STATED = {"clean_up_tokenization_spaces": False, "model_input_names": ["input_i
 _PLAIN = {**_STATED, "padding_side": "right", "truncation_side": "right"}
 
 
-def written(template: Template, tokens: Mapping[str, str]) -> bytes:
+def written(
+    template: Template, tokens: Mapping[str, str], response_template: Mapping[str, Any] | None = None
+) -> bytes:
     """`tokens` are the special tokens to name."""
-    own = _own(template)
+    response_template = response_template or template.response_template
+    own = _own(template) | ({"response_template": dict(response_template)} if response_template else {})
     extra = {name: text for name, text in tokens.items() if name not in USUAL_TOKENS}
     kept = {
         key: tokens.get(key, value)

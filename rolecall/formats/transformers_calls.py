@@ -1,69 +1,25 @@
-"""All that is asked of transformers about a tokenizer, in a way that does not import torch."""
+"""All that is asked of transformers about a tokenizer. `rolecall.io.torchless` runs it."""
 
-import importlib.util
 import json
 import logging
 import os
-import pickle
-import subprocess
-import sys
 import tempfile
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tokenizers import Tokenizer
 
-from rolecall.errors import LimitError, LoadError, RolecallError
+from rolecall.errors import LoadError
 from rolecall.formats.model_files import CONFIGS, VOCABULARIES, ModelFiles
 from rolecall.formats.model_settings import UNSAFE_KEY
 from rolecall.io.text import read_text
+from rolecall.io.torchless import hide_torch, import_transformers
 from rolecall.tokens.failures import tokenizer_errors
 from rolecall.tokens.snapshot import Loader
 
-_Result = TypeVar("_Result")
-_importing = threading.Lock()
 _ADVICE = "TRANSFORMERS_NO_ADVISORY_WARNINGS"
-_CHILD = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as calls; calls.answer()"
-
-
-def call(function: Callable[..., _Result], *args: Any) -> _Result:
-    """Runs a function that uses transformers, in a child if that would bring torch into this process.
-
-    Hiding torch here would leave the program with a transformers that runs no models. The child is not
-    multiprocessing's, which would run the program's main script again.
-    """
-    if "torch" in sys.modules or importlib.util.find_spec("torch") is None:
-        return function(*args)
-    command = [sys.executable, "-c", _CHILD, *map(str, sys.path)]
-    done = subprocess.run(command, input=pickle.dumps((function, args)), capture_output=True, check=False)
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise LimitError(f"The process that ran transformers ended with status {done.returncode}. {said}")
-    result: _Result | RolecallError = pickle.loads(done.stdout)
-    if isinstance(result, RolecallError):
-        raise result
-    return result
-
-
-def answer() -> None:
-    """The child's side of `call`."""
-    with os.fdopen(os.dup(1), "wb") as parent:
-        os.dup2(2, 1)  # `tokenizers` prints its warnings.
-        hide_torch()
-        function, args = pickle.load(sys.stdin.buffer)
-        try:
-            pickle.dump(function(*args), parent)
-        except RolecallError as error:
-            pickle.dump(error, parent)
-    os._exit(0)  # Freeing a vocabulary takes a while.
-
-
-def hide_torch() -> None:
-    """Only for a process of our own that runs no model."""
-    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
 
 
 def import_now() -> None:
@@ -148,8 +104,7 @@ def _quiet() -> Iterator[None]:
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
-        with _importing:  # It replaces its own module as it loads, and a second thread would get the old one.
-            importlib.import_module("transformers.models.auto.tokenization_auto")
+        import_transformers("models.auto.tokenization_auto")
         yield
     finally:
         logger.setLevel(level or logging.WARNING)

@@ -70,5 +70,10 @@ def defaults_of(template: "Template") -> Defaults:
     )
 
 
+def is_plain_tag(text: str) -> bool:
+    """A reasoning or tool tag such as `<think>`, which parsers look for in a reply's decoded text."""
+    return bool(re.fullmatch(r"</?[a-z_:]+>", text)) and _is_reply_tag(text)
+
+
 def _is_reply_tag(text: str) -> bool:
     return bool(_REPLY_TAG.search(re.sub(r"[^a-z]+", " ", text.lower())))

@@ -1,10 +1,11 @@
 """A template's reply format, and what its parsers need."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from rolecall.errors import RolecallError
+from rolecall.errors import FieldError, RolecallError
 from rolecall.render import isolation
-from rolecall.replies import authored
+from rolecall.replies import authored, response_templates
 from rolecall.replies.derived import derive
 from rolecall.replies.model import ReplyFormat
 from rolecall.replies.parser import Language, control_tokens
@@ -29,6 +30,9 @@ def derived_format(template: "Template") -> ReplyFormat:
 
 def format_of(template: "Template") -> ReplyFormat:
     form, parts = derived_format(template), template.authored_reply_format
+    for supplement in response_templates.supplements(template.response_template or {}, form):
+        with suppress(FieldError):  # A finding tells of a response template that cannot be used.
+            form = authored.applied(authored.parts_from(supplement), form)
     return authored.applied(parts, form) if parts else form
 
 

@@ -3,9 +3,11 @@
 import dataclasses
 from collections.abc import Iterable, Mapping
 from functools import partial
+from typing import Any
 
 from rolecall.errors import FieldError, LoadError
 from rolecall.template import Template, control, fields
+from rolecall.tokens.boundaries import pattern_of
 from rolecall.tokens.snapshot import LazySnapshots, Loader, Snapshot
 from rolecall.vocabulary import pipeline, spelling
 from rolecall.vocabulary.pipeline import Plan
@@ -54,6 +56,7 @@ def _plan(template: Template, controls: list[str], plain: list[str], pairs: list
 
 def _retokenized(old: Template, plan: Plan) -> Template:
     names, snapshot = plan.renamed, pipeline.edited(old.snapshot, plan)
+    parts = old.authored_reply_format
     other = partial(_for_loader, old.snapshots, plan, {old.snapshot.hash: snapshot})
     new = dataclasses.replace(
         old,
@@ -61,11 +64,24 @@ def _retokenized(old: Template, plan: Plan) -> Template:
         special_tokens={name: names.get(text, text) for name, text in old.special_tokens.items()},
         stop_strings=[names.get(text, text) for text in old.stop_strings],
         allow={role: [names.get(tag, tag) for tag in tags] for role, tags in old.allow.items()},
+        authored_reply_format=parts and fields.reply_format(_respelled(parts, names)),
     )
     usual, asked = control.defaults_of(new), {*names.values(), *filter(plan.added.get, plan.added)}
-    gained = {i for i in usual.control_ids if new.vocabulary.text(i) in asked}
+    tags = {
+        i: text
+        for i, (text, _) in new.vocabulary.added_texts.items()
+        if text in asked and control.is_plain_tag(text)
+    }
+    gained = {*tags, *(i for i in usual.control_ids if new.vocabulary.text(i) in asked)}
     new = dataclasses.replace(new, control_ids={*old.control_ids, *gained})
-    return with_reply_tags(new, asked.intersection(usual.reply_tags))
+    return with_reply_tags(new, asked.intersection(usual.reply_tags).union(tags.values()))
+
+
+def _respelled(value: Any, names: Mapping[str, str]) -> Any:
+    """The model still writes the same ID, so a marker follows its token's new name."""
+    if isinstance(value, Mapping):
+        return {key: _respelled(each, names) for key, each in value.items()}
+    return pattern_of(names).sub(lambda found: names[found[0]], value) if isinstance(value, str) else value
 
 
 def _for_loader(

@@ -8,6 +8,7 @@ from tokenizers import Tokenizer
 
 from rolecall.checks.findings import quoted
 from rolecall.errors import FieldError
+from rolecall.template.control import is_plain_tag
 from rolecall.tokens.failures import tokenizer_errors
 from rolecall.tokens.pipelines import Json, added_token
 from rolecall.tokens.snapshot import Snapshot
@@ -18,7 +19,7 @@ class Plan(NamedTuple):
     renamed: Mapping[str, str]
     """Each old text, and the new one."""
     added: Mapping[str, bool]
-    """Each new text, and whether it is a control token."""
+    """Each new text, and whether it is a control token. A reply's tag is not special, so decoders keep it."""
 
 
 def edited(snapshot: Snapshot, plan: Plan) -> Snapshot:
@@ -28,7 +29,9 @@ def edited(snapshot: Snapshot, plan: Plan) -> Snapshot:
         raise FieldError(f"The tokenizer has no token {quoted(min(missing))}.")
     _rename(pipeline, plan.renamed, ids)
     new = {text: token_id for token_id, text in enumerate(plan.added, old.size)}
-    pipeline["added_tokens"] += [added_token(new[text], text, plan.added[text]) for text in new]
+    pipeline["added_tokens"] += [
+        added_token(new[text], text, plan.added[text] and not is_plain_tag(text)) for text in new
+    ]
     pipeline["added_tokens"].sort(key=lambda token: token["id"])
     with tokenizer_errors("The edited tokenizer cannot be loaded"):
         tokenizer = Tokenizer.from_str(json.dumps(pipeline))
@@ -46,9 +49,12 @@ def _rename(pipeline: Json, names: Mapping[str, str], ids: Mapping[str, int]) ->
     _rename_pieces(pipeline["model"], names)
     pieces = names.keys() - {token["content"] for token in pipeline["added_tokens"]}
     for token in pipeline["added_tokens"]:
-        token["content"] = names.get(token["content"], token["content"])
+        if name := names.get(token["content"]):
+            token |= {"content": name, "special": token["special"] and not is_plain_tag(name)}
     # No merge leads to an unused piece, so only as an added token can a text reach it.
-    pipeline["added_tokens"] += [added_token(ids[text], names[text], special=True) for text in pieces]
+    pipeline["added_tokens"] += [
+        added_token(ids[text], names[text], not is_plain_tag(names[text])) for text in pieces
+    ]
     for step in ("post_processor", "padding"):
         pipeline[step] = _respelled(pipeline.get(step), names)
 

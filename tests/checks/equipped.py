@@ -67,7 +67,8 @@ def equipped_source(source, in_bytes=False):
     """`in_bytes` takes a vocabulary of single bytes, which is built much sooner."""
     markers = _markers(source)
     tokenizer = _of_bytes() if in_bytes else Tokenizer.from_str(_bare_pipeline())
-    tokenizer.add_special_tokens([AddedToken(marker, normalized=False) for marker in markers])
+    for marker in markers:  # As in their real tokenizers, tags such as <think> are not special.
+        tokenizer.add_tokens([AddedToken(marker, normalized=False, special=not control.is_plain_tag(marker))])
     snapshot = Snapshot.of(tokenizer.to_str().encode())
     special_tokens = {"bos_token": BOS, "eos_token": EOS}
     stop_ids = [tokenizer.token_to_id(stop) for stop in _stops(markers)]

@@ -12,11 +12,21 @@ from tests.conformance.conversations import says
 from tests.models import write_model
 
 SETTING = re.compile(r"^(\w+) = (.+)$", re.MULTILINE)
-OF_THE_MODEL = {"add_bos_token", "added_tokens", "bos_token", "eos_token_id", "pad_token", "tokenizer_class"}
+OF_THE_MODEL = {
+    "add_bos_token",
+    "added_tokens",
+    "special_added_tokens",
+    "bos_token",
+    "eos_token_id",
+    "pad_token",
+    "tokenizer_class",
+}
 SOUND_CONFIG = {"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": "<|endoftext|>"}
 
 
-def write_smollm(files, folder, add_bos_token=False, added_tokens=(), eos_token_id=2, **config):
+def write_smollm(
+    files, folder, add_bos_token=False, added_tokens=(), special_added_tokens=(), eos_token_id=2, **config
+):
     tokenizer, config = (
         files.json("tokenizer.json"),
         files.json("tokenizer_config.json") | SOUND_CONFIG | config,
@@ -31,7 +41,10 @@ def write_smollm(files, folder, add_bos_token=False, added_tokens=(), eos_token_
             "pair": single,
             "special_tokens": {bos: {"id": bos, "ids": ids, "tokens": [bos]}},
         }
-    added = {str(49152 + n): {"content": text, "special": False} for n, text in enumerate(added_tokens)}
+    added = {
+        str(49152 + n): {"content": text, "special": text in special_added_tokens}
+        for n, text in enumerate((*added_tokens, *special_added_tokens))
+    }
     config["added_tokens_decoder"] |= added
     written = {"tokenizer.json": tokenizer, "tokenizer_config.json": config}
     return write_model(folder, written | {"generation_config.json": {"eos_token_id": eos_token_id}})

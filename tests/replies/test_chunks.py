@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -37,7 +38,7 @@ def summed(deltas):
 def assert_alike(template, written, cuts, prompt, tools):
     whole = template.parse(written, prompt, tools)
     edges = [0, *sorted(cuts), len(written)]
-    chunks = [written[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    chunks = [written[start:end] for start, end in pairwise(edges)]
     parsed, deltas = streamed(template, chunks, prompt, tools)
     assert (parsed, parsed.parts) == (whole, whole.parts)
     message = whole.message

@@ -8,7 +8,8 @@ from tests.replies.written import QUESTION
 
 CALLS = "{% for call in m.tool_calls %}{% set f = call.function %}"
 NESTING = """{% macro tags(value) %}
-{%- if value is mapping %}{% for k, v in value.items() %}<|n|><{{ k }}>{{ tags(v) }}<|n|></{{ k }}>{% endfor %}
+{%- if value is mapping %}
+{%- for k, v in value.items() %}<|n|><{{ k }}>{{ tags(v) }}<|n|></{{ k }}>{% endfor %}
 {%- elif value is string %}{{ value }}
 {%- elif value is iterable %}{% for v in value %}<|n|><li>{{ tags(v) }}<|n|></li>{% endfor %}
 {%- else %}{{ value | tojson }}{% endif %}{% endmacro %}"""

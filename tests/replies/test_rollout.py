@@ -10,7 +10,8 @@ from tests.sampling import sampled
 
 CALL = reply(calls=[{"item": "tube"}])
 TOOLS = tools_for(CALL)
-COMPACT = '<think>\nLook.\n</think>\n\n<tool_call>\n{"name":"qzfirst","arguments":{"item":"tube"}}\n</tool_call><|im_end|>'
+COMPACT = "<think>\nLook.\n</think>\n\n"
+COMPACT += '<tool_call>\n{"name":"qzfirst","arguments":{"item":"tube"}}\n</tool_call><|im_end|>'
 ASKS = "\n<|im_start|>user\nAnd?<|im_end|>\n<|im_start|>assistant\n"
 NEXT = {"role": "user", "content": "And?"}
 
@@ -47,8 +48,8 @@ def test_sampled_ids_are_kept_exactly_and_only_they_are_trained(qwen):
     assert prompt == qwen.encode([QUESTION], TOOLS, add_generation_prompt=True).ids
     assert rollout.ids[: len(prompt) + len(ids)] == prompt + ids
     assert (
-        text
-        == "\n<|im_start|>user\n<tool_response>\nFourteen.\n</tool_response><|im_end|>\n<|im_start|>assistant\n"
+        text == "\n<|im_start|>user\n<tool_response>\nFourteen.\n</tool_response><|im_end|>\n"
+        "<|im_start|>assistant\n"
     )
     assert rollout.assistant_mask == [0] * len(prompt) + [1] * len(ids) + [0] * (
         len(rollout.ids) - len(prompt + ids)

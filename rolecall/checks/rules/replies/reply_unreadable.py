@@ -1,0 +1,31 @@
+"""What the template writes for a reply cannot be read back.
+
+Two different messages come out alike, or nothing marks where a part ends. No parser can then tell what the
+model meant, so its reasoning or its calls reach the client as text.
+
+Bad:
+    {{- m.reasoning_content + ' ' }}
+
+Good:
+    {{- '<think>' + m.reasoning_content + '</think>' }}
+"""
+
+from collections.abc import Iterator
+
+from rolecall.checks.rules import Found, Trial
+
+_PROBES = {"text": "ends with a reply", "reasoning": "reasoning", "parallel calls": "parallel calls"}
+
+
+def check(trial: Trial) -> Iterator[Found]:
+    """Parts that rest on an unreadable one add nothing to it, so only the first is reported."""
+    form = trial.reply_format
+    unsupported = form.unsupported if form and trial.plain_reply else {}
+    for part, reason in sorted(unsupported.items(), key=lambda pair: pair[0] != "text")[:1]:
+        yield Found(
+            "warning",
+            part,
+            f"A reply's {part} cannot be read back. {reason.replace('`', '')}",
+            "Write each part between markers of its own. If it can be read, author the reply format.",
+            trial.outcome(_PROBES.get(part, "tool call")),
+        )
