@@ -66,7 +66,7 @@ def from_body(body: Any, as_written: bool = False) -> Chat:
     other.pop("continue_final_message", None)
     messages, tools, variables = (other.pop(key, None) for key in ("messages", "tools", VARIABLES))
     return Chat(
-        messages=[_row(message) for message in messages],
+        messages=[row_of(message) for message in messages],
         tools=None if tools is None else dump(tools),
         variables=dump(variables) if variables else None,
         other=dump(other) if other else None,
@@ -125,7 +125,7 @@ def _message(row: Message, number: int) -> dict[str, Any]:
     return {key: message[key] for key in row.order if key in message} | message
 
 
-def _row(message: dict[str, Any]) -> Message:
+def row_of(message: dict[str, Any]) -> Message:
     fields = dict(message)
     role = fields.pop("role") if isinstance(fields.get("role"), str) else None
     content = fields.get("content")

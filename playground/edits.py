@@ -12,6 +12,8 @@ JSON_BOXES = {
     "allow": "The Allow box",
     "variables": "The Default variables box",
     "parsers": "The Parsers box",
+    "authored_reply_format": "The Reply format box",
+    "response_template": "The Response template box",
 }
 
 

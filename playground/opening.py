@@ -24,7 +24,7 @@ from rolecall.template.content import as_json
 ACTIONS = (
     *("preview", "vocabulary", "prompt", "layout", "controls", "format", "convert", "save", "share"),
     *("findings", "comparison", "cases", "load_case", "save_case", "pin_case", "delete_case"),
-    *("propose", "revise", "generate", "reply", "cancel_reply"),
+    *("propose", "revise", "generate", "reply", "cancel_reply", "read_reply"),
 )
 
 
@@ -91,7 +91,11 @@ def linked_row(run: Run, number: int, is_rejected: bool = False) -> dict[str, An
 def _saved(template: Template) -> dict[str, Any]:
     """The fields before any edit, in the form that Edits gives them."""
     saved = {name: value for name, value in as_json(template).items() if name in Edits.model_fields}
-    return saved | {name: dump(saved[name]) for name in JSON_BOXES} | {"stop_texts": stop_texts(template)}
+    return (
+        saved
+        | {name: dump(saved.get(name, {})) for name in JSON_BOXES}
+        | {"stop_texts": stop_texts(template)}
+    )
 
 
 def _merge(scope: Scope) -> dict[str, Any] | None:

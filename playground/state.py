@@ -13,6 +13,7 @@ from rolecall import limits
 from rolecall.errors import ConversationError
 from rolecall.io.validation import FailsFast
 from rolecall.layout import Layout
+from rolecall.replies.logged import Form
 from rolecall.template.schemas import with_content
 
 
@@ -73,6 +74,8 @@ class Edits(FailsFast):
     allow: str | None = None
     variables: str | None = None
     parsers: str | None = None
+    authored_reply_format: str | None = None
+    response_template: str | None = None
 
     def name_of(self, number: int) -> str:
         """What to call the template that these edits make of this version."""
@@ -112,6 +115,14 @@ class Generation(FailsFast):
     max_tokens: int = USUAL_TOKENS
 
 
+class Logged(FailsFast):
+    """A reply that a server logged."""
+
+    text: str = ""
+    form: Form = "auto"
+    stopped: bool = False
+
+
 class State(FailsFast):
     input: Input = Field(default_factory=Input)
     edits: Edits = Field(default_factory=Edits)
@@ -122,6 +133,7 @@ class State(FailsFast):
     case: ChosenCase = Field(default_factory=ChosenCase, exclude=True)
     proposal: Proposal = Field(default_factory=Proposal, exclude=True)
     generation: Generation = Field(default_factory=Generation, exclude=True)
+    logged: Logged = Field(default_factory=Logged, exclude=True)
     carry_over: bool = Field(False, exclude=True)  # merge the edits into a change that has moved on
 
     @classmethod
@@ -133,4 +145,5 @@ class State(FailsFast):
             place = ".".join(map(str, first["loc"])) or "state"
             raise ConversationError(f"The playground cannot use {place}: {first['msg']}.") from None
         state.input.check_size()
+        limits.PLAYGROUND.check(len(state.logged.text.encode(errors="surrogatepass")))
         return state

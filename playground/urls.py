@@ -21,6 +21,7 @@ _of_a_version = [
     path("generate/", replies.generate, name="generate"),
     path("generate/reply/", replies.reply, name="reply"),
     path("generate/cancel/", replies.cancel, name="cancel_reply"),
+    path("read-reply/", replies.read_reply, name="read_reply"),
     path("cases/", cases.listing, name="cases"),
     path("cases/load/", cases.load, name="load_case"),
     path("cases/save/", cases.save, name="save_case"),

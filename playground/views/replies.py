@@ -1,4 +1,4 @@
-"""Generate: the conversation, with the edits as they are, run on a worker."""
+"""The Reply card: a reply that a worker generates for the conversation, or one that a server logged."""
 
 import json
 from typing import Any
@@ -6,28 +6,28 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from playground.chat import read_conversation
+from playground.parsed_reply import parsed_reply
 from playground.preview import as_rendered
 from playground.scope import Scope
 from playground.spelling import spell_inline
 from playground.state import State
-from playground.views.body import action
+from playground.views.body import action, usual_output_cap
 from registry.base import permissions
 from registry.base.errors import OperationError
 from registry.model_runs.operations import generations
 from registry.models import Run, User
 from registry.runs.operations import runs
 from registry.runs.queries import worker_status
+from rolecall import Conversation, Template
 from rolecall.errors import ConversationError
+from rolecall.replies import logged
 from rolecall.runs.models import Reply
 
 
 @action
 def generate(scope: Scope, state: State, user: User) -> dict[str, Any]:
     permissions.require_author(user)
-    if state.input.tab in ("raw", "ids"):
-        raise ConversationError("Generate replies to a conversation. Open the Messages or the JSON tab.")
-    content = scope.edited(state.edits)
-    conversation = as_rendered(read_conversation(state.input), state, content)
+    content, conversation = _asked(scope, state)
     try:
         run = generations.start(scope.version, content, conversation, state.generation.max_tokens, user)
     except generations.NoWeightsError as error:
@@ -48,6 +48,21 @@ def cancel(scope: Scope, state: State, user: User) -> dict[str, Any]:
     return {}
 
 
+@action
+def read_reply(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    written = logged.written_in(state.logged.text, state.logged.form)
+    with usual_output_cap():
+        parsed, facts = parsed_reply(*_asked(scope, state), written, state.logged.stopped)
+    return _shown(scope, parsed=parsed) | facts
+
+
+def _asked(scope: Scope, state: State) -> tuple[Template, Conversation]:
+    if state.input.tab in ("raw", "ids"):
+        raise ConversationError("A reply answers a conversation. Open the Messages or the JSON tab.")
+    content = scope.edited(state.edits)
+    return content, as_rendered(read_conversation(state.input), state, content)
+
+
 def _own_run(state: State, user: User) -> Run:
     permissions.require_author(user)
     if run := generations.own(user).filter(pk=state.generation.run).first():
@@ -62,9 +77,16 @@ def _progress(scope: Scope, run: Run) -> dict[str, Any]:
     result = generations.result_of(run)
     if result is None:
         return _shown(scope, run=run)
-    continued = run.arguments["conversation"].get("continue_final_message", False)
-    shown = _shown(scope, run=run, result=result, continued=continued, missed_stop=_missed_stop(result.reply))
-    return shown | {"text": result.reply.text, "continues": continued}
+    written = result.reply
+    if written.ending == "error":
+        return _shown(scope, run=run, result=result)
+    conversation = Conversation.as_written(run.arguments["conversation"])
+    # The rest of a token that held a stop string is no part of the reply.
+    given = written.text if written.ending == "stop-string" else list(written.ids)
+    parsed, facts = parsed_reply(generations.content_of(run), conversation, given, written.stop is not None)
+    is_plain = {kind for kind, _ in parsed["pieces"]} <= {"content", "format"}
+    more = {"parsed": parsed, "is_plain": is_plain, "missed_stop": _missed_stop(written)}
+    return _shown(scope, run=run, result=result, **more) | facts
 
 
 def _missed_stop(reply: Reply) -> dict[str, str] | None:

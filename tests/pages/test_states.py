@@ -10,6 +10,7 @@ from registry.models import Run, Worker
 from registry.people.operations import accounts
 from registry.runs.operations import workers
 from registry.versions.operations import imports
+from rolecall.checks import catalog
 from tests.playground.samples import INJECTION
 from tests.playground.screen import Screen
 from tests.registry.model_runs.fixtures import stand_in, worker  # noqa: F401
@@ -130,6 +131,17 @@ def test_a_reply_is_cancelled_asked_for_again_added_and_trained_on(tour, stand_i
     trained = screen("#output [data-trained]")
     assert "".join(trained.all_text_contents()).replace("·", " ") == f"{stand_in.reply}<|im_end|>"
     assert sum(json.loads(screen.copied())) == trained.locator("i").count()
+
+
+def test_a_logged_reply_with_a_problem(tour, screen):
+    screen.settled().write_source(catalog.sound_source())
+    screen.button("Read a reply").click()
+    calls = '<call>check_stock {"size":28}</call><call>find_shops {"city" "Bern"}</call>'
+    screen.field("Reply as logged").fill(
+        f"<think>{'The stock comes first. ' * 12}</think>Let me look.\n{calls}<|im_end|>"
+    )
+    expect(screen("#reply")).to_contain_text("broken-call")
+    tour.settled().look("playground logged reply")
 
 
 def test_the_playground_with_a_faulty_template_and_no_server(tour, screen):

@@ -42,7 +42,7 @@ def test_the_worker_gets_the_unsaved_edits_and_nothing_is_saved(generate, model,
     entries = AuditEntry.objects.count()
     answer = generate(input=saying("Hi"), edits=source(f"Q: {ECHO} A:") | {"stop_strings": ["#"]})
     assert model.prompts == ["Q: Hi A:"]
-    assert answer["text"] == "Yes, <b>"
+    assert answer["message"]["content"] == "Yes, <b>"
     assert "Ended at the stop string" in answer["html"]
     assert "<b>" not in answer["html"]
     assert "run" not in answer
@@ -61,6 +61,7 @@ def test_a_final_message_is_continued(generate, model):
     answer = generate(input=pasting({"messages": chat, "continue_final_message": True}))
     assert model.prompts[0].endswith("assistant\nWell")
     assert answer["continues"] is True
+    assert answer["message"]["content"].startswith("WellYes, <b>")
 
 
 def test_it_explains_why_it_cannot_start(post, author):

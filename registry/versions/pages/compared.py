@@ -52,6 +52,8 @@ def compare(
         "tokenizer": _differences(old.tokenizer(), new.tokenizer()),
         "variables": _differences(old.variables(), new.variables()),
     }
+    if rows := _differences(*(each.replies() | each.authored_replies() for each in (old, new))):
+        fields["reply format"] = rows
     if before.parsers or after.parsers:
         fields["parsers"] = _differences(old.parsers(), new.parsers())
     return Comparison(sources, fields)

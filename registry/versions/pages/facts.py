@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from registry.models import Version
+from rolecall.replies.model import ReplyFormat
+from rolecall.template.reply_vectors import reply_vectors
 
 
 class Piece(NamedTuple):
@@ -37,7 +39,7 @@ class Facts:
             token["id"]: token["text"] for token in stored["stop_tokens"] + stored["control_tokens"]
         }
         self.vector_count = len(stored["vectors"])
-        self._control = frozenset(version.control_ids)
+        self._control, self._stored = frozenset(version.control_ids), stored
 
     def fit(self) -> dict[str, Value]:
         return {"Layout": _words(_FITS.get(self._version.layout_kind, ""))}
@@ -63,6 +65,58 @@ class Facts:
         return {
             "Stop tokens": self._tokens(self._version.stop_ids),
             "Stop strings": tuple(Piece("token", text) for text in self._version.stop_strings),
+        }
+
+    @cached_property
+    def reply_format(self) -> ReplyFormat:
+        """A bundle that was stored by an earlier release has none."""
+        stored = self._stored.get("reply_format")
+        return ReplyFormat.model_validate(stored) if stored else self._version.to_template().reply_format
+
+    @cached_property
+    def reply_example(self) -> list[tuple[str, str]]:
+        """The pieces of the test vector that shows the most kinds of part."""
+        if (stored := self._stored.get("reply_vectors")) is None:
+            stored = [each.model_dump() for each in reply_vectors(self._version.to_template())]
+        examples = [each["parts"] for each in stored if not each["problems"]]
+        return max(examples, key=lambda parts: len({kind for kind, _ in parts}), default=[])
+
+    def replies(self) -> dict[str, Value]:
+        form = self.reply_format
+        calls = form.calls
+        texts = {
+            "Reasoning": form.reasoning and f"{form.reasoning.open}{{reasoning}}{form.reasoning.close}",
+            "Text": f"{form.text.open}{{text}}{form.text.close}",
+            "Tool call": calls and calls.pattern,
+        }
+        more = {
+            "Between parts": form.between,
+            "Before the stop": form.ending,
+            "Opened by the prompt": form.opened,
+        }
+        if calls:
+            more = {
+                "Call object": ", ".join(f'"{key}": {{{meaning}}}' for key, meaning in calls.keys.items()),
+                "Argument": calls.pairs.pattern if calls.pairs else "",
+                "String argument": (calls.pairs and calls.pairs.string) or "",
+                "Quote": calls.quote,
+                "Before calls": calls.open,
+                "Between calls": calls.separator,
+                "After calls": calls.close,
+            } | more
+        shown = texts | {title: text for title, text in more.items() if text.strip()}
+        return {title: self._spelled(text or "") for title, text in shown.items()}
+
+    def authored_replies(self) -> dict[str, Value]:
+        version = self._version
+        values = {
+            "Authored reply format": version.authored_reply_format,
+            "Response template": version.response_template,
+        }
+        return {
+            title: (Piece("code", json.dumps(value, ensure_ascii=False)),)
+            for title, value in values.items()
+            if value
         }
 
     def control_tokens(self) -> Value:

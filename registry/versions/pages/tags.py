@@ -25,6 +25,14 @@ _FOLD = (
     '<label class="fold"><input type="checkbox" class="visually-hidden">Show {} unchanged characters</label>'
     '<span class="folded">{}</span>'
 )
+_PARTS = {
+    "format": "format",
+    "reasoning": "reasoning",
+    "content": "text",
+    "name": "tool's name",
+    "arguments": "arguments",
+    "unread": "not read",
+}
 _PIECES = {
     "control": '<span class="chip control">{}</span>',
     "token": '<span class="chip">{}</span>',
@@ -39,6 +47,20 @@ _PIECES = {
 def visible(text: str) -> SafeString:
     """Escaped text in which whitespace and invisible characters can be seen."""
     return _mark_unseen(_WHITESPACE.sub(_marked_space, escape(text)))
+
+
+@register.filter
+def exact(text: str) -> SafeString:
+    """Like `visible`, for running text: it keeps its lines, and wraps between words."""
+    lines = re.split("(?<=\n)", escape(text))
+    return mark_safe("<br>".join(_mark_unseen(_SPACES_OR_BREAKS.sub(_whitespace, line)) for line in lines))
+
+
+@register.filter
+def part_names(pieces: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The legend of a reply's pieces."""
+    kinds = {kind for kind, _ in pieces}
+    return [(kind, word) for kind, word in _PARTS.items() if kind in kinds]
 
 
 @register.filter

@@ -3,7 +3,7 @@
 import { base, named, page, saved } from "./page.js";
 
 const EXCERPT = 160;
-const FIELD_NAMES = { sources: "source", stop_ids: "stops", stop_strings: "stops", control_added: "control tokens", control_removed: "control tokens" };
+const FIELD_NAMES = { sources: "source", stop_ids: "stops", stop_strings: "stops", control_added: "control tokens", control_removed: "control tokens", authored_reply_format: "reply format", response_template: "response template" };
 
 const short = (text, most = EXCERPT) => text.slice(0, most).replace(/\s+/g, " ").trim() + (text.length > most ? "…" : "");
 const fields = (...names) => ({ part: "input", valueIn: (input) => Object.fromEntries(names.map((name) => [name, input[name]])) });
@@ -71,4 +71,5 @@ export const KINDS = {
   message: form("message", `Version message for ${place}`),
   proposal: form("proposal", `Proposal for ${place}`),
   case: form("case", "Name of a case", "case"),
+  reply: form("reply", "Logged reply", "reply"),
 };

@@ -32,7 +32,7 @@ export function startForms() {
       if (kind !== form.dataset.kind) return;
       draw(form);
       // After the click that chose the draft, which closes every menu that it is outside of.
-      setTimeout(() => (form.closest("details").open = true));
+      setTimeout(() => form.closest("details")?.setAttribute("open", ""));
     });
   }
 }

@@ -230,6 +230,7 @@ PLAYGROUND = [
         POST(f"{PLAY}/{name}/", VIEWER, STATE, inert=True)
         for name in ("preview", "prompt", "layout", "controls", "format", "convert", "findings", "comparison")
     ),
+    POST(f"{PLAY}/read-reply/", VIEWER, STATE, inert=True),
     POST(f"{PLAY}/save/", AUTHOR, EDITED),
     POST(f"{PLAY}/share/", AUTHOR, EDITED),
     POST(f"{PLAY}/propose/", AUTHOR, EDITED | {"proposal": {"title": "Stop", "label": "production"}}),
