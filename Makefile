@@ -10,7 +10,8 @@ RENDERERS_VERSION := 0.1.12
 SERVERS := .cache/servers
 VLLM_VERSION := 0.36.0
 CONDA_CREATE := micromamba create --yes --quiet --override-channels --channel conda-forge
-TEST_DATA := $(TRL)/trl-$(TRL_VERSION).dist-info $(FSCHAT)/fschat-$(FSCHAT_VERSION).dist-info
+TEST_DATA := $(TRL)/trl-$(TRL_VERSION).dist-info $(FSCHAT)/fschat-$(FSCHAT_VERSION).dist-info \
+	$(RENDERERS)/renderers-$(RENDERERS_VERSION).dist-info
 INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
 # Each process loads its own tokenizers, and a file's tests share a browser.
 PYTEST := $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -57,6 +58,7 @@ bench: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info $(SERVERS)/min
 	$(VENV)/bin/python -m benchmarks.commands
 	$(VENV)/bin/python -m benchmarks.checks
 	$(VENV)/bin/python -m benchmarks.decode
+	$(VENV)/bin/python -m benchmarks.replies
 	$(VENV)/bin/python -m benchmarks.playground
 	$(VENV)/bin/python -m benchmarks.pages
 	$(VENV)/bin/python -m benchmarks.growth
@@ -132,6 +134,6 @@ $(TRL)/trl-$(TRL_VERSION).dist-info: | $(VENV)/bin/pip
 $(FSCHAT)/fschat-$(FSCHAT_VERSION).dist-info: | $(VENV)/bin/pip
 	$(INSTALL) --no-deps --upgrade --target $(FSCHAT) fschat==$(FSCHAT_VERSION)
 
-# A peer in the benchmarks.
+# A peer in the benchmarks, and in the tests of replies.
 $(RENDERERS)/renderers-$(RENDERERS_VERSION).dist-info: | $(VENV)/bin/pip
 	$(INSTALL) --no-compile --upgrade --target $(RENDERERS) renderers==$(RENDERERS_VERSION)
