@@ -1,6 +1,7 @@
 """Checking a template as a whole: its source, tokenizer and stops, run together on probes."""
 
 import gc
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -55,7 +56,10 @@ def _once(found: list[tuple[str, Found]]) -> Iterator[tuple[str, Found]]:
     """The gravest first. Of those with one key, one cause or the same tokens at fault, only one is kept."""
     seen: set[object] = set()
     earlier: list[Found] = []
+    keys = "\n".join(f"{name} {each.subject}" for name, each in found if each.severity != "info")
     for name, each in sorted(found, key=_precedence):
+        if each.explained_by and re.search(each.explained_by, keys, re.MULTILINE):
+            continue
         names = {(name, each.subject), each.cause} - {None}
         if seen.isdisjoint(names) and not (each.is_effect and any(each.overlaps(other) for other in earlier)):
             yield name, each

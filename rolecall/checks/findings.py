@@ -136,6 +136,8 @@ class Found:
     fix: Fix | None = None
     cause: Hashable = None
     is_effect: bool = False
+    explained_by: str = ""
+    """A pattern for the rule and subject of another finding, if that would make this one needless."""
 
     @property
     def outcome(self) -> Outcome | None:

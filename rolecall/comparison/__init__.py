@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from rolecall.checks.probing import Case, Probe, Prober
-from rolecall.comparison import wording
+from rolecall.comparison import reply_fields, wording
 from rolecall.comparison.conversations import run_both
 from rolecall.comparison.examples import Smallest
 from rolecall.comparison.fields import field_changes
@@ -39,8 +39,9 @@ def diff_with(first: Prober, second: Prober, cases: Iterable[Case], rows: int | 
     changed = [pair for pair in pairs if pair.differs]
     groups = groups_of(before, after, changed, Smallest(Texts(before, after)))
     can_run = not (before.fault or after.fault)
-    # One program has one reply format, and a template that passes a limit would pass it again and again.
-    fields = field_changes(a, b, derives=can_run and not (is_proved or before.overruns or after.overruns))
+    # A template that passes a limit would pass it again and again.
+    may_derive = can_run and not (before.overruns or after.overruns)
+    fields = field_changes(a, b, derives=may_derive and reply_fields.may_differ(a, b, proved))
     verdict = verdict_of(is_proved, has_difference=bool(changed or fields))
     unreached = unreached_lines(a, b, pairs, proved) if can_run else ()
     unturned, ran_out = left_open(before, after, proved, bool(changed)) if can_run else ((), False)

@@ -11,6 +11,12 @@ REPLY_FORMAT = "Reply format"
 TITLES = (REPLY_FORMAT, "Authored reply format", "Response template")
 
 
+def may_differ(a: Template, b: Template, proved: set[str]) -> bool:
+    """Stops and control tokens only move the format's edges, and have fields of their own."""
+    old, new = ((each.own_variables, each.authored_reply_format, each.response_template) for each in (a, b))
+    return old != new or proved != {*a.sources, *b.sources}
+
+
 def of_format(template: Template) -> list[str]:
     """Who wrote a field and why a part is unsupported do not change how a reply is read."""
     form = template.reply_format

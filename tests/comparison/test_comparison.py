@@ -23,6 +23,7 @@ def test_changed_fields_are_reported_though_no_id_changes(smollm):
     )
     comparison = rolecall.diff(smollm, after)
     assert {field.name: (field.removed, field.added) for field in comparison.fields} == {
+        "Reply format": ((), ("ending = <|im_end|>↵",)),
         "Stop tokens": (("<|im_end|> (2)",), ("<|endoftext|> (0)",)),
         "Stop strings": ((), ("↵User:",)),
         "Allowed tags": ((), ("<repo_name> for tool",)),

@@ -1,15 +1,15 @@
 """What a template writes between turns and inside replies, to tell a reply's faults by."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from rolecall.errors import RolecallError
 from rolecall.probes import PROBES
-from rolecall.replies.model import texts_of
-from rolecall.replies.parser import control_tokens
 from rolecall.template import Template
 from rolecall.tokens.encoding import Token
+
+_WHOLE_REPLIES = ("ends with a reply", "reasoning", "tool call")
 
 
 class Turns:
@@ -30,9 +30,10 @@ class Turns:
 
     @cached_property
     def allowed(self) -> frozenset[int]:
-        """The assistant's allowed tags, and the tokens that the reply format has in the middle of a reply."""
+        """The assistant's allowed tags, and what the template itself writes in the middle of a reply."""
         tags = map(self.template.vocabulary.id_of, self.template.allow.get("assistant", ()))
-        return frozenset({*self._inside_reply(), *(each for each in tags if each is not None)})
+        inside = (token_id for name in _WHOLE_REPLIES for token_id in self._inside_reply(name))
+        return frozenset({*inside, *(each for each in tags if each is not None)})
 
     @cached_property
     def boundaries(self) -> frozenset[int]:
@@ -65,14 +66,13 @@ class Turns:
         whole = f"(?<!{re.escape(word[0])}){re.escape(word)}(?!{re.escape(word[-1])})"
         return not (len(word) > 1 and re.search(whole, self.gap_text))
 
-    def _inside_reply(self) -> Iterator[int]:
-        form, vocabulary = self.template.reply_format, self.template.vocabulary
-        spelling = "\n".join(texts_of(form.model_copy(update={"header": "", "ending": ""})))
-        # Where a template lacks the stop that follows a call, its format takes that for the call's end.
-        calls = (form.calls.pattern + form.calls.close).rstrip() if form.calls else ""
-        for token_id, text in control_tokens(vocabulary, self.template.control_ids).items():
-            if text in spelling and not calls.endswith(text):
-                yield token_id
+    def _inside_reply(self, name: str) -> list[int]:
+        try:
+            encoding = self.template.encode_conversation(PROBES[name], offsets=True)
+            masked = [t for t, mask in zip(encoding.tokens, encoding.assistant_mask, strict=True) if mask]
+        except RolecallError:
+            return []
+        return [token.id for token in masked[: _after_reply(masked)] if token.control]
 
     def _tokens(self, name: str) -> Sequence[Token]:
         try:

@@ -83,11 +83,12 @@ def test_the_command_carries_names_variables_and_parsers(server, smollm):
 
 def test_missing_parsers_are_told_only_where_they_matter(smollm):
     def told(template):
-        return [note for note in exporting.build(template, "vllm").notes if "parser is recorded" in note]
+        return [note for note in exporting.build(template, "vllm").notes if "parser is known" in note]
 
     qwen = smollm.replace(template=trl_templates()["qwen3"])
-    assert (len(told(smollm)), len(told(qwen))) == (0, 2)
-    assert "no reasoning parser" in "".join(told(qwen.replace(parsers={"vllm": {"tool": "hermes"}})))
+    own = qwen.replace(template=qwen.source.replace("tool_call>", "tool_use>").replace("think>", "muse>"))
+    assert (len(told(smollm)), len(told(qwen)), len(told(own))) == (0, 0, 2)
+    assert "no reasoning parser" in "".join(told(own.replace(parsers={"vllm": {"tool": "hermes"}})))
 
 
 def test_vllm_gets_the_content_format_that_the_source_needs(smollm):

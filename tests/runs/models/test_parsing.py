@@ -10,7 +10,6 @@ from rolecall.render import isolation
 from rolecall.runs.models import Evaluation, evaluate, prompts_of_rows, schemas
 from rolecall.runs.models.schemas import Schemas
 from rolecall.runs.rows import open_dataset
-from tests.checks.equipped import equipped
 from tests.models import loaded
 from tests.runs.models.conftest import Scripted, prompts
 from tests.servers import mocks
@@ -95,16 +94,9 @@ def test_the_rest_of_the_token_that_holds_a_stop_string_is_no_problem(smollm):
 
 def test_odd_arguments_can_be_stored(qwen):
     found = evaluate(qwen, script(qwen, call(r'{"days": "\ud83d"}')), asked(1))
-    assert Evaluation.model_validate_json(found.model_dump_json()).tally.parsing.unfitting == 1
-
-
-def test_the_formats_tokens_do_not_leak_but_a_calls_missing_stop_does():
-    gemma = equipped("gemma4").replace(allow={})
-    model = Scripted(gemma, "<|channel>thought\nHm.<channel|>Yes.<turn|>")
-    assert evaluate(gemma, model, prompts("Hi")).tally.leaked == {}
-    deaf = equipped("gptoss").replace(stop_ids=[])
-    model = Scripted(deaf, " to=functions.forecast<|channel|>commentary json<|message|>{}<|call|> and on")
-    assert evaluate(deaf, model, asked(1), max_tokens=30).tally.leaked == {"<|call|>": 1}
+    assert Evaluation.model_validate_json(found.model_dump_json()).tally.parsing.problems == {
+        "broken-call": 1
+    }
 
 
 def of_x(schema, **more):

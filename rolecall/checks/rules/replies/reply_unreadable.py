@@ -15,6 +15,14 @@ from collections.abc import Iterator
 from rolecall.checks.rules import Found, Trial
 
 _PROBES = {"text": "ends with a reply", "reasoning": "reasoning", "parallel calls": "parallel calls"}
+_CAUSES = {
+    "text": "^input-(lost|altered|repeated)",
+    "reasoning": "^input-(altered|repeated) reasoning",
+    "text beside a call": "^input-repeated",
+}
+_CAUSE_OF_CALLS = (
+    "^(value-unescaped|argument-flattened|tool-call-malformed|empty-list-written|input-.* argument)"
+)
 
 
 def check(trial: Trial) -> Iterator[Found]:
@@ -28,4 +36,5 @@ def check(trial: Trial) -> Iterator[Found]:
             f"A reply's {part} cannot be read back. {reason.replace('`', '')}",
             "Write each part between markers of its own. If it can be read, author the reply format.",
             trial.outcome(_PROBES.get(part, "tool call")),
+            explained_by=_CAUSES.get(part, _CAUSE_OF_CALLS),
         )
