@@ -4,6 +4,7 @@ import json
 import re
 from functools import partial
 from json.encoder import encode_basestring
+from typing import Any
 
 from rolecall.replies.grammar import CallGrammar, PairGrammar, PairKind
 from rolecall.replies.literals import DEEPEST, loaded
@@ -51,15 +52,32 @@ class Call:
             yield from self._tail()
         if self._name is None:
             raise UnreadableError("a tool's name")
+        is_known = self._name in self._reading.tools.schemas
+        if grammar.is_object and not (grammar.is_marked or self._has_arguments or is_known):
+            raise UnreadableError("a call's arguments")  # Many an answer is an object with a name.
         self._announce()
         if not self._has_arguments:
             self._out("{}")
-        self._reading.call(self._name, loaded("".join(self._json)), self._id)
+        self._reading.call(self._name, arguments := loaded("".join(self._json)), self._id)
+        if grammar.pairs:
+            self._note_swallowed(self._name, arguments, grammar.pairs)
         self._reading.part("name", *self._name_place)
         self._reading.part("arguments", *self._arguments_place)
         if self._reading.tools.lacks(self._name):
             said = f"It calls `{self._name}`, which is not one of the tools."
             self._reading.problem("unknown-tool", said, *self._name_place)
+
+    def _note_swallowed(self, name: str, arguments: dict[str, Any], pairs: PairGrammar) -> None:
+        """A value may hold its format's tags, but hardly the opening of an argument that the call lacks."""
+        reading, head = self._reading, pairs.kinds[0].head
+        texts = (each for each in arguments.values() if isinstance(each, str) and head.text.startswith("<"))
+        for found in (
+            found for text in texts for found in head.whole.finditer(reading.grammar.marks.marked(text))
+        ):
+            if (key := found["key"].strip()) not in arguments and reading.tools.declares(name, key):
+                said = f"The argument `{key}` begins inside another's value, which may lack its close."
+                return reading.problem("unclosed-call", said, *self._arguments_place)
+        return None
 
     def _head(self) -> Waits[None]:
         grammar, tape = self._grammar, self._tape
@@ -213,7 +231,8 @@ class Call:
         ended_by = yield from self._tape.until(kind.ends, add)
         if ended_by not in kind.closings:
             self._tape.ran_out = self._tape.text[self._tape.at] in ENDS
-            raise UnreadableError(f"`{kind.close.text or self._grammar.tail.text}` after a value")
+            close = kind.close.text or self._grammar.tail.text
+            raise UnreadableError(f"`{close}` after a value" if close else "the end of a value")
         text = self._reading.grammar.marks.plain("".join(held))
         value = None if is_text else typed(text, types, self._grammar.literals)
         self._out('"' if is_text else json.dumps(value, ensure_ascii=False))

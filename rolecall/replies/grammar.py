@@ -56,7 +56,7 @@ class CallGrammar:
         self.head, self.tail = pattern(head), pattern(tail)
         self.unclosed_tail = pattern(_without_last_marker(tail, marks) + END)
         self.bare = pattern(form.bare) if form.bare else None
-        self.literals = Literals(marks, form.quote)
+        self.literals = Literals(marks, form.quote, is_python=form.pairs is not None)
         start = head + "{" * (form.pairs is None and not head.endswith("{name}"))
         self.cue, self.call_cue = (pattern(_cue(text, marks)) for text in (form.open + start, start))
         self.next = pattern(form.separator + self.call_cue.text)

@@ -24,8 +24,9 @@ _CLOSERS = {"[": "]", "(": ")"}
 
 
 class Literals:
-    def __init__(self, marks: Marks, quote: str = "") -> None:
-        self._plain = marks.plain
+    def __init__(self, marks: Marks, quote: str = "", is_python: bool = False) -> None:
+        """Python keeps a backslash that begins no escape. In JSON it casts doubt on the others."""
+        self._plain, self._is_python = marks.plain, is_python
         self._quote = Pattern(quote, marks)
         self._in_quotes = Ends([self._quote])
 
@@ -131,6 +132,9 @@ class Literals:
             elif text[at] in ENDS:
                 tape.ran_out = True
                 raise UnreadableError(f"the `{quote}` that ends a string")
+            elif text[at] == "\\" and quote == '"' and not self._is_python:
+                tape.ran_out = tape.ended and bool(_BEGUN_ESCAPE(text, at, len(text) - 1))
+                raise UnreadableError("an escape that JSON has, or two backslashes")
             else:
                 tape.at += 1
                 if text[at] == quote:

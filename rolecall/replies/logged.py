@@ -1,6 +1,6 @@
 """A reply as a server logged it, read as the answer to a conversation."""
 
-import re
+import json
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from rolecall.template import Template
 
 Form = Literal["auto", "text", "ids"]
-_OF_OUTPUT = re.compile("output|completion|generated")
 
 
 class Answer(NamedTuple):
@@ -26,13 +25,26 @@ class Answer(NamedTuple):
 
 def written_in(text: str, form: Form = "auto") -> str | list[int]:
     """Unless told, it takes a text for IDs only if that holds nothing else."""
+    if form != "text" and (found := _of_response(text)) is not None:
+        if isinstance(found, str):
+            return found
+        text = json.dumps(found)
     if form == "text" or (form == "auto" and not are_only_ids(text)):
         return text
     rows = read_rows(text)
-    rows = [row for row in rows if _OF_OUTPUT.match(row.name)] or rows
+    rows = [row for row in rows if not row.name.startswith(("prompt", "input"))] or rows
     if len(rows) > 1:
         raise ConversationError(f"This holds {len(rows):,} rows of IDs. Give those of one reply.")
     return [each for each in rows[0].values if each != IGNORED_LABEL]
+
+
+def _of_response(text: str) -> object:
+    """The IDs or the text of its one choice, if it is a server's whole response."""
+    try:
+        [choice] = json.loads(text)["choices"]
+        return choice.get("token_ids") or choice["text"]
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return None
 
 
 def read(

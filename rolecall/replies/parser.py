@@ -14,9 +14,10 @@ from rolecall.replies.reading import Reading
 from rolecall.replies.reply import Delta, Reply
 from rolecall.replies.tools import Tools
 from rolecall.replies.transcribing import Finder, Transcriber
+from rolecall.tokens.encoding import Encoding
 from rolecall.tokens.vocabulary import Vocabulary
 
-Written = str | SupportsIndex | Iterable[SupportsIndex]
+Written = str | Encoding | SupportsIndex | Iterable[SupportsIndex]
 _SURROGATE = re.compile(f"[{SURROGATES}]")
 
 
@@ -134,7 +135,7 @@ class Parser:
         text = (
             transcriber.of_text(_SURROGATE.sub("\ufffd", ids))
             if isinstance(ids, str)
-            else transcriber.of(ids)
+            else transcriber.of(ids.ids if isinstance(ids, Encoding) else ids)
         )
         self._is_quick = transcriber.is_idle
         if not self._tape.ended:

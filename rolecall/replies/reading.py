@@ -44,7 +44,7 @@ class Reading:
         self.deltas.append(_new(Delta, ("reasoning", text, None)))
 
     def call(self, name: str, arguments: dict[str, Any], written_id: str | None) -> None:
-        call_id = written_id or self._new_id(name)
+        call_id = written_id or self._new_id(f"{name} {arguments!a}")
         self.deltas.append(Delta("called", call_id, len(self.calls)))
         function = {"name": name, "arguments": arguments}
         self.calls.append({"id": call_id, "type": "function", "function": function})
@@ -81,6 +81,6 @@ class Reading:
                     place = found.start(), found.start() + len(token)
                     self.problem("stray-token", f"{said}, which the format does not have there.", *place)
 
-    def _new_id(self, name: str) -> str:
-        hashed = hashlib.blake2b(self._seed + f"{len(self.calls)} {name}".encode(), digest_size=_ID_LENGTH)
+    def _new_id(self, call: str) -> str:
+        hashed = hashlib.blake2b(self._seed + f"{len(self.calls)} {call}".encode(), digest_size=_ID_LENGTH)
         return "".join(_ID_CHARACTERS[byte % len(_ID_CHARACTERS)] for byte in hashed.digest())

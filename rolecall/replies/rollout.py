@@ -31,6 +31,7 @@ class _Last(NamedTuple):
     end: int
     reply: Reply
     unclosed: str
+    has_stop: bool
 
     @property
     def is_cut_off(self) -> bool:
@@ -60,8 +61,9 @@ class Rollout:
         )
         self._windows = windows.Windows(self._base, is_counted)
         self._written: list[Message] = list(self._messages)  # The messages as the template can write them.
+        self._refused: set[int] = set()  # Where those lack part of a reply.
         self.rewritten: str | None = None
-        """Why `ids` is no longer what the template would write for `messages`. See `restart`."""
+        """Why the template would write the history otherwise by now. See `restart`."""
 
     @property
     def ids(self) -> list[int]:
@@ -77,22 +79,28 @@ class Rollout:
     def messages(self) -> list[Message]:
         return self._messages.copy()
 
-    def add_reply(self, sampled: Iterable[SupportsIndex]) -> Reply:
-        """Keeps these IDs exactly. After a reply that was cut off, they continue it."""
-        ids, last = _as_ids(sampled), self._last
+    def add_reply(self, sampled: Iterable[SupportsIndex], stopped: bool = False) -> Reply:
+        """Keeps these IDs exactly, but for padding. After a reply that was cut off, they continue it.
+
+        `stopped` says that the model did stop, and that the server left the stop out.
+        """
+        ids, last = self._unpadded(_as_ids(sampled)), self._last
         goes_on = last is not None and last.message == len(self._messages) - 1
         if last and self._messages[-1].get("role") == "assistant" and not (goes_on and last.is_cut_off):
             raise ConversationError("The model has just replied. Add tool results or a user's turn first.")
         start = last.start if goes_on and last else len(self._ids)
         parser = self._template.parser(self._ids[:start] if goes_on else self._ids, self._base.tools)
-        reply = parser.whole([*self._ids[start:], *ids])
+        reply = parser.whole([*self._ids[start:], *ids], stopped)
         index = len(self._messages) - (goes_on or self._is_continued)
         self._messages[index:] = self._written[index:] = [copy.deepcopy(reply.message)]
         earlier = range(index - 1, last.message if last else -1, -1)
         self._asked = next((at for at in earlier if self._messages[at].get("role") == "user"), self._asked)
         self._ids += ids
         self._mask += [1] * len(ids)
-        self._last, self._is_continued = _Last(index, start, len(self._ids), reply, parser.unclosed), False
+        self._last, self._is_continued = (
+            _Last(index, start, len(self._ids), reply, parser.unclosed, parser.done),
+            False,
+        )
         return reply
 
     def add(self, messages: Sequence[Message] | Message) -> None:
@@ -118,9 +126,21 @@ class Rollout:
 
     def restart(self) -> "Rollout":
         """A new sequence with the same messages, as the template writes them now. This one stays as it is."""
-        restarted = Rollout(self._template, self._asking(self._written), self._encode)
+        whole = [
+            (self._messages if at in self._refused else self._written)[at]
+            for at in range(len(self._messages))
+        ]
+        restarted = Rollout(self._template, self._asking(whole), self._encode)
         restarted._messages = self.messages
         return restarted
+
+    def _unpadded(self, ids: list[int]) -> list[int]:
+        """A batch fills a row after its stop with the pad token, or with EOS."""
+        template = self._template
+        pad = template.special_tokens.get("pad_token")
+        end = next((at + 1 for at, each in enumerate(ids) if each in template.stop_ids), len(ids))
+        fillers = {template.eos_id, template.vocabulary.id_of(pad) if pad else None}
+        return ids[:end] if fillers.issuperset(ids[end:]) else ids
 
     def _start_again(self, messages: Sequence[Message]) -> None:
         self._ids = self._template.encode_conversation(self._asking(messages)).ids
@@ -138,12 +158,17 @@ class Rollout:
             opening = block.open.strip() * last.reply.text.lstrip().startswith(block.open.strip())
         render = partial(self._render, tuple(filter(None, (reasoning.strip(), opening))))
         refusal = None
-        for stand_in in _stand_ins(last.reply.message):
+        for stand_in, is_whole in _stand_ins(last.reply.message):
             self._written[last.message] = stand_in
             try:
-                return self._windows.bridge(self._written, last.message, self._asked, render)
+                found = self._windows.bridge(self._written, last.message, self._asked, render)
             except TemplateError as error:
                 refusal = refusal or error
+                continue
+            if not is_whole:
+                self._refused.add(last.message)
+                self.rewritten = self.rewritten or f"The template refuses messages[{last.message}]. {refusal}"
+            return found
         self._written[last.message] = last.reply.message
         raise refusal or ConversationError("The template cannot write this reply.")
 
@@ -153,7 +178,7 @@ class Rollout:
     def _ids_of(self, found: Bridge, last: _Last) -> list[int]:
         encoding, text = self._encode(found.rendered), last.reply.text
         closing = self._count_of(found.close, encoding)
-        if last.is_cut_off:
+        if not last.has_stop:
             closers = (last.unclosed.strip(), self._template.reply_format.ending.strip())
             missing = "".join(each for each in closers if each != found.close and not text.endswith(each))
             return [*self._template.encode_text(missing).ids, *encoding.ids] if missing else encoding.ids
@@ -171,14 +196,15 @@ class Rollout:
         return sum(start < len(close) and end <= len(close) for start, end in encoding.offsets)
 
 
-def _stand_ins(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield message
+def _stand_ins(message: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:
+    """Each with whether it holds all of the message."""
+    yield message, True
     if calls := message.get("tool_calls"):
-        yield with_string_arguments(message)
-        yield message | {"content": ""}
-        yield {"role": "assistant", "content": "", "tool_calls": calls[:1]}
+        yield with_string_arguments(message), True
+        yield message | {"content": ""}, False
+        yield {"role": "assistant", "content": "", "tool_calls": calls[:1]}, False
     else:
-        yield {"role": "assistant", "content": "."}
+        yield {"role": "assistant", "content": "."}, False
 
 
 def _as_ids(sampled: Iterable[SupportsIndex]) -> list[int]:

@@ -75,7 +75,12 @@ def trip(message: Message, grammar: Grammar, writer: Writer) -> Trip | None:
 
 def proven(form: ReplyFormat, writer: Writer) -> ReplyFormat:
     unsupported = dict(form.unsupported)
-    for part, reason in _failures(NEEDED, form, writer):
+    failures = dict(_failures(NEEDED, form, writer))
+    if "text" in failures and form.calls:  # Calls that nothing marks may be all that spoils the rest.
+        without = form.model_copy(update={"calls": None})
+        rest = dict(_failures({part: NEEDED[part] for part in ("text", "reasoning")}, without, writer))
+        failures = failures if "text" in rest else rest | {"calls": "Nothing tells a call from text."}
+    for part, reason in failures.items():
         unsupported.setdefault(part, reason)
     for part in ("reasoning", "calls"):
         if "text" in unsupported and getattr(form, part):
@@ -113,7 +118,7 @@ def _comparable(message: Message) -> dict[str, Any]:
     """A template may trim text, and sort keys."""
     functions = [call["function"] for call in message.get("tool_calls", ())]
     return {
-        "call": [(each["name"], _sorted(each["arguments"])) for each in functions],
+        "call": [(each["name"].removeprefix("qz"), _sorted(each["arguments"])) for each in functions],
         "reasoning": message.get("reasoning_content", "").strip(),
         "text": message["content"].strip(),
     }

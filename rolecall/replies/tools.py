@@ -31,6 +31,9 @@ class Tools:
     def lacks(self, name: str) -> bool:
         return self.are_given and name not in self.schemas
 
+    def declares(self, name: str, key: str) -> bool:
+        return self.types(name, key) is not _UNKNOWN
+
     def types(self, name: str, *path: str | None) -> frozenset[str]:
         """Of the value under these keys. None stands for a list's item."""
         schemas = [root := self.schemas.get(name)]

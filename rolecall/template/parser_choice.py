@@ -45,7 +45,9 @@ def cannot_read(server: str, kind: str, name: str, shape: str) -> bool:
     if (server, kind) == ("vllm", "tool") and readers and name in parser_names.known(server, kind):
         return name not in (*readers, _BY_RESPONSE_TEMPLATE)
     read = [each for each in table if name in _names(table[each], server)]
-    return bool(read) and not any(shapes.landmarks(each) <= shapes.landmarks(shape) for each in read)
+    # A parser of a bare object looks for one at the reply's start.
+    fitting = (each for each in read if shape.startswith("{") or not each.startswith("{"))
+    return bool(read) and not any(shapes.landmarks(each) <= shapes.landmarks(shape) for each in fitting)
 
 
 def unchecked(template: Template, server: str) -> Iterator[tuple[str, str]]:

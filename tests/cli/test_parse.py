@@ -30,7 +30,13 @@ def ids_of(text):
 
 @pytest.mark.parametrize(
     "form",
-    ["{}", "tensor([{}], device='cuda:0')", '{{"token_ids": {}}}\n', "prompt_token_ids=[1] output_ids={}"],
+    [
+        "{}",
+        "tensor([{}], device='cuda:0')",
+        '{{"token_ids": {}}}\n',
+        "prompt_token_ids=[1] output_ids={}",
+        '{{"id": "a", "choices": [{{"token_ids": {}}}], "prompt_token_ids": [1]}}',
+    ],
 )
 def test_ids_as_logs_have_them(parse, form):
     status, out, _ = parse(form.format(ids_of(WRITTEN)), "--request", "request.json", "--json")

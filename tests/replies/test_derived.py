@@ -2,6 +2,7 @@
 
 import pytest
 
+import rolecall
 from tests.checks.equipped import equipped_source
 from tests.replies.messages import FIXED, misreading
 from tests.replies.written import QUESTION
@@ -95,3 +96,13 @@ def test_a_reminder_after_every_conversation_is_no_part_of_a_reply():
 )
 def test_what_cannot_be_read_back_is_unsupported(reply, part):
     assert part in template_with(reply).reply_format.unsupported
+
+
+def test_arguments_that_only_punctuation_parts_are_a_finding():
+    pairs = (
+        "{% for k, v in f.arguments.items() %}{{ k }}: {{ v if v is string else v | tojson }}\n{% endfor %}"
+    )
+    template = template_with(
+        "{{ m.content }}" + CALLS + f"<|use|>{{{{ f.name }}}}\n{pairs}<|used|>{{% endfor %}}"
+    )
+    assert ("reply-unreadable", "arguments") in [each.key for each in rolecall.check(template).warnings]

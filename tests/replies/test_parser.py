@@ -140,3 +140,29 @@ def test_an_authored_part_replaces_the_derived_one_and_enters_the_digest():
 def test_an_authored_format_that_cannot_work_is_refused(parts, said):
     with pytest.raises(FieldError, match=said):
         template_of("qwen3").replace(reply_format=parts)
+
+
+@pytest.mark.parametrize("tools", [None, TOOLS])
+def test_an_answer_with_a_name_is_no_call(tools):
+    found = template_of("llama3_1").parse('{"name": "Ada"}<|eot_id|>', tools=tools)
+    assert (found.message, found.problems) == ({"role": "assistant", "content": '{"name": "Ada"}'}, [])
+
+
+def test_a_string_with_single_backslashes_is_not_guessed_at():
+    text = GOOD.replace("2}", r'"C:\users\tom"}')
+    found = parsed(text, stopped=True)
+    assert (found.message["content"], kinds(found)) == (text, ["broken-call"])
+
+
+def test_a_value_that_swallows_the_next_argument_is_a_problem():
+    pairs = "<parameter=zip>\n12\n<parameter=count>\n3\n</parameter>"
+    found = parsed(
+        f"</think><tool_call><function=qzfirst>{pairs}</function></tool_call>", "qwen3_6", stopped=True
+    )
+    assert kinds(found) == ["unclosed-call"]
+
+
+def test_an_encoding_is_a_reply_and_other_arguments_give_another_id():
+    template = template_of("qwen3")
+    found = (parsed(template.encode_text(GOOD.replace("2", size))) for size in "34")
+    assert len({each.message["tool_calls"][0]["id"] for each in found}) == 2

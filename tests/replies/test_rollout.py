@@ -226,3 +226,25 @@ def _whole(template, messages):
         return template.render(messages, TOOLS, add_generation_prompt=True, now=NOW)
     except TemplateError:
         return template.render(list(map(with_string_arguments, messages)), TOOLS, True, now=NOW)
+
+
+def test_a_reply_that_the_template_refuses_is_kept_and_never_restarted_in_part():
+    template = template_of("llama3_1")
+    rollout = template.rollout([QUESTION])
+    calls = '{"name": "f", "parameters": {}}{"name": "g", "parameters": {}}<|eot_id|>'
+    rollout.add_reply(template.encode_text(calls).ids)
+    rollout.add([{"role": "tool", "content": "1"}, {"role": "tool", "content": "2"}])
+    assert calls in template.decode(rollout.ids)
+    assert "refuses messages[1]" in rollout.rewritten
+    with pytest.raises(RefusalError):
+        rollout.restart()
+
+
+@pytest.mark.parametrize(("ending", "stopped"), [("<|im_end|></s></s>", False), ("", True)])
+def test_padding_and_a_stop_that_was_left_out_are_not_trained(ending, stopped):
+    template, thanks = template_of("qwen2_5"), {"role": "user", "content": "Thanks."}
+    rollout = template.rollout([QUESTION])
+    assert rollout.add_reply(template.encode_text(f"Hi{ending}").ids, stopped).finish == "stop"
+    rollout.add(thanks)
+    assert rollout.ids == template.encode(rollout.messages, add_generation_prompt=True).ids
+    assert sum(rollout.assistant_mask) == 1 + (not stopped)

@@ -3,9 +3,9 @@
 import pytest
 from hypothesis import given, settings
 
-from rolecall.replies.samples import reply, tools_for
+from rolecall.replies.samples import reply
 from tests.replies.messages import ANY, FIXED, misreading
-from tests.replies.written import FAMILIES, QUESTION, in_bytes, sampled_for, template_of, writers
+from tests.replies.written import FAMILIES, in_bytes, sampled_for, template_of, writers
 from tests.sampling import sampled
 
 
@@ -51,11 +51,8 @@ def test_a_string_may_spell_any_marker_that_the_model_cannot_be_allowed(name):
     kept = 0
     for message in (reply(text), reply("Yes.", text), reply(calls=[{"note": text}, {"more": [text]}])):
         # A template may itself cut or respell a marker in a message.
-        is_kept = (
-            text in template.render([QUESTION, message], tools_for(message))
-            if sampled_for(template, message)
-            else False
-        )
+        written = sampled_for(template, message)
+        is_kept = bool(written) and text in template.decode(written.ids).replace("\\", "")
         assert not is_kept or misreading(template, message) is None
         kept += is_kept
     assert kept or "replace(" in template.source

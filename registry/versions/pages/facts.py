@@ -79,7 +79,7 @@ class Facts:
         if (stored := self._stored.get("reply_vectors")) is None:
             stored = [each.model_dump() for each in reply_vectors(self._version.to_template())]
         examples = [each["parts"] for each in stored if not each["problems"]]
-        return max(examples, key=lambda parts: len({kind for kind, _ in parts}), default=[])
+        return max(examples, key=_richness, default=[])
 
     def replies(self) -> dict[str, Value]:
         form = self.reply_format
@@ -95,8 +95,9 @@ class Facts:
             "Opened by the prompt": form.opened,
         }
         if calls:
+            members = ", ".join(f'"{key}": {{{meaning}}}' for key, meaning in calls.keys.items())
             more = {
-                "Call object": ", ".join(f'"{key}": {{{meaning}}}' for key, meaning in calls.keys.items()),
+                "Call object": f"{{{members}}}" * bool(members),
                 "Argument": calls.pairs.pattern if calls.pairs else "",
                 "String argument": (calls.pairs and calls.pairs.string) or "",
                 "Quote": calls.quote,
@@ -168,6 +169,11 @@ class Facts:
     @cached_property
     def _control_texts(self) -> list[str]:
         return sorted(filter(None, map(self._texts.get, self._control)), key=len, reverse=True)
+
+
+def _richness(parts: list[tuple[str, str]]) -> tuple[int, bool]:
+    kinds = {kind for kind, _ in parts}
+    return len(kinds), "reasoning" in kinds
 
 
 def _words(text: str) -> Value:

@@ -42,6 +42,7 @@ def test_the_command_names_them(name, server, flags):
         ("qwen3", "vllm", "tool", "qwen3_coder", "hermes"),
         ("qwen3", "vllm", "reasoning", "gemma4", "qwen3"),
         ("qwen3", "sglang", "tool", "qwen3_coder", "qwen"),
+        ("qwen3", "sglang", "tool", "llama3", "qwen"),
     ],
 )
 def test_one_that_cannot_read_the_format_is_a_loss(name, server, kind, wrong, right):

@@ -33,7 +33,11 @@ export function begin(isPasted) {
 export function draw(answer) {
   const { html, error, run } = (wanted.answer = answer);
   if (error) $("#reply").replaceChildren(element("p", { className: "notice error" }, error.message));
-  else if (html !== wanted.html) $("#reply").innerHTML = wanted.html = html;
+  else if (html !== wanted.html) {
+    $("#reply").innerHTML = wanted.html = html;
+    const mark = $("#reply .reply-pieces .problem-mark");
+    if (mark) mark.parentElement.scrollTop = mark.offsetTop - mark.parentElement.clientHeight / 2;
+  }
   card.ariaBusy = String(Boolean(run));
   $("#close-reply").textContent = run ? "Cancel" : "Close";
   markStale();

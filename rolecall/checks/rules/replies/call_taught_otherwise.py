@@ -1,7 +1,8 @@
 """The prompt teaches one syntax for tool calls, and the history has another.
 
 The model is told to write a call one way, and then sees its own calls written another way. It may follow
-either, and a server's parser reads only one of them.
+either, and a server's parser reads only one of them. Examples with tags or JSON keys are compared, and
+prose is not.
 
 Bad:
     {{- '<|im_start|>system\\nCall within <tool_call></tool_call>. Tools: ' }}

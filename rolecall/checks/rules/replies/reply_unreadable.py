@@ -13,6 +13,7 @@ Good:
 from collections.abc import Iterator
 
 from rolecall.checks.rules import Found, Trial
+from rolecall.replies.model import ReplyFormat
 
 _PROBES = {"text": "ends with a reply", "reasoning": "reasoning", "parallel calls": "parallel calls"}
 _CAUSES = {
@@ -28,7 +29,7 @@ _CAUSE_OF_CALLS = (
 def check(trial: Trial) -> Iterator[Found]:
     """Parts that rest on an unreadable one add nothing to it, so only the first is reported."""
     form = trial.reply_format
-    unsupported = form.unsupported if form and trial.plain_reply else {}
+    unsupported = form.unsupported | dict(_ambiguities(form)) if form and trial.plain_reply else {}
     for part, reason in sorted(unsupported.items(), key=lambda pair: pair[0] != "text")[:1]:
         yield Found(
             "warning",
@@ -38,3 +39,12 @@ def check(trial: Trial) -> Iterator[Found]:
             trial.outcome(_PROBES.get(part, "tool call")),
             explained_by=_CAUSES.get(part, _CAUSE_OF_CALLS),
         )
+
+
+def _ambiguities(form: ReplyFormat) -> Iterator[tuple[str, str]]:
+    """A tag in a value is rare. Mere punctuation is not."""
+    pairs = form.calls.pairs if form.calls else None
+    if pairs and (pairs.string or pairs.values == "raw"):
+        head, _, close = (pairs.string or pairs.pattern).partition("{value}")
+        if not set("<[") & set(gap := close + pairs.separator + head):
+            yield "arguments", f"A string is not escaped, so one that holds {gap!r} reads as two arguments."
