@@ -20,7 +20,11 @@ def chosen(template: Template, server: str) -> dict[str, str]:
     found = {}
     for kind, shape in _shapes(template, server).items():
         readers = THINK_BY_PROMPT.get(prompting(template)) if shape == THINK else _TABLES[kind].get(shape)
-        names = _names(readers, server)
+        names = (
+            _names(readers, server)
+            if (server, kind) != ("vllm", "reasoning") or _has_tokens(template)
+            else []
+        )
         if usable := [name for name in names if not parser_names.absent_tokens(template, server, kind, name)]:
             found[kind] = usable[0]
     return found | dict(template.parsers.get(server, {}))
@@ -81,6 +85,16 @@ def state_of(template: Template, variables: dict[str, bool]) -> str:
     if block and prompt.endswith(block.open.strip()):
         return "open"
     return "closed" if block and prompt.endswith(block.close.strip()) else "free"
+
+
+def _has_tokens(template: Template) -> bool:
+    """vLLM's Rust front end does not start with a reasoning parser whose markers are not tokens."""
+    block, added = (
+        template.reply_format.reasoning,
+        [text for text, _ in template.vocabulary.added_texts.values()],
+    )
+    edges = (block.open, block.close) if block else ()
+    return all(any(text.strip() and text in edge for text in added) for edge in edges)
 
 
 def _shapes(template: Template, server: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Exports and `verify` against the real vLLM, on the IDs of its chat route."""
 
 import json
+import re
 
 import httpx
 import pytest
@@ -27,11 +28,16 @@ front_ends = pytest.mark.parametrize("front_end", FRONT_ENDS)
 def served(vllm_server, tmp_path):
     """Exports a template, and starts vLLM with the command that the export prints."""
 
-    def start(front_end, template, flags="", **config):
+    def start(front_end, template, flags="", has_parser=True, **config):
         folder = tmp_path / f"export-{len(list(tmp_path.iterdir()))}"
         export = exporting.build(template, "vllm", Target("shop"))
         exporting.write(export, folder, lossy=bool(config))
-        return vllm_server(front_end, f"{export.command} {flags}", folder, **config)
+        command = (
+            export.command
+            if has_parser
+            else re.sub(r"--tool-call-parser \S+|--enable-auto\S+", "", export.command)
+        )
+        return vllm_server(front_end, f"{command} {flags}", folder, **config)
 
     return start
 
@@ -50,7 +56,8 @@ def chat_ids(url, conversation):
 @front_ends
 @pytest.mark.parametrize("model", sampled([*CORPUS_MODELS, SMOLLM], 1, always=["models/qwen3"]))
 def test_a_models_export_gives_its_ids_and_verifies(front_end, model, served):
-    template = loaded(model, "transformers").replace(parsers=HERMES)
+    template = loaded(model, "transformers")
+    template = template if template.reply_format.calls else template.replace(parsers=HERMES)
     url = served(front_end, template)
     for name in PLAIN:
         assert chat_ids(url, PROBES[name]) == template.encode_conversation(PROBES[name]).ids, name
@@ -100,7 +107,7 @@ def test_reasoning_calls_and_effort_are_compared_on_the_chat_route(front_end, qw
 
 @front_ends
 def test_without_a_tool_parser_only_a_template_without_tools_passes(front_end, raw, qwen, served):
-    found = verify(qwen, served(front_end, qwen.replace(parsers={})))
+    found = verify(qwen, served(front_end, qwen, has_parser=False))
     assert (found.verdict, failures(found)) == ("differs", ["tool-calls"])
     assert "refuses" in found.differences[0].detail
     assert "--tool-parser" in found.differences[0].remedy
@@ -132,7 +139,7 @@ def test_parts_that_the_source_cannot_read_are_no_harmless_rewriting(front_end, 
 
 def test_a_server_without_the_render_route_is_asked_on_the_chat_route_itself(qwen, served, serve):
     """As plain `vllm serve` is. The real render route stands in for its engine, which needs a GPU."""
-    url, asked = served("rust", qwen.replace(parsers={})), []
+    url, asked = served("rust", qwen, has_parser=False), []
 
     def plain(_, path, body):
         if path == "/v1/chat/completions/render" or path.startswith("/inference"):

@@ -87,7 +87,7 @@ def test_missing_parsers_are_told_only_where_they_matter(smollm):
 
     qwen = smollm.replace(template=trl_templates()["qwen3"])
     own = qwen.replace(template=qwen.source.replace("tool_call>", "tool_use>").replace("think>", "muse>"))
-    assert (len(told(smollm)), len(told(qwen)), len(told(own))) == (0, 0, 2)
+    assert (len(told(smollm)), len(told(qwen)), len(told(own))) == (0, 1, 2)  # Its <think> is no token here.
     assert "no reasoning parser" in "".join(told(own.replace(parsers={"vllm": {"tool": "hermes"}})))
 
 
