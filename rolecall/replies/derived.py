@@ -148,10 +148,9 @@ class _Deriver:
         is_unopened = not gaps.after(before, lead).strip()
         if is_unopened and is_with_text and not gaps.after(to_text, lead).strip():
             before = self._writer.prompt()  # No reply has an opening, but the generation prompt may.
-        if not gaps.after(before, lead).strip() and self._has_twin(
-            gaps.from_last_marker(lead, gap), to_text, gap
-        ):
-            lead = lead[: len(lead) - len(gaps.from_last_marker(lead, gap))]
+        last = gaps.from_last_marker(lead, gap)
+        if not gaps.after(before, lead).strip() and self._has_twin(last, to_text, gap):
+            lead = lead[: len(lead) - len(last)]
         opening = gaps.after(before, lead)
         following = to_text if is_with_text or not self._calls else self._calls.open
         close = gaps.before(gap, gaps.after(following, lead).lstrip())

@@ -69,9 +69,8 @@ class Parser:
         self._tape = self._reading.tape
         self._transcriber = Transcriber(language, is_opening=not opening)
         self._texts = language.texts
-        self._is_quick = (
-            False  # Whether a known token, or text with no part of a token, can go straight to the tape.
-        )
+        # Whether a known token, or text with no part of a token, can go straight to the tape.
+        self._is_quick = False
         self._reader = Blocks(self._reading, len(opening), language.skipped).read()
         self._reply: Reply | None = None
         self._is_flushed = False

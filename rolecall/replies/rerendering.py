@@ -84,7 +84,7 @@ def rerender(
     if isinstance(written, str):
         found = _in_text(prompt, _text_through_stop(template, written), again)
         return Rerendering("differs" if found else "same-text", followed_by, found)
-    found = _in_ids(template, prompt, _through_stop(template, written), again)
+    found = _in_ids(template, prompt, through_stop(template, written), again)
     return Rerendering("differs" if found else "same", followed_by, found)
 
 
@@ -108,7 +108,7 @@ def _following(message: dict[str, Any]) -> list[dict[str, Any]]:
     return results or [{"role": "user", "content": _QUESTION}]
 
 
-def _through_stop(template: "Template", ids: Sequence[int]) -> Sequence[int]:
+def through_stop(template: "Template", ids: Sequence[int]) -> Sequence[int]:
     """What follows the stop is padding, or was never part of this turn."""
     return ids[: next((at + 1 for at, each in enumerate(ids) if each in template.stop_ids), len(ids))]
 

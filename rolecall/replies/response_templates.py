@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from rolecall.conversation import REASONING_FIELDS
 from rolecall.replies.model import Block, Calls, ReplyFormat
 
-REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
 _OPTIONAL_SPACE = re.compile(r"\\[sn][*?]|\^")
 _NAME_GROUP = re.compile(r"\(\?P<name>[^()]*\)")
 _PLAIN = re.compile(r"(?:[^\\.^$*+?{}\[\]()|]|\\[^\w]|\\n|\{name\})*")
@@ -25,7 +25,7 @@ def supplements(given: Mapping[str, Any], form: ReplyFormat) -> Iterator[dict[st
         if isinstance(fields, dict)
         else {}
     )
-    for field in (fields[key] for key in REASONING_KEYS if key in fields and not form.reasoning):
+    for field in (fields[key] for key in REASONING_FIELDS if key in fields and not form.reasoning):
         yield {"reasoning": {"open": _marker(field, "open"), "close": _marker(field, "close")}}
     field = fields.get("tool_calls", {})
     if not form.calls and field.get("content") == "json" and (opening := _marker(field, "open")):

@@ -14,6 +14,7 @@ from rolecall.render import isolation
 from rolecall.replies import windows
 from rolecall.replies.bridges import Bridge, bridge
 from rolecall.replies.reply import Reply
+from rolecall.replies.rerendering import through_stop
 from rolecall.replies.samples import with_string_arguments
 from rolecall.tokens.encoding import Encoding
 
@@ -97,10 +98,8 @@ class Rollout:
         self._asked = next((at for at in earlier if self._messages[at].get("role") == "user"), self._asked)
         self._ids += ids
         self._mask += [1] * len(ids)
-        self._last, self._is_continued = (
-            _Last(index, start, len(self._ids), reply, parser.unclosed, parser.done),
-            False,
-        )
+        self._last = _Last(index, start, len(self._ids), reply, parser.unclosed, parser.done)
+        self._is_continued = False
         return reply
 
     def add(self, messages: Sequence[Message] | Message) -> None:
@@ -138,7 +137,7 @@ class Rollout:
         """A batch fills a row after its stop with the pad token, or with EOS."""
         template = self._template
         pad = template.special_tokens.get("pad_token")
-        end = next((at + 1 for at, each in enumerate(ids) if each in template.stop_ids), len(ids))
+        end = len(through_stop(template, ids))
         fillers = {template.eos_id, template.vocabulary.id_of(pad) if pad else None}
         return ids[:end] if fillers.issuperset(ids[end:]) else ids
 

@@ -1,6 +1,7 @@
 """What each server's parsers read, in the shapes of `rolecall.replies.shapes`. The first name is preferred.
 
-vLLM's were found by running its parsers, and `make test-full` holds them to those. SGLang's were not run.
+vLLM's were found by running its parsers, and `make test-full` runs those for trl's templates again.
+SGLang's were not run.
 """
 
 from typing import NamedTuple

@@ -4,11 +4,10 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from rolecall.conversation import functions_called
+from rolecall.conversation import REASONING_FIELDS, functions_called
 from rolecall.errors import LimitError
 from rolecall.io.torchless import call, import_transformers
 from rolecall.render import isolation
-from rolecall.replies.response_templates import REASONING_KEYS
 from rolecall.template.reply_vectors import ReplyVector, reply_vectors
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ def _differences(meant: Mapping[str, Any], read: Mapping[str, Any]) -> Iterator[
 def _comparable(message: Mapping[str, Any]) -> dict[str, str]:
     values = {
         "call": [[each.get("name"), each.get("arguments") or {}] for each in functions_called(message)],
-        "reasoning": next(filter(None, map(message.get, REASONING_KEYS)), "").strip(),
+        "reasoning": next(filter(None, map(message.get, REASONING_FIELDS)), "").strip(),
         "text": (message.get("content") or "").strip(),
     }
     return {part: json.dumps(value, sort_keys=True, ensure_ascii=False) for part, value in values.items()}

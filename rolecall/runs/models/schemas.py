@@ -55,9 +55,8 @@ def _fit(schema: Any, arguments: dict[str, Any]) -> Fit:
         return Fit(None, f"Its schema refers to `{error.ref}`, which it does not hold.")
     except MemoryError:
         raise
-    except (
-        Exception
-    ) as error:  # A schema that refers only to itself is valid, and so is much else that fails.
+    except Exception as error:
+        # A schema that refers only to itself is valid, and so is much else that fails.
         return Fit(None, f"Its schema cannot be applied ({type(error).__name__}).")
     return Fit(False, f"The arguments are wrong{_place(misfit)}: {misfit.message}.") if misfit else Fit(True)
 

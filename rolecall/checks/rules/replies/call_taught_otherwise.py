@@ -56,7 +56,7 @@ def _untrue(calls: Calls, text: str) -> Iterator[re.Match[str]]:
     for start in re.finditer("<", text):
         found = _TAG_PAIR.match(text, start.start())
         name = found["name"] if found else ""
-        is_absent = not re.search(rf"</?{re.escape(name)}[>=\s]|</{re.escape(name)}>", written)
+        is_absent = not re.search(rf"</?{re.escape(name)}[>=\s]", written)
         is_key = calls.pairs is not None and "<{key}>" in calls.pairs.pattern
         if found and _OF_CALLS.search(name) and not _OF_RESULTS.search(name) and is_absent and not is_key:
             yield found
