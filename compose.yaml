@@ -57,6 +57,26 @@ services:
         reservations:
           devices: [{ driver: nvidia, count: 1, capabilities: [gpu] }]
 
+  gateway:
+    <<: *service
+    profiles: [gateway]
+    build: .
+    init: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    command: [rolecall, gateway, "${GATEWAY_TEMPLATE:-}", --server, "${GATEWAY_SERVER:-}", --host, 0.0.0.0, --json]
+    environment: # It gets none of the site's secrets.
+      ROLECALL_URL: ${GATEWAY_REGISTRY:-${ROLECALL_URL}}
+      ROLECALL_TOKEN: ${GATEWAY_TOKEN:-}
+      ROLECALL_GATEWAY_KEYS: ${GATEWAY_KEYS:-}
+      ROLECALL_SERVER_KEY: ${GATEWAY_SERVER_KEY:-}
+      ROLECALL_CACHE: /data/cache # The last good copy, for a start while the site is down.
+    volumes: ["gateway:/data"]
+    ports: ["${GATEWAY_PUBLISH:-127.0.0.1:8400}:8400"]
+    stop_grace_period: 70s
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8400/healthz')"]
+
   postgres:
     <<: *service
     image: postgres:17
@@ -81,4 +101,5 @@ services:
 
 volumes:
   data:
+  gateway:
   postgres:

@@ -54,9 +54,9 @@ class Maker:
             {"role": "tool", "tool_call_id": call_id, "content": self.text(2000)},
         ]
 
-    def growing(self, rounds: int) -> Iterator[Body]:
-        body = self.agent(99)
-        for number in range(99, 99 + rounds):
+    def growing(self, rounds: int, calls: int = 99) -> Iterator[Body]:
+        body = self.agent(calls)
+        for number in range(calls, calls + rounds):
             body["messages"] += self.step(number)
             yield body
 

@@ -30,7 +30,7 @@ def measure(model: str) -> bool:
         slower = {"transformers": encoders.transformers(model)}
         if name == "qwen3":
             slower["renderers"] = encoders.renderers(template)
-            slower["vllm-rs"] = stack.enter_context(encoders.vllm_rs(model))
+            slower["vllm-rs"] = stack.enter_context(encoders.vllm("rust", model))
         maker = Maker()
         for kind, bodies in KINDS.items():
             if "agent" in kind and "tool_calls" not in template.source:

@@ -29,6 +29,11 @@ Encoder = Callable[[Body], tuple[list[int], float]]
 
 CACHE = Path(__file__).parent.parent / ".cache"
 _CONFIG = {"architectures": ["LlamaForCausalLM"], "model_type": "llama", "max_position_embeddings": 10**6}
+_CONFIG |= {"vocab_size": 262_400, "hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+_SETTINGS = {"HF_HUB_OFFLINE": "1", "DO_NOT_TRACK": "1", "VLLM_NO_USAGE_STATS": "1", "RUST_LOG": "error"}
+_SETTINGS |= {"VLLM_TARGET_DEVICE": "cpu", "VLLM_HOST_IP": "127.0.0.1", "VLLM_LOGGING_LEVEL": "ERROR"}
+_SETTINGS |= {"CUDA_VISIBLE_DEVICES": "", "VLLM_HTTP_TIMEOUT_KEEP_ALIVE": "600"}
+VLLM = {"rust": CACHE / "servers/vllm-rs/vllm-rs", "python": CACHE / "servers/vllm/bin/vllm"}
 
 
 def timed(encode: Callable[[Body], list[int]]) -> Encoder:
@@ -75,43 +80,46 @@ def renderers(template: Template) -> Encoder:
 
 
 @contextlib.contextmanager
-def vllm_rs(model: str) -> Iterator[Encoder]:
+def vllm(front_end: str, model: str) -> Iterator[Encoder]:
     """From sending the request's bytes to having read the answer's, on a connection that is kept."""
-    with tempfile.TemporaryDirectory() as folder, socket.socket() as unused:
-        Path(folder, "config.json").write_text(json.dumps(_CONFIG | {"vocab_size": 262_400}))
-        unused.bind(("127.0.0.1", 0))
-        port = unused.getsockname()[1]
-        unused.close()
-        words = [str(CACHE / "servers/vllm-rs/vllm-rs"), "render", folder, "--tokenizer", model]
-        flags = ["--served-model-name", "model", "--tool-call-parser", "hermes", "--port", str(port)]
-        settings = os.environ | {
-            "HF_HUB_OFFLINE": "1",
-            "DO_NOT_TRACK": "1",
-            "HOME": folder,
-            "RUST_LOG": "error",
-        }
-        with subprocess.Popen([*words, *flags], env=settings, stdout=subprocess.DEVNULL) as server:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "config.json").write_text(json.dumps(_CONFIG))
+        port, is_python = free_port(), front_end == "python"
+        words = [str(VLLM[front_end]), *["launch"] * is_python, "render", folder, "--tokenizer", model]
+        words += ["--served-model-name", "model", "--tool-call-parser", "hermes", "--host", "127.0.0.1"]
+        words += ["--port", str(port), *["--enable-auto-tool-choice"] * is_python]
+        settings = os.environ | _SETTINGS | {"HOME": folder}
+        with subprocess.Popen(words, env=settings, stdout=subprocess.DEVNULL) as server:
             try:
-                connection = _connected(server, port)
+                connection = connected(server, port)
                 yield lambda body: _ask(connection, body)
             finally:
                 server.kill()
 
 
-def _connected(server: "subprocess.Popen[bytes]", port: int) -> http.client.HTTPConnection:
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        return int(unused.getsockname()[1])
+
+
+def connected(server: "subprocess.Popen[bytes]", port: int) -> http.client.HTTPConnection:
     connection = http.client.HTTPConnection("127.0.0.1", port)
     while server.poll() is None:
         with contextlib.suppress(ConnectionError):
             connection.connect()
             return connection
         time.sleep(0.1)
-    raise SystemExit("vllm-rs did not start.")
+    raise SystemExit(f"{server.args!s:.100} did not start.")
+
+
+def request_of(body: Body) -> bytes:
+    for call in (call for message in body["messages"] for call in message.get("tool_calls", ())):
+        call["function"]["arguments"] = json.dumps(call["function"]["arguments"])
+    return json.dumps({"model": "model", **body}).encode()
 
 
 def _ask(connection: http.client.HTTPConnection, body: Body) -> tuple[list[int], float]:
-    for call in (call for message in body["messages"] for call in message.get("tool_calls", ())):
-        call["function"]["arguments"] = json.dumps(call["function"]["arguments"])
-    request, start = json.dumps({"model": "model", **body}).encode(), time.perf_counter()
+    request, start = request_of(body), time.perf_counter()
     connection.request("POST", "/v1/chat/completions/render", request, {"Content-Type": "application/json"})
     answer, seconds = connection.getresponse().read(), time.perf_counter() - start
     return json.loads(answer)["token_ids"], seconds

@@ -25,6 +25,12 @@ def require_author(user: User) -> None:
     require_writer(user, Role.AUTHOR)
 
 
+def require_gateway(user: User) -> None:
+    require_role(user, Role.AUTHOR)
+    if not user.token or user.token.scope != ApiToken.Scope.GATEWAY:
+        raise PermissionDenied("Only a token with the scope gateway can report counts.")
+
+
 def require_person(user: User, role: Role = Role.VIEWER) -> None:
     """For approving, and for all that could stand in for an approval: policy, people and tokens."""
     require_role(user, role)

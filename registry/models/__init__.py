@@ -6,6 +6,7 @@ from registry.models.checks import Check
 from registry.models.datasets import Dataset, DatasetResult, Shard, ShardRun
 from registry.models.diffs import Diff
 from registry.models.files import OriginalFile, Snapshot
+from registry.models.gateways import Gateway, Traffic
 from registry.models.labels import Label, LabelMove
 from registry.models.model_runs import ModelResult, PromptResult
 from registry.models.notifications import Notification

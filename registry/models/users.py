@@ -73,6 +73,7 @@ class ApiToken(models.Model):
     class Scope(models.TextChoices):
         READ = "read"
         WRITE = "write"
+        GATEWAY = "gateway"
 
     owner = models.ForeignKey(User, models.PROTECT, related_name="api_tokens")
     name = models.CharField(max_length=100)

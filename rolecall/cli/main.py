@@ -28,6 +28,7 @@ _COMMANDS = {
     "diff": "diff.diff",
     "export": "export.export",
     "vocabulary": "vocabulary.vocabulary",
+    "gateway": "gateway.gateway",
     "verify": "verify.verify",
     "dataset": "dataset.dataset",
     "evaluate": "evaluate.evaluate",

@@ -75,6 +75,11 @@ def pull(
     ] = None,
     weights: Weights = "",
     lossy: Lossy = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Go on, and pull whenever the label moves.")] = False,
+    command: Annotated[
+        str | None,
+        typer.Option("--exec", metavar="COMMAND", help="With --watch, run this in a shell after each pull."),
+    ] = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
@@ -82,29 +87,47 @@ def pull(
 
     With --format, write a server's files instead: from the last good copy, if the registry is down.
     """
+    from rolecall.cli import watching
     from rolecall.client.folders import pulling
     from rolecall.client.remote import Remote
 
     if label and version:
         raise RolecallError("Give either --label or --version.")
-    if kind is not None:
-        name, kind = pulling.slug(name, "a template's name"), kind.lower()
-        exporting.check_format(kind)
-        if out is None:
-            raise RolecallError("With --format, say where to write with --out.")
-        to = exported.Destination(kind, out, exported.read_of(weights))
-        got = _fetch(name, label, version, url)
-        about = {"name": name, "version": got.version, "stale": got.stale, "problem": got.problem}
-        report = exported.write(got.template, to, exported.target_of(name, weights), lossy, got.version)
-        exported.show(about | report, as_json)
-        return
-    if weights or lossy:
+    if (watch and version) or (command and not watch):
+        raise RolecallError("--exec goes with --watch, and --watch follows a label.")
+    if kind is None and (weights or lossy):
         raise RolecallError("--weights and --lossy go with --format.")
-    with Remote(url) as remote:
-        done = pulling.pull(remote, name, out, label, version, force)
-    verb = "now holds" if done.written else "already holds"
-    line = f"{done.path}/ {verb} v{done.version} of {done.name}, digest {done.digest}"
-    print_result(as_json, done._asdict() | {"path": str(done.path)}, filter(None, [line, done.note]))
+    name = pulling.slug(name, "a template's name")
+    followed = label or pulling.PRODUCTION
+
+    def once() -> int:
+        nonlocal followed
+        if kind is not None:
+            to = _destination(kind.lower(), out, weights)
+            got = _fetch(name, label, version, url)
+            about = {"name": name, "version": got.version, "stale": got.stale, "problem": got.problem}
+            report = exported.write(got.template, to, exported.target_of(name, weights), lossy, got.version)
+            exported.show(about | report, as_json)
+            return got.version
+        with Remote(url) as remote:
+            done = pulling.pull(remote, name, out, label, version, force)
+        verb, followed = "now holds" if done.written else "already holds", done.label
+        line = f"{done.path}/ {verb} v{done.version} of {done.name}, digest {done.digest}"
+        print_result(as_json, done._asdict() | {"path": str(done.path)}, filter(None, [line, done.note]))
+        return done.version
+
+    if watch:
+        with Remote(url) as registry:
+            watching.watch(lambda: pulling.labelled(registry, name, followed), once, command)
+    else:
+        once()
+
+
+def _destination(kind: str, out: Path | None, weights: str) -> exported.Destination:
+    exporting.check_format(kind)
+    if out is None:
+        raise RolecallError("With --format, say where to write with --out.")
+    return exported.Destination(kind, out, exported.read_of(weights))
 
 
 class _Warnings(logging.Handler):

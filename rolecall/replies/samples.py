@@ -125,7 +125,7 @@ class Writer:
     def marked(self, message: Message) -> str | None:
         """All that follows the question, as marked text. None if the template fails on this reply."""
         following = self._following(message) if self.is_followed else []
-        text = self._without_trailer([self._fitted(message), *following], tools_for(message))
+        text = self._without_trailer([self.fitted(message), *following], tools_for(message))
         return None if text and _PRINTED_PART.search(text) else text
 
     def write(self, message: Message) -> "Written":
@@ -148,7 +148,7 @@ class Writer:
         self, messages: list[Message], tools: list[dict[str, Any]], is_asked: bool
     ) -> str | None:
         conversation = Conversation(
-            [self._fitted({"role": "user", "content": ASK}), *messages],
+            [self.fitted({"role": "user", "content": ASK}), *messages],
             tools if self.has_tools else None,
             add_generation_prompt=is_asked,
             variables=self.variables,
@@ -168,9 +168,9 @@ class Writer:
             {"role": "tool", "tool_call_id": call["id"], "name": "other", "content": FOLLOW_UP}
             for call in message.get("tool_calls", ())
         ]
-        return [self._fitted(each) for each in results or [{"role": "user", "content": FOLLOW_UP}]]
+        return [self.fitted(each) for each in results or [{"role": "user", "content": FOLLOW_UP}]]
 
-    def _fitted(self, message: Message) -> Message:
+    def fitted(self, message: Message) -> Message:
         fitted, text, reasoning = dict(message), message["content"], message.get("reasoning_content")
         if self.in_parts:
             fitted["content"] = [{"type": "text", "text": text}]

@@ -110,7 +110,7 @@ class Connection:
             return KeyRefusedError(f"The server {fault} (status {status} at {path}).")
         if 300 <= status < 400:
             return ServerError(f"The server redirects {path}, which is not followed. Give its final address.")
-        reason = self.quote(_reason_in(data)).rstrip(".")
+        reason = self.quote(reason_in(data)).rstrip(".")
         message = f"The server answered {path} with status {status}{': ' * bool(reason)}{reason}."
         if status in _REFUSALS and reason:
             refusal = RefusedError(message)
@@ -119,7 +119,7 @@ class Connection:
         return AbsentError(message) if status in (404, 405, 501) else ServerError(message)
 
 
-def _reason_in(data: bytes) -> str:
+def reason_in(data: bytes) -> str:
     try:
         found = json.loads(data)
     except (ValueError, RecursionError):

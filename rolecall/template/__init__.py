@@ -140,7 +140,10 @@ class Template(Content):
         `documents`, `continue_final_message` and `chat_template` (a source's name) work as they do there.
         Text cannot tell a user's `<|im_end|>` from the template's, so send a model the IDs from `encode`.
         """
-        conversation = _conversation(messages, tools, add_generation_prompt, now, variables)
+        return self.text_of(_conversation(messages, tools, add_generation_prompt, now, variables))
+
+    def text_of(self, conversation: Conversation) -> str:
+        """Like `render`, for a conversation that is `fitted` already."""
         renderer = self._plain_renderer(self.source_name(conversation), finds_tokens=False)
         text = renderer.text(conversation) if renderer else None
         return self.render_conversation(conversation).text if text is None else text

@@ -36,8 +36,8 @@ def format_of(template: "Template") -> ReplyFormat:
     return authored.applied(parts, form) if parts else form
 
 
-def language_of(template: "Template") -> Language:
+def language_of(template: "Template", form: ReplyFormat | None = None) -> Language:
     tokens = control_tokens(template.vocabulary, template.control_ids)
     allowed = template.allow.get("assistant", ())
     stops = template.stop_ids, template.stop_strings
-    return Language(template.reply_format, template.vocabulary, tokens, *stops, allowed)
+    return Language(form or template.reply_format, template.vocabulary, tokens, *stops, allowed)

@@ -72,6 +72,16 @@ class Vocabulary:
         return list(dict.fromkeys(by_id + [rank[-1] for rank in heapq.nsmallest(limit, ranked)]))[:limit]
 
     @cached_property
+    def ids_by_piece(self) -> dict[bytes, int]:
+        """Of the tokens that are one byte or not whole characters. Any bytes can be spelled with them."""
+        pieces = ((self.pieces[each], each) for each in range(self.size) if each in self)
+        return {
+            piece: each
+            for piece, each in pieces
+            if len(piece) == 1 or "\ufffd" in piece.decode(errors="replace")
+        }
+
+    @cached_property
     def _folded_texts(self) -> list[str]:
         return [(self.text(token_id) or "").casefold() for token_id in range(self.size)]
 

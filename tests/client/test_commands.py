@@ -2,15 +2,18 @@
 
 import json
 import os
+import signal
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import rolecall
 from registry.models import OriginalFile, Run, Template
 from registry.people.operations import tokens
+from registry.versions.operations import labels, versions
 from rolecall import exporting
-from rolecall.cli import main
+from rolecall.cli import main, watching
 from rolecall.formats.export import Target
 from rolecall.formats.gguf import header_of_file
 from tests.client.conftest import TOKEN
@@ -133,3 +136,27 @@ def test_an_import_that_cannot_be_done_says_why(site, command, tmp_path):
         status, _, err = command("import", source, "--name", "mine")
         assert (status, reason in err) == (2, True), err
     assert command("import", "bad", "--name", "mine", "--wait", "0")[1].startswith("Started run #")
+
+
+def test_watching_pulls_each_release_and_repeats_a_command_that_failed(
+    site, command, author, monkeypatch, tmp_path
+):
+    first = create_template("watched", small_model.template(), author)
+    second = versions.save_version(
+        first.template, first, first.to_template().replace(stop_strings=["END"]), author
+    )
+    labels.set_label(first, "staging", author)
+    events = [
+        (tmp_path / "ready").touch,
+        lambda: labels.remove_label(first.template, "staging", author),
+        lambda: labels.set_label(second.version, "staging", author),
+        lambda: None,
+        lambda: signal.raise_signal(signal.SIGTERM),
+    ]
+    monkeypatch.setattr(watching, "time", SimpleNamespace(sleep=lambda seconds: events.pop(0)()))
+    run = "test -e ready && echo $ROLECALL_PULLED_VERSION >> ran"
+    status, _, errors = command("pull", "watched", "--label", "staging", "--watch", "--exec", run)
+    assert (status, (tmp_path / "ran").read_text()) == (0, "1\n2\n")
+    assert (errors.count("The command failed"), errors.count("The files stay at v1")) == (1, 1)
+    assert rolecall.load(tmp_path / "watched").stop_strings == ("END",)
+    assert command("pull", "watched", "--exec", "true")[0] == 2

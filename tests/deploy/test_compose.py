@@ -32,11 +32,12 @@ def test_compose_has_no_default_for_a_secret(tmp_path, name):
     assert name in result.stderr
 
 
-def test_compose_publishes_only_the_site_and_names_what_exists(tmp_path):
+def test_compose_publishes_only_to_loopback_and_names_what_exists(tmp_path):
     services = containers.services(tmp_path, containers.answers())
     published = {name: each["ports"][0]["host_ip"] for name, each in services.items() if "ports" in each}
-    assert published == {"web": "127.0.0.1"}
-    assert [name for name, each in services.items() if "profiles" in each] == ["gpu-worker"]
+    assert published == {"web": "127.0.0.1", "gateway": "127.0.0.1"}
+    assert [name for name, each in services.items() if "profiles" in each] == ["gateway", "gpu-worker"]
+    assert "ROLECALL_SECRET_KEY" not in services["gateway"]["environment"]
     given = {name for name in services["web"]["environment"] if name.startswith("ROLECALL_")}
     assert given <= {setting.name for setting in environment.ALL}
 

@@ -38,7 +38,7 @@ class CreatedToken(ApiToken):
 
 class NewToken(Given):
     name: str
-    scope: Literal["read", "write"] = "read"
+    scope: Literal["read", "write", "gateway"] = "read"
     expires_at: Moment | None = None
 
 
@@ -55,7 +55,7 @@ def list_tokens(request: HttpRequest, query: Query[Window]) -> Page[ApiToken]:
 def create_token(request: HttpRequest, body: NewToken) -> CreatedToken:
     """Create a token.
 
-    The scope write takes an author.
+    The scope gateway reads, and reports a gateway's counts. It and write take an author.
     """
     secret = tokens.create_token(actor(request), body.name, body.scope, body.expires_at)
     token = models.ApiToken.objects.get(hash=tokens.hash_secret(secret))

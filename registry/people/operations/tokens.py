@@ -17,17 +17,18 @@ from rolecall.tokens.snapshot import hash_of
 
 # A use is recorded at most this often, so that servers pulling bundles do not queue for the write lock.
 _LAST_USE_PRECISION = timedelta(minutes=1)
+_OF_AUTHORS = (ApiToken.Scope.WRITE, ApiToken.Scope.GATEWAY)
 
 
 @transaction.atomic
 def create_token(owner: User, name: str, scope: str = "read", expires_at: datetime | None = None) -> str:
     """Gives the token's secret, which cannot be had again."""
-    permissions.require_person(owner, Role.AUTHOR if scope == ApiToken.Scope.WRITE else Role.VIEWER)
+    permissions.require_person(owner, Role.AUTHOR if scope in _OF_AUTHORS else Role.VIEWER)
     name = validation.line(name, "A token's name", 100)
     if not name:
         raise OperationError("Name the token after what will use it.")
     if scope not in ApiToken.Scope.values:
-        raise OperationError("A token's scope is read or write.")
+        raise OperationError("A token's scope is read, write or gateway.")
     if expires_at and (timezone.is_naive(expires_at) or expires_at <= timezone.now()):
         raise OperationError("A token's expiry must be in the future, with a time zone.")
     secret = f"rc_{secrets.token_hex(24)}"

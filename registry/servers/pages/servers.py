@@ -15,11 +15,11 @@ from registry.models import PRODUCTION, Role, Server, Template
 from registry.runs.queries import worker_status
 from registry.servers.operations import servers, verifications
 from registry.servers.operations.servers import Registration
-from registry.servers.queries import server_states
+from registry.servers.queries import server_states, traffic
 from rolecall.servers.model import Verification as Report
 
 _TYPED = ("name", "url", "template", "label", "model")
-_MOST_SUGGESTED = 500
+_MOST_SUGGESTED = _MOST_GATEWAYS = 500
 # The export that suits each kind of server.
 _FORMATS = {"llama.cpp": "llama-cpp", "Ollama": "ollama", "vLLM": "vllm", "SGLang": "sglang"}
 
@@ -29,7 +29,8 @@ def server_list(request: HttpRequest) -> HttpResponse:
     name, rows = validation.storable(request.GET.get("template", "")), server_states.rows()
     page = page_of(request, rows.filter(template__name=name) if name else rows, 50)
     standings = server_states.standings(page)
-    context = {"page": page, "standings": standings, "only": name, **_waiting(standings)}
+    context: dict[str, Any] = {"page": page, "standings": standings, "only": name, **_waiting(standings)}
+    context |= {"gateways": traffic.running(name)[:_MOST_GATEWAYS], "traffic": traffic.by_label(name)}
     return render(request, "servers/servers.html", context)
 
 

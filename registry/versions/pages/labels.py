@@ -12,6 +12,7 @@ from registry.base import lookup, permissions
 from registry.base.pages.context import curl_command, page_of, showing_refusal, user_of
 from registry.models import Template, Version
 from registry.review.operations import releases
+from registry.servers.queries import traffic
 from registry.versions.operations import labels
 from registry.versions.queries import label_history, version_warnings
 from rolecall.errors import RolecallError
@@ -72,6 +73,7 @@ def _page(
         "current": current,
         "moves": moves,
         "error": error,
+        "traffic": traffic.by_label(template.name, label),
         "curl": curl_command(request, template.name, f"label={label}"),
     }
     context |= _choices(request, template, label, current) | _at(request, template, label)

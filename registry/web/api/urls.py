@@ -14,7 +14,7 @@ from registry.web.api import docs
 # In the order of the reference.
 _ROUTERS = (
     ("versions", "bundles templates imports versions encoding diffs findings labels cases vocabulary"),
-    ("servers", "exports servers"),
+    ("servers", "exports servers gateways"),
     ("datasets", "datasets dataset_runs"),
     ("review", "changes merges reviews waivers threads siblings"),
     ("versions", "upstream"),

@@ -45,7 +45,7 @@ def pull(
         outputs.require_writable(path, path, RolecallError)
     before = _settings_of(path, name)
     label = slug(label, "a label") if label else before.label if before else PRODUCTION
-    found = answers.version(remote, name, version or _labelled(remote, name, label))
+    found = answers.version(remote, name, version or labelled(remote, name, label))
     template = found.to_template(remote)
     local, kept = (None, None) if force else _read_unless_unpushed(remote, path, name)
     for snapshot in template.snapshots.values():
@@ -72,7 +72,7 @@ def _settings_of(path: Path, name: str) -> Settings | None:
     return None
 
 
-def _labelled(remote: Remote, name: str, label: str) -> int:
+def labelled(remote: Remote, name: str, label: str) -> int:
     labels = answers.labels(remote, name)
     if label not in labels:
         raise RegistryError(f"{name} has no label {label!r}. It has: {', '.join(labels) or 'none'}.")

@@ -20,6 +20,8 @@ from tests.registry.web.routes.rows import (
 DEMO = "/templates/demo"
 READY, FAULTY, HOOK = "/changes/{ready}", "/changes/{faulty}", "/webhooks/{webhook}"
 
+REPORT = {"key": "0" * 32, "name": "edge"}
+REPORT["versions"] = [{"template": "demo", "label": "production", "version": 2, "state": "serving"}]
 SERVER = {"name": "new", "url": "https://llm.example", "template": "demo", "label": "staging"}
 TOKENIZER = small_model.files(("<|end|>",))["tokenizer.json"].decode()
 EDIT = {"stop_strings": ["END"]}
@@ -194,6 +196,8 @@ MODEL_RUNS = [
 SERVERS = [
     GET(f"{DEMO}/export?format=vllm"),
     GET(f"{DEMO}/export/description?format=vllm"),
+    GET("/gateways"),
+    POST("/gateways", AUTHOR, REPORT, gateway=True),
     GET("/servers"),
     POST("/servers", ADMIN, SERVER),
     POST("/servers", ADMIN, SERVER | {"allow_private": True}, person=True),

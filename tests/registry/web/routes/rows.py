@@ -10,8 +10,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 ROLES = ["viewer", "author", "reviewer", "admin"]
-# Both tokens are the admin's, so that only their scope, and that they are tokens, can stop them.
-TOKENS = ["read token", "write token"]
+# The tokens are the admin's, so that only their scope, and that they are tokens, can stop them.
+TOKENS = ["read token", "write token", "gateway token"]
 ACTORS = ["visitor", "deactivated", *ROLES, *TOKENS]
 
 ANYONE = None
@@ -35,6 +35,7 @@ class Row:
     role: str | None = VIEWER
     body: dict | None = None
     person: bool = False  # no token will do
+    gateway: bool = False  # only a gateway's token will do
     inert: bool = False
     moves: bool = False  # it moves a protected label
     status: int | None = None  # what even those who are allowed get, in place of a success
@@ -54,6 +55,8 @@ class Row:
     def allows(self, actor):
         if self.role is ANYONE:
             return True
+        if self.gateway:
+            return actor == "gateway token"
         if actor in TOKENS:
             return self.is_api and not self.person and (actor == "write token" or not self.writes)
         return actor in ROLES[ROLES.index(self.role) :]

@@ -17,9 +17,10 @@ from registry.people.operations import invitations, passwords, tokens
 from registry.review.operations import changes, releases, repins, reviews, siblings, threads, waivers
 from registry.review.queries.gate import Gate
 from registry.runs.operations import runs
-from registry.servers.operations import verifications
+from registry.servers.operations import gateways, verifications
 from registry.versions.operations import cases, checks, diffs, labels, templates
 from rolecall import Conversation
+from rolecall.gateway.report import GatewayReport
 from rolecall.runs.datasets import Settings
 from rolecall.runs.models import evaluate
 from tests.registry import small_model
@@ -138,7 +139,9 @@ class World:
         self.values |= {"invitation_key": key, "reset_key": reset_key}
 
     def _add_tokens(self):
-        self.secrets = {f"{s} token": tokens.create_token(self.admin, s, s) for s in ("read", "write")}
+        self.secrets = {
+            f"{s} token": tokens.create_token(self.admin, s, s) for s in ("read", "write", "gateway")
+        }
         for name in (*ROLES, "writer"):
             tokens.create_token(self.users[name], name)
         spare = dict(ApiToken.objects.values_list("name", "pk"))
@@ -186,6 +189,19 @@ class World:
                 verification = verifications.start(server, self.admin)
                 verifications.finish(runs.claim(verification.run_id), verification, found)
         self._name(server=server, verified=verification.run)
+        owner = tokens.authenticate(self.secrets["gateway token"]).owner
+        earlier = {
+            "version": 1,
+            "state": "retired",
+            "counts": {"requests": 48_210, "stop": 48_000, "length": 9},
+        }
+        for number, state in enumerate(("serving", "no-server")):
+            counts = {"requests": 1200, "stop": 640, "tool_calls": 200, "length": 350, "unparsed": 310}
+            now = {"version": 2, "state": state, "counts": counts | {"refused": 10, "neutralized": 3}}
+            served = [{"template": "demo", "label": "production"} | each for each in (earlier, now)]
+            gateways.take_report(
+                GatewayReport(key=f"{number + 1:032}", name=f"edge-{number}", versions=served), owner
+            )
 
     def _add_datasets(self):
         """Their rows fit two shapes, and are over the runs' limit. One has a run that waits."""
