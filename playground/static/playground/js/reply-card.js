@@ -9,7 +9,8 @@ import { say, undoable } from "./undo.js";
 const card = $("#generation");
 let wanted = null; // the one request whose answers are shown
 
-const subject = () => JSON.stringify([state.input.behind === "messages" ? state.input.body : state.input.chat, state.edits]);
+const asked = () => JSON.stringify(state.input.behind === "messages" ? state.input.body : state.input.chat);
+const subject = () => asked() + JSON.stringify(state.edits);
 
 function markStale() {
   $("#reply-stale").hidden = !wanted?.answer?.message || wanted.isPasted || wanted.subject === subject();
@@ -22,7 +23,7 @@ export const showsPasted = () => Boolean(wanted?.isPasted);
 export function begin(isPasted) {
   const wasHidden = card.hidden;
   if (!showsPasted()) $("#reply").replaceChildren();
-  wanted = { isPasted, subject: subject() };
+  wanted = { isPasted, asked: asked(), subject: subject() };
   card.hidden = false;
   $("#logged-reply").hidden = !isPasted;
   $("#reply-length").hidden = isPasted;
@@ -52,7 +53,7 @@ function close() {
 async function addReply() {
   const { message, continues } = wanted.answer ?? {};
   if (!message) return;
-  const isStale = wanted.subject !== subject();
+  const isStale = wanted.asked !== asked();
   await openTab("messages");
   if (state.input.tab !== "messages") return say("The reply was not added, because the JSON cannot be read.");
   const chat = structuredClone(state.input.chat);

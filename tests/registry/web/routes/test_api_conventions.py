@@ -71,7 +71,7 @@ def test_the_reference_gives_each_routes_role_and_answer(requests, client_of):
         operation = described(request)
         assert (operation.get("x-role"), operation.get("x-person", False)) == (row.role, row.person), row
         assert operation["summary"], row
-        assert send(client_of("admin"), request).status_code < 300, row
+        assert send(client_of("gateway token" if row.gateway else "admin"), request).status_code < 300, row
 
 
 def test_every_list_is_paged_in_a_constant_number_of_queries(requests, client_of):
