@@ -12,7 +12,7 @@ import msgspec
 from aiohttp import web
 
 from rolecall.gateway.choices import Choice
-from rolecall.gateway.errors import ApiError
+from rolecall.gateway.errors import ApiError, invalid
 from rolecall.gateway.prompts import Prompt
 from rolecall.gateway.request import ChatRequest
 from rolecall.gateway.routes import Served
@@ -47,6 +47,8 @@ class Answer:
         if prompt.size + 1 >= server.context:
             said = f"The maximum context length is {server.context} tokens, and the prompt has {prompt.size}."
             raise ApiError(400, "context_length_exceeded", said, "messages")
+        if unknown := [each for each in request.logit_bias or () if each not in served.template.vocabulary]:
+            raise invalid("logit_bias", f"has the ID {unknown[0]}, which this model's tokenizer lacks.")
         self._http, self._request, self._prompt, self._headers = http, request, prompt, headers_of(served)
         self.choices = [Choice(index, request, prompt, served, server) for index in range(request.n or 1)]
         self._head = {
@@ -107,7 +109,7 @@ class Answer:
         return self._head | {"object": "chat.completion", "choices": choices, "usage": self.usage()}
 
     def usage(self) -> dict[str, Any]:
-        size, written = self._prompt.size, sum(len(each.ids) for each in self.choices)
+        size, written = self._prompt.size, sum(each.size for each in self.choices)
         usage: dict[str, Any] = {
             "prompt_tokens": size,
             "completion_tokens": written,

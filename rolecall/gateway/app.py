@@ -5,7 +5,8 @@ import logging
 import time
 import traceback
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 
 import aiohttp
 from aiohttp import web
@@ -34,12 +35,31 @@ class Gateway:
         session: aiohttp.ClientSession,
         recorder: Recorder | None,
     ) -> None:
+        self._deadlines: set[asyncio.Timeout] = set()
+        self._closes_at: float | None = None
         self._routes, self._session, self._recorder = routes, session, recorder
         self._keys, self._metrics, self._started = (
             [key.encode() for key in keys],
             Metrics(routes),
             int(time.time()),
         )
+
+    def close_within(self, seconds: float) -> None:
+        """Requests that are still in flight then end in an error."""
+        self._closes_at = asyncio.get_running_loop().time() + seconds
+        for deadline in self._deadlines:
+            deadline.reschedule(self._closes_at)
+
+    @asynccontextmanager
+    async def _until_closed(self) -> AsyncIterator[None]:
+        self._deadlines.add(deadline := asyncio.timeout_at(self._closes_at))
+        try:
+            async with deadline:
+                yield
+        except TimeoutError:
+            raise ApiError(503, "stopping", "The gateway stopped before the reply's end.") from None
+        finally:
+            self._deadlines.remove(deadline)
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[self._guard], client_max_size=int(limits.CONVERSATION.value))
@@ -113,7 +133,7 @@ class Gateway:
         counts["requests"] += 1
         served.requests += 1
         try:
-            async with served.workers.prompt(body) as (prompt, account):
+            async with self._until_closed(), served.workers.prompt(body) as (prompt, account):
                 self._metrics.prompting.labels(route.plan.id).observe(time.monotonic() - arrived)
                 answer = Answer(http, route.plan.id, request, prompt, served, server)
                 response = await answer.give(self._session, account)

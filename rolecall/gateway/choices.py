@@ -1,6 +1,5 @@
 """One choice of an answer: the IDs that a server samples, parsed as they arrive."""
 
-import json
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import aiohttp
 import msgspec
 
+from rolecall.gateway import promises
 from rolecall.gateway.errors import ApiError
 from rolecall.gateway.forced_calls import new_id
 from rolecall.gateway.prompts import Prompt
@@ -38,9 +38,13 @@ class Choice:
             server,
         )
         self._tools, form = request.offered, served.template.reply_format
+        self._names = {each["function"]["name"] for each in self._tools}
         self._language = served.with_calls if self._tools else served.without_calls
         self._parser = self._language.parser(prompt.end, self._tools)
         begun = self._language.parser(prompt.end, None).finish().message if prompt.is_continued else {}
+        if prompt.trimmed:
+            last = "content" if begun["content"] else "reasoning_content"
+            begun[last] = begun.get(last, "") + prompt.trimmed
         self.transcript = Transcript(request.stops, begun)
         self._schema = None if request.must_call else request.schema
         self._is_held = self._schema is not None and not (self._tools or form.reasoning or form.text.open)
@@ -49,7 +53,7 @@ class Choice:
         self._room = min(wanted, server.context - prompt.size - 1)
         self._name, self._arguments = "", list[str]()
         self._likelihoods: list[tuple[int, dict[str, Any]]] = []
-        self._is_restarting = False
+        self._is_restarting = self._has_broken_call = False
         self.ids: list[int] = []
         self.cached: int | None = None
         self.finish: str | None = None
@@ -78,12 +82,14 @@ class Choice:
                 if is_cut or self._is_held or len(self.ids) == before:
                     self._end(stopped=not is_cut)
         await self._check_calls()
-        if self._request.must_call and self.finish == "stop":
-            self.is_unparsed = True
-            raise ApiError(
-                502, "no_tool_call", "`tool_choice` requires a call, and the model's cannot be read."
-            )
+        if self.finish == "stop":
+            await self._check_stopped()
         await send(self)
+
+    @property
+    def size(self) -> int:
+        """llama-server never tells the IDs of a character that the limit cut."""
+        return self._room if self.finish == "length" else len(self.ids)
 
     def _generation(self) -> Generation:
         request, prompt = self._request, self._prompt.json
@@ -124,7 +130,8 @@ class Choice:
     def _tell(self, deltas: list[Delta]) -> None:
         transcript = self.transcript
         for kind, text, _ in deltas:
-            if kind == "content" and self._awaits_text and not transcript.calls:
+            is_text = kind == "content" or (kind == "call" and text not in self._names)
+            if is_text and self._awaits_text and not transcript.calls:
                 return self._restart()
             if kind == "content":
                 if not self._awaits_text and transcript.add_content(text):
@@ -148,7 +155,7 @@ class Choice:
         elif kind == "called":
             call_id = text if self._writes_ids() else new_id()
             self.transcript.add_call(call_id, self._name, "".join(self._arguments))
-            self.finish = "tool_calls" if self._request.takes_one_call else None
+            self.finish = "tool_calls" if self._prompt.takes_one_call else None
 
     def _end(self, stopped: bool) -> None:
         self._tell(self._parser.flush(stopped))
@@ -157,6 +164,7 @@ class Choice:
         if self._is_restarting:
             return
         problems = self._parser.finish(stopped).problems
+        self._has_broken_call = any(each.kind == "broken-call" for each in problems)
         self.is_unparsed = any(stopped or each.kind not in _FROM_A_CUT for each in problems)
         self.transcript.end()
         self._tell_likelihoods()
@@ -167,14 +175,14 @@ class Choice:
     def _restart(self) -> None:
         """From the last ID before the text. A reply that stopped inside its reasoning has that closed."""
         template, end = self._served.template, self._prompt.end
+        self._language = self._served.without_calls
         while True:
             del self.ids[-1:]
-            parser = self._language.parser(end, self._tools)
+            parser = self._language.parser(end, None)
             if not self.ids or not parser.whole(self.ids).message["content"]:
                 break
         if self.ids and parser.unclosed and parser.unclosed != template.reply_format.text.close:
             self.ids += template.encode_text(parser.unclosed).ids
-        self._language = self._served.without_calls
         self._parser = self._language.parser(end, None)
         self._parser.feed(self.ids)
         self._likelihoods = [each for each in self._likelihoods if each[0] <= len(self.ids)]
@@ -187,14 +195,24 @@ class Choice:
         return bool(calls and ("{id}" in calls.pattern or "id" in calls.keys.values()))
 
     async def _check_calls(self) -> None:
-        """No server is asked to hold a call to its schema, so a strict tool's call is checked afterwards."""
         for name, arguments in self.transcript.take_unchecked():
-            for tool in (each["function"] for each in self._tools):
-                if tool["name"] == name and tool.get("strict"):
-                    fit = await self._served.workers.fit(tool.get("parameters") or {}, json.loads(arguments))
-                    if not fit.fits:
-                        said = f"The model's call of the strict tool `{name}` was withheld. {fit.why:.500}"
-                        raise ApiError(502, "invalid_tool_call", said)
+            was_unparsed, self.is_unparsed = self.is_unparsed, True
+            await promises.check_call(name, arguments, self._tools, self._served.workers)
+            self.is_unparsed = was_unparsed
+
+    async def _check_stopped(self) -> None:
+        """A reply that stopped with no call."""
+        if self._request.must_call:
+            self.is_unparsed = True
+            raise ApiError(
+                502, "no_tool_call", "`tool_choice` requires a call, and the model's cannot be read."
+            )
+        if self._has_broken_call and any(each["function"].get("strict") for each in self._tools):
+            raise promises.withheld("It cannot be read, and a tool is strict.")
+        if self._schema is not None:
+            await promises.check_text(
+                self.transcript.message()["content"], self._schema, self._served.workers
+            )
 
     def _tell_likelihoods(self) -> None:
         self.transcript.likelihoods += [entry for _, entry in self._likelihoods]

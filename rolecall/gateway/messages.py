@@ -97,8 +97,12 @@ def _in_order_of_calls(messages: list[Message]) -> list[Message]:
     ordered: list[Message] = []
     for is_result, group in groupby(messages, lambda each: each["role"] == "tool"):
         run = list(group)
-        if is_result and len(run) > 1 and ordered:
-            places = {call.get("id"): place for place, call in enumerate(ordered[-1].get("tool_calls", ()))}
+        if is_result and ordered and "tool_calls" in ordered[-1]:
+            places = {call.get("id"): place for place, call in enumerate(ordered[-1]["tool_calls"])}
+            if len(run) < len(ordered[-1]["tool_calls"]):
+                raise invalid(
+                    f"messages[{len(ordered) - 1}].tool_calls", "has a call that no tool message answers."
+                )
             run.sort(key=lambda each: places.get(each.get("tool_call_id"), len(places)))
         ordered += run
     return ordered

@@ -19,7 +19,7 @@ from rolecall.placement import losses_in
 from rolecall.placement.glance import has_schemas, is_plainly_kept
 from rolecall.render.syntax import spelling
 from rolecall.replies.derived import writer_for
-from rolecall.replies.samples import Message, Writer
+from rolecall.replies.samples import NAMES, Message, Writer, reply
 from rolecall.template import Template, replying
 from rolecall.tokens.encoding import Encoding
 
@@ -29,12 +29,17 @@ _ToolLoss = Literal["grave", "lesser"] | None
 
 
 class Prompt(NamedTuple):
-    """`json` is the list of its IDs. `end` has as many of the last ones as a parser needs."""
+    """`json` is the list of its IDs. `end` has as many of the last ones as a parser needs.
+
+    `trimmed` is the whitespace that a continued reply ends with, and the prompt lacks.
+    """
 
     json: bytes
     size: int
     end: list[int]
     is_continued: bool
+    trimmed: str
+    takes_one_call: bool
 
 
 class Prompter:
@@ -43,6 +48,8 @@ class Prompter:
         recipe = replying.recipe_of(template)
         # `Template.fitted` gives text as parts, to any role that needs it.
         self._writer = replace(writer_for(recipe) or Writer(recipe), in_parts=False)
+        # A reply must be one that the template takes back in the next request.
+        self._writes_parallel_calls = self._writer.write(reply(calls=[{}, {}])).has(NAMES[1])
         self._spellings = {name: spelling(source) for name, source in template.sources.items()}
         self._tool_losses: LRUCache[bytes, _ToolLoss] = LRUCache(1000)
 
@@ -57,17 +64,24 @@ class Prompter:
         else:
             encoding = self._template.encode_conversation(conversation)
             ids = encoding.ids
-        is_continued = bool(conversation.continue_final_message)
+        field = conversation.continue_final_message
+        begun = given.read[-1][field] if isinstance(field, str) else ""
+        spaces = begun[len(begun.rstrip()) :]
         prompt = Prompt(
-            msgspec.json.encode(ids), len(ids), ids if is_continued else ids[-_END:], is_continued
+            msgspec.json.encode(ids),
+            len(ids),
+            ids if field else ids[-_END:],
+            is_continued=bool(field),
+            trimmed="" if encoding.text.endswith(spaces) else spaces,
+            takes_one_call=request.takes_one_call or not self._writes_parallel_calls,
         )
         return prompt, partial(self._account, given, conversation, encoding)
 
     def _account(self, given: Messages, conversation: Conversation, encoding: Encoding) -> list[str]:
         of_tools = self._tool_loss(conversation.tools, encoding.text)
-        self._refuse_losses(conversation, encoding, of_tools)
+        lesser = self._lesser(conversation, encoding, of_tools)
         counted = ["neutralized"] * bool(encoding.neutralized) + ["lost_schema"] * (of_tools == "lesser")
-        return counted + _lesser_losses(given.read, encoding.text)
+        return [*{*counted, *lesser, *_lesser_losses(given.read, encoding.text)}]
 
     def _conversation(self, request: ChatRequest, given: Messages) -> Conversation:
         tools = [{"type": "function", **tool} for tool in request.offered] or None
@@ -88,11 +102,20 @@ class Prompter:
                 tools,
                 request.documents or None,
                 add_generation_prompt=not is_continued,
-                continue_final_message=is_continued,
+                continue_final_message=is_continued and self._continued_field(given.read[-1]),
                 variables=variables,
                 joined_parts=given.joined,
             )
         )
+
+    def _continued_field(self, last: Message) -> str:
+        reasoning = self._template.reply_format.reasoning
+        opening, close = (reasoning.open.strip(), reasoning.close.strip()) if reasoning else ("", "")
+        if opening and last["content"].lstrip().startswith(opening) and close not in last["content"]:
+            raise invalid(
+                "messages", "ends inside reasoning. Give that as `reasoning_content`, with no text."
+            )
+        return "reasoning_content" if "reasoning_content" in last and not last["content"] else "content"
 
     def _fitted(self, message: Message, has_developer: bool) -> Message:
         if message["role"] == "assistant":
@@ -112,12 +135,19 @@ class Prompter:
             raise unsupported(field, "The template has no switch for reasoning.")
         return switches
 
-    def _refuse_losses(self, conversation: Conversation, encoding: Encoding, of_tools: _ToolLoss) -> None:
+    def _lesser(self, conversation: Conversation, encoding: Encoding, of_tools: _ToolLoss) -> list[str]:
+        """Refuses a grave loss. Of the lesser ones, only this finds reasoning that was in a reply's text."""
         if of_tools != "grave" and is_plainly_kept(conversation, encoding.text, self._template.text_of):
-            return
-        if loss := next((each for each in losses_in(conversation, encoding.rendered) if each.is_grave), None):
+            return []
+        losses = list(losses_in(conversation, encoding.rendered))
+        if loss := next((each for each in losses if each.is_grave), None):
             said = f"{loss} The model would answer without `{loss.path}`."
             raise ApiError(400, "input_would_be_lost", said, loss.path)
+        return [
+            "lost_reasoning"
+            for each in losses
+            if each.kind == "reasoning in content" and each.state == "missing"
+        ]
 
     def _tool_loss(self, tools: Sequence[Any] | None, text: str) -> _ToolLoss:
         """An app sends the same tools again and again, so each list is tried once, in a short chat."""

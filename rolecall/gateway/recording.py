@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from rolecall.errors import RolecallError
+from rolecall.gateway.messages import Messages
 from rolecall.gateway.request import ChatRequest
 
 _MOST_WAITING = 100
@@ -22,12 +23,10 @@ class Recorder:
 
     def __init__(self, path: Path) -> None:
         self._path, self._thread, self._room = path, ThreadPoolExecutor(1), BoundedSemaphore(_MOST_WAITING)
+        if path.suffix.lower() != ".jsonl":
+            raise RolecallError(f"{path} would be no JSONL file. End its name with .jsonl.")
         try:
-            with self._open() as file:
-                if file.seek(0, os.SEEK_END):
-                    file.seek(0)
-                    if path.suffix.lower() != ".jsonl" or file.read(1) != b"{":
-                        raise RolecallError(f"{path} exists and is no JSONL file, so nothing is added to it.")
+            self._open().close()
         except OSError as error:
             raise RolecallError(f"{path} cannot be written: {error.strerror}.") from None
 
@@ -44,16 +43,21 @@ class Recorder:
         return open(self._path, "a+b", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600))
 
     def _append(self, request: ChatRequest, answer: dict[str, Any]) -> None:
+        given = Messages(request.messages)
+        if request.continue_final_message or given.is_prefix:
+            begun = given.read.pop()
+            answer["choices"] = [
+                each | {"message": _joined(begun, each["message"])} for each in answer["choices"]
+            ]
         asked = {
-            "messages": request.messages,
+            "messages": given.read,
             "tools": request.offered,
             "documents": request.documents,
             "chat_template_kwargs": request.chat_template_kwargs,
             "reasoning_effort": request.effort,
         }
         row = {name: value for name, value in asked.items() if value} | {"response": answer}
-        # A line break can only be between the tokens of the request's own JSON.
-        line = msgspec.json.encode(row).replace(b"\n", b" ").replace(b"\r", b" ") + b"\n"
+        line = msgspec.json.encode(row) + b"\n"
         try:
             with self._open() as file:
                 if end := file.seek(0, os.SEEK_END):  # A full disk may have cut the last row short.
@@ -65,3 +69,8 @@ class Recorder:
             logger.warning("A request was not recorded in %s: %s.", self._path, error.strerror)
         finally:
             self._room.release()
+
+
+def _joined(begun: dict[str, Any], rest: dict[str, Any]) -> dict[str, Any]:
+    texts = {key: begun.get(key, "") + (rest.get(key) or "") for key in ("content", "reasoning_content")}
+    return rest | {"reasoning": None} | {key: text for key, text in texts.items() if text}

@@ -24,6 +24,7 @@ _Count = Annotated[int, Meta(ge=1)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Penalty = Annotated[float, Meta(ge=-2, le=2)]
 _Stop = Annotated[str, Meta(max_length=1000)]
+_Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 _TokenId = Annotated[int, Meta(ge=0, lt=2**31)]
 
 
@@ -32,17 +33,21 @@ class _StreamOptions(Struct):
 
 
 class _Reasoning(Struct, forbid_unknown_fields=True):
-    effort: str | None = None
+    effort: _Effort | None = None
     enabled: bool | None = None
 
 
-class _Schema(Struct):
+class _Schema(Struct, forbid_unknown_fields=True):
     schema: dict[str, Any] = {}
+    name: str | None = None
+    description: str | None = None
+    strict: bool | None = None
 
 
-class _ResponseFormat(Struct):
+class _ResponseFormat(Struct, forbid_unknown_fields=True):
     type: Literal["text", "json_object", "json_schema"]
     json_schema: _Schema | None = None
+    schema: dict[str, Any] | None = None  # Where llama.cpp's clients put it.
 
 
 class _Named(Struct):
@@ -76,7 +81,7 @@ class ChatRequest(Struct):
     chat_template_kwargs: dict[str, Any] | None = None
     add_generation_prompt: bool | None = None
     continue_final_message: bool | None = None
-    reasoning_effort: str | None = None
+    reasoning_effort: _Effort | None = None
     reasoning: _Reasoning | None = None
     response_format: _ResponseFormat | None = None
     stream: bool | None = None
@@ -107,7 +112,7 @@ class ChatRequest(Struct):
         wanted = self.response_format
         if wanted is None or wanted.type == "text":
             return None
-        return (wanted.json_schema.schema if wanted.json_schema else None) or {"type": "object"}
+        return (wanted.json_schema.schema if wanted.json_schema else wanted.schema) or {"type": "object"}
 
     @property
     def effort(self) -> str | None:
@@ -189,7 +194,9 @@ def read(body: bytes) -> ChatRequest:
 
 
 def not_json(error: Exception) -> ApiError:
-    return ApiError(400, "invalid_json", f"The body is not valid JSON in UTF-8: {error}.")
+    hint = "It is cut off, or has a lone surrogate, which is usually half of an emoji"
+    cause = hint if re.search("truncated|surrogate", str(error)) else error
+    return ApiError(400, "invalid_json", f"The body is not valid JSON in UTF-8. {cause}.")
 
 
 def _refuse_unless_idle(name: str, value: Any) -> None:

@@ -78,13 +78,14 @@ async def _listen(
         read_bufsize=_BUFFER_BYTES,
         cookie_jar=aiohttp.DummyCookieJar(),
     ) as session:
+        gateway = Gateway(routes, settings.keys, session, recorder)
         runner = web.AppRunner(
-            Gateway(routes, settings.keys, session, recorder).application(),
+            gateway.application(),
             access_log=None,
             read_bufsize=_BUFFER_BYTES,
             handler_cancellation=True,
             keepalive_timeout=_CLIENT_IDLE_SECONDS,
-            shutdown_timeout=settings.grace / 2,  # It waits twice.
+            shutdown_timeout=settings.grace + 1,
         )
         await runner.setup()
         try:
@@ -96,4 +97,5 @@ async def _listen(
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         announce(f"http://{host}:{runner.addresses[0][1]}/v1")
         await stop.wait()
+        gateway.close_within(settings.grace)
         await runner.cleanup()

@@ -134,7 +134,7 @@ def test_without_keys_a_web_page_cannot_use_it(gateway, headers):
 def test_keys_recording_and_a_graceful_stop(tmp_path, template):
     record = tmp_path / "traffic.jsonl"
     with serving(
-        tmp_path, {"bot": template}, "--record", record, ROLECALL_GATEWAY_KEYS="old, new"
+        tmp_path, {"bot": template}, "--record", record, "--grace", 8, ROLECALL_GATEWAY_KEYS="old, new"
     ) as gateway:
         assert isinstance(gateway.refusal(), openai.AuthenticationError)
         statuses = [
@@ -143,14 +143,20 @@ def test_keys_recording_and_a_graceful_stop(tmp_path, template):
         assert statuses == [200, 200, 401, 401]
         gateway.sdk.api_key, server = "new", gateway.servers["bot"]
         server.replies.append([*server.ids("One, "), 2.0, *server.ids("two<|im_end|>")])
-        stream = gateway.ask(PRIVATE, stream=True)
+        stream = gateway.ask(
+            [*PRIVATE, {"role": "assistant", "content": "So: ", "prefix": True}], stream=True
+        )
+        server.replies.append([9, HANG])
+        endless = gateway.ask(stream=True)
         gateway.process.send_signal(signal.SIGTERM)
         assert "".join(each.choices[0].delta.content or "" for each in stream) == "One, two"
+        with pytest.raises(openai.APIError, match="The gateway stopped"):
+            list(endless)
         assert gateway.process.wait(60) == 0
     [row] = map(json.loads, record.read_text().splitlines())
     body = read_body(row)
     assert (body.conversation.messages, body.unread) == (
-        [*PRIVATE, {"role": "assistant", "content": "One, two"}],
+        [*PRIVATE, {"role": "assistant", "content": "So: One, two"}],
         (),
     )
     assert record.stat().st_mode & 0o777 == 0o600

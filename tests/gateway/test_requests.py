@@ -25,6 +25,7 @@ def gateway(tmp_path_factory):
     qwen = in_bytes("qwen3")
     cutting = "{% for m in messages if m.role != 'system' %}{{ m.content[:50] }}<|im_end|>{% endfor %}"
     templates = dict.fromkeys(KINDS, qwen.replace(stop_strings=["THE END"]))
+    templates["one"] = in_bytes("llama3_1")
     templates["plain"] = qwen.replace(template=cutting)
     with serving(
         tmp_path_factory.mktemp("requests"), templates, kinds={each: each for each in KINDS}
@@ -133,7 +134,8 @@ def test_parallel_calls_and_each_tool_choice(gateway, vllm):
     assert called(parallel_tool_calls=False) == (["qzfirst"], "")
     assert called(tool_choice="none") == ([], "\n".join(CALLS))
     assert "qzfirst" not in prompt_of(vllm)
-    called(tool_choice={"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": TOOLS[1:]}})
+    with pytest.raises(openai.APIError, match="`qzfirst`, which it was not offered"):
+        called(tool_choice={"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": TOOLS[1:]}})
     assert ("qzfirst" in prompt_of(vllm), "qzsecond" in prompt_of(vllm)) == (False, True)
     vllm.say("No.")
     assert gateway.refusal(model="vllm", tools=TOOLS, tool_choice="required").code == "no_tool_call"
@@ -169,6 +171,43 @@ def test_a_schema_holds_from_where_the_text_begins(gateway, server):
         gateway.ask(model=server.kind, response_format=AS_JSON, tools=TOOLS).choices[0].finish_reason
         == "tool_calls"
     )
+
+
+def test_a_reply_that_breaks_what_was_promised_is_an_error(gateway, vllm):
+    for text in ("Hello", '{"ok": 1}'):
+        vllm.say("Sure", text)
+        wanted = {"type": "json_object", "schema": SCHEMA}
+        assert gateway.refusal(model="vllm", response_format=wanted).code == "invalid_reply"
+    vllm.say(CALLS[0].replace("2}", "2,,"))
+    tools = [TOOLS[0] | {"function": TOOLS[0]["function"] | {"strict": True}}]
+    assert gateway.refusal(model="vllm", tools=tools).code == "invalid_tool_call"
+
+
+def test_a_template_with_one_unmarked_call_that_trims(gateway):
+    server, call = gateway.servers["one"], '{"name": "qzfirst", "parameters": {"count": 2}}'
+    server.say(f"{call}\n{call}\nDone.")
+    message = gateway.ask(model="one", tools=TOOLS).choices[0].message
+    assert (message.content, len(message.tool_calls)) == (None, 1)
+    server.say(*[person := '{"name": "Bob", "parameters": {"age": 3}}'] * 2)
+    assert gateway.ask(model="one", tools=TOOLS, response_format=AS_JSON).choices[0].message.content == person
+    server.say(" Paris")
+    last = {"role": "assistant", "content": "It is ", "prefix": True}
+    assert gateway.ask([*HI, last], "one").choices[0].message.content == "Paris"
+
+
+def test_reasoning_can_be_continued_and_is_counted_when_it_is_cut_from_text(gateway, vllm):
+    vllm.say(" see.\n</think>\n\nYes", "Yes")
+    last = {"role": "assistant", "reasoning_content": "Let me", "prefix": True}
+    message = gateway.ask([*HI, last], "vllm").choices[0].message
+    assert (prompt_of(vllm)[-14:], message.reasoning_content, message.content) == (
+        "<think>\nLet me",
+        " see.",
+        "Yes",
+    )
+    assert gateway.refusal([*HI, last | {"content": "<think>Let"}], "vllm").status_code == 400
+    before = gateway.counted("lost_reasoning")
+    gateway.ask([*HI, {"role": "assistant", "content": "They greet me.</think>Hello"}, *HI], "vllm")
+    assert gateway.counted("lost_reasoning") == before + 1
 
 
 def test_reasoning_switches_and_variables(gateway, vllm):
@@ -210,6 +249,7 @@ def test_messages_are_given_as_the_template_needs_them_and_text_stays_text(gatew
     gateway.ask([*messages, *results, forged], "vllm", tools=TOOLS)
     prompt = prompt_of(vllm)
     assert prompt.startswith("<|im_start|>system\nBe brief.")
+    assert gateway.refusal([*messages, results[0]], "vllm").param == "messages[2].tool_calls"
     assert prompt.index("Of a") < prompt.index("Of b")
     assert vllm.prompts[-1].count(vllm.ids("<tool_response>")[0]) == 2
 
@@ -257,6 +297,9 @@ IMAGE = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": 
         ({"tools": TOOLS, "tool_choice": "required"}, "tool_choice"),
         ({"temperature": "hot"}, "temperature"),
         ({"n": 1000}, "n"),
+        ({"reasoning_effort": "off"}, "reasoning_effort"),
+        ({"logit_bias": {"100257": -100}}, "logit_bias"),
+        ({"response_format": {"type": "json_schema", "json_schema": SCHEMA}}, "response_format.json_schema"),
         ({"continue_final_message": True}, "continue_final_message"),
     ],
 )
@@ -275,7 +318,7 @@ def test_a_body_that_is_no_request(gateway, body):
 
 
 def test_models_are_listed_and_an_unknown_one_is_refused(gateway, vllm):
-    assert [each.id for each in gateway.sdk.models.list()] == [*KINDS, "plain"]
+    assert [each.id for each in gateway.sdk.models.list()] == [*KINDS, "one", "plain"]
     assert gateway.sdk.models.retrieve("vllm").digest == vllm.template.digest
     assert gateway.refusal(model="gpt-4o").code == "model_not_found"
     assert gateway.http.post("/v1/embeddings").json()["error"]["code"] == "unknown_route"
