@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from playground.views import actions, cases, changes, fragments, pages, replies, reports
+from registry.base.converters import NAME
 
 app_name = "playground"
 
@@ -31,7 +32,7 @@ _of_a_version = [
 
 urlpatterns = [
     path("", pages.index, name="index"),
-    path("<slug:name>/", pages.template, name="template"),
-    path("<slug:name>/versions/<int:number>/", include(_of_a_version)),
+    path(f"{NAME}/", pages.template, name="template"),
+    path(f"{NAME}/versions/<int:number>/", include(_of_a_version)),
     path("shared/<slug:key>/", pages.shared, name="shared"),
 ]

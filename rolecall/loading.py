@@ -1,11 +1,10 @@
 """`load`: a template from wherever it is kept."""
 
 import os
-import re
 from pathlib import Path
 from typing import Unpack
 
-from rolecall import limits
+from rolecall import limits, names
 from rolecall.errors import FieldError, LoadError
 from rolecall.formats import gguf, hf, model_files, template_files
 from rolecall.formats.export_folder import RECORD
@@ -86,7 +85,7 @@ def _download(name: str) -> ModelFiles:
     try:
         return hub.download(name)
     except LoadError as error:
-        if not re.fullmatch(r"[\w-]{1,100}", name):
+        if names.problem_of(name.lower()):
             raise
         # Few hub names lack an owner, so this was more likely meant as a folder or a registry's template.
         raise type(error)(

@@ -67,6 +67,7 @@ class Rendered(NamedTuple):
 
 
 _PRECEDENCE = {"input": 0, "unknown": 1, "template": 2}
+_ITEM = re.compile(r"(message|tool|document)s\[(\d+)\]")
 _FIELD = re.compile(r"messages\[\d+\]\.\w+|tools\[\d+\]")
 
 
@@ -75,3 +76,19 @@ def field_of(path: str) -> str:
     """The message's field or the tool that a path lies in, such as `messages[2].content`, or nothing."""
     found = _FIELD.match(path)
     return found[0] if found else ""
+
+
+def place_of(path: str) -> str:
+    """Where a path lies, as people count: `messages[2].content` is in "message 3"."""
+    if item := _ITEM.match(path):
+        return f"{item[1]} {int(item[2]) + 1}"
+    name = re.split(r"[.\[]", path, maxsplit=1)[0]
+    if not name:
+        return "the input"
+    return f"the {name}" if name in ("messages", "tools", "documents") else f"the variable {name}"
+
+
+def place_and_path(path: str) -> str:
+    """For a sentence that must be exact: "message 3 (messages[2].content)"."""
+    place = place_of(path)
+    return f"{place} ({path})" if "[" in path or "." in path else place

@@ -6,6 +6,7 @@ from django.utils.text import slugify
 
 from registry.base.errors import OperationError
 from registry.models.lookups import UNSTORABLE
+from rolecall import names
 
 PROSE_LIMIT = 20_000
 REASON_LIMIT = 1000
@@ -24,6 +25,12 @@ def slug(text: str, what: str, limit: int) -> str:
             f"{what} must start with a letter or digit, and hold at most {limit} "
             "letters, digits, hyphens and underscores."
         )
+    return name
+
+
+def template_name(text: str) -> str:
+    if problem := names.problem_of(name := text.strip().lower()):
+        raise OperationError(f"A template's name {problem}.")
     return name
 
 

@@ -97,7 +97,7 @@ def pull(
         raise RolecallError("--exec goes with --watch, and --watch follows a label.")
     if kind is None and (weights or lossy):
         raise RolecallError("--weights and --lossy go with --format.")
-    name = pulling.slug(name, "a template's name")
+    name = pulling.template_name(name)
     followed = label or pulling.PRODUCTION
 
     def once() -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rolecall import bundle
 from rolecall.client.folders import cache
-from rolecall.client.folders.pulling import PRODUCTION, slug
+from rolecall.client.folders.pulling import PRODUCTION, slug, template_name
 from rolecall.client.remote import Tagged
 from rolecall.conversation import Conversation
 from rolecall.errors import FieldError, LoadError, RolecallError
@@ -28,7 +28,7 @@ class Wanted(NamedTuple):
 
     @classmethod
     def of(cls, name: str, label: str | None, version: int | None) -> "Wanted":
-        name = slug(name, "a template's name")
+        name = template_name(name)
         if version is None:
             return cls(name, PRODUCTION if label is None else slug(label, "a label"), None)
         if label is not None:

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from rolecall import names
+
 SECONDS = 10
 """A gateway reports this often."""
 
@@ -50,7 +52,7 @@ class Counts(_Strict):
 
 
 class ServedVersion(_Strict):
-    template: str = Field(pattern=r"^[a-z0-9_-]{1,100}$")
+    template: str = Field(pattern=f"^{names.PATTERN}$", max_length=names.LIMIT)
     label: str = Field(pattern=r"^[a-z0-9_-]{1,50}$")
     version: int = Field(ge=1, lt=2**31)
     state: State

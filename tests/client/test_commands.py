@@ -109,6 +109,21 @@ def test_import_sends_a_ggufs_header_and_the_client_gets_its_template(site, comm
         client.get("mine", label="staging")
 
 
+def test_a_name_with_dots_works_from_import_to_push(site, command, small_gguf, author, client):  # noqa: F811
+    assert command("import", small_gguf, "--name", "Llama-3.1")[0] == 0
+    assert rolecall.Client().get("llama-3.1") == rolecall.load(small_gguf)
+    assert command("pull", "llama-3.1")[0] == 0
+    assert rolecall.load("llama-3.1") == rolecall.load(small_gguf)
+    assert command("push", "llama-3.1")[0] == 0
+    client.force_login(author)
+    for page in (
+        "/templates/llama-3.1/",
+        "/playground/llama-3.1/",
+        "/templates/llama-3.1/versions/1/export/",
+    ):
+        assert client.get(page, follow=True).status_code == 200
+
+
 def test_import_puts_a_template_file_on_each_kind_of_tokenizer(site, command, hub, author, tmp_path):  # noqa: F811
     create_template("base", small_model.template(), author)
     (tmp_path / "model").mkdir()

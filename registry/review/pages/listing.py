@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 from django.db.models import Count
@@ -6,11 +7,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from registry.base.pages.context import page_of, user_of
-from registry.base.validation import is_slug
 from registry.models import Change, Template
 from registry.review.pages import change_list
 from registry.review.queries import change_search
 from registry.review.queries.change_search import Filters
+from rolecall import names
 
 _ALL = "all"
 
@@ -43,7 +44,7 @@ def _counts(filters: Filters) -> dict[str, int]:
 
 def _template_names(part: str) -> list[str]:
     """The filter needs a whole name, so the page offers those that hold what was typed."""
-    if not is_slug(part):
+    if not re.fullmatch(names.PATTERN, part.removesuffix(".")):
         return []
-    names = Template.objects.filter(name__contains=part[:100]).exclude(name=part).order_by("name")
-    return list(names.values_list("name", flat=True)[:8])
+    found = Template.objects.filter(name__contains=part[:100]).exclude(name=part).order_by("name")
+    return list(found.values_list("name", flat=True)[:8])

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from registry.base.converters import NAME
 from registry.review.pages import actions, batches, change, listing, policy, proposals, threads
 
 _OF_A_CHANGE = [
@@ -35,7 +36,7 @@ urlpatterns = [
     path("batches/<int:batch_id>/carry/", batches.update, name="carry-batch"),
     path("batches/<int:batch_id>/changes/<int:change_id>/", batches.batch_change, name="batch-change"),
     path("batches/<int:batch_id>/release/", batches.release, name="release-batch"),
-    path("templates/<slug:name>/labels/<slug:label>/promote/", proposals.promote, name="promote"),
-    path("templates/<slug:name>/policy/", policy.edit, name="policy"),
-    path("templates/<slug:name>/versions/<int:number>/propose/", proposals.propose, name="propose"),
+    path(f"templates/{NAME}/labels/<slug:label>/promote/", proposals.promote, name="promote"),
+    path(f"templates/{NAME}/policy/", policy.edit, name="policy"),
+    path(f"templates/{NAME}/versions/<int:number>/propose/", proposals.propose, name="propose"),
 ]

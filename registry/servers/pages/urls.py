@@ -1,9 +1,10 @@
 from django.urls import path
 
+from registry.base.converters import NAME
 from registry.servers.pages import exports, servers
 
 _SERVER = "servers/<int:server_id>"
-_EXPORT = "templates/<slug:name>/versions/<int:number>/export"
+_EXPORT = f"templates/{NAME}/versions/<int:number>/export"
 
 urlpatterns = [
     path(f"{_EXPORT}/", exports.export_page, name="export"),

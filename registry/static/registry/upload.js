@@ -77,7 +77,7 @@ function skippedRow(skipped) {
 
 function suggestName(file) {
   const model = isGguf(file) ? file.name.replace(/(-00001-of-\d{5})?\.gguf$/i, "") : file.webkitRelativePath.split("/")[0];
-  name.value ||= model.toLowerCase().replace(/[^a-z0-9_]+/g, "-").replace(/^[-_]+|-+$/g, "").slice(0, 100);
+  name.value ||= model.toLowerCase().replace(/[^a-z0-9_.]+|\.{2,}/g, "-").replace(/^[-_.]+|[-.]+$/g, "").slice(0, 100);
 }
 
 async function choose({ target }) {

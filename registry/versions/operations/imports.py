@@ -14,6 +14,7 @@ from registry.models import PRODUCTION, Run, Template, User, Version
 from registry.runs.operations import runs
 from registry.versions.operations import files, labels, template_files, templates, versions
 from registry.versions.operations.template_files import TemplateFile
+from rolecall import names
 from rolecall.formats import hub
 from rolecall.formats.model_files import ModelFiles
 from rolecall.template import fields
@@ -107,7 +108,7 @@ def _start_from_hub(
 ) -> Run:
     model = validation.line(model, "The model's name", 300)
     repository, _ = hub.parse_name(model)
-    name = _unclaimed(name.strip() or validation.suggest_slug(repository.rpartition("/")[2]))
+    name = _unclaimed(name.strip() or names.after(repository.rpartition("/")[2]))
     return _start(model, {"model": model, "name": name, "loader": _known(loader)}, template_file, author)
 
 

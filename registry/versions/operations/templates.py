@@ -18,7 +18,7 @@ def fork(version: Version, name: str, author: User) -> Version:
 
 
 def free_name(text: str) -> str:
-    name = validation.slug(text, "A template's name", 100)
+    name = validation.template_name(text)
     if Template.objects.filter(name=name).exists():
         raise _taken(name)
     return name

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from registry.base.converters import NAME
 from registry.versions.pages import (
     cases,
     comparisons,
@@ -13,16 +14,16 @@ from registry.versions.pages import (
     vocabulary,
 )
 
-_LABEL = "templates/<slug:name>/labels/<slug:label>"
-_VERSION = "templates/<slug:name>/versions/<int:number>"
+_LABEL = f"templates/{NAME}/labels/<slug:label>"
+_VERSION = f"templates/{NAME}/versions/<int:number>"
 _CASE = f"{_VERSION}/cases/<int:case_id>"
 
 urlpatterns = [
     path("templates/", templates.template_list, name="templates"),
-    path("templates/<slug:name>/", versions.version_page, name="template"),
-    path("templates/<slug:name>/compare/", comparisons.compare, name="compare"),
-    path("templates/<slug:name>/compare/checks/", comparisons.compare_checks, name="compare-checks"),
-    path("templates/<slug:name>/compare/tokens/", comparisons.compare_tokens, name="compare-tokens"),
+    path(f"templates/{NAME}/", versions.version_page, name="template"),
+    path(f"templates/{NAME}/compare/", comparisons.compare, name="compare"),
+    path(f"templates/{NAME}/compare/checks/", comparisons.compare_checks, name="compare-checks"),
+    path(f"templates/{NAME}/compare/tokens/", comparisons.compare_tokens, name="compare-tokens"),
     path(f"{_LABEL}/", labels.label_page, name="label"),
     path(f"{_LABEL}/remove/", labels.remove_label, name="remove-label"),
     path(f"{_LABEL}/roll-back/", labels.roll_back, name="roll-back"),
@@ -38,8 +39,8 @@ urlpatterns = [
     path("import/template/", imports.import_form, {"tab": "template"}, name="import-template"),
     path("rules/", rules.rule_list, name="rules"),
     path("rules/<slug:name>/", rules.rule_page, name="rule"),
-    path("templates/<slug:name>/upstream/check/", upstream.check, name="check-upstream"),
-    path("templates/<slug:name>/upstream/follow/", upstream.follow, name="follow-upstream"),
+    path(f"templates/{NAME}/upstream/check/", upstream.check, name="check-upstream"),
+    path(f"templates/{NAME}/upstream/follow/", upstream.follow, name="follow-upstream"),
     path(f"{_VERSION}/vocabulary/", vocabulary.edit, {"tab": "tokens"}, name="vocabulary"),
     path(f"{_VERSION}/vocabulary/take/", vocabulary.edit, {"tab": "take"}, name="vocabulary-take"),
     path(f"{_VERSION}/vocabulary/files/", vocabulary.edit, {"tab": "files"}, name="vocabulary-files"),

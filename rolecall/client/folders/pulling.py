@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
+from rolecall import names
 from rolecall.client.folders import answers, jinja_files, pushed, reading, writing
 from rolecall.client.folders.answers import Saved
 from rolecall.client.folders.settings import SLUG, Settings
@@ -39,7 +40,7 @@ def pull(
     force: bool = False,
 ) -> Pull:
     """With neither a label nor a version, it is the label that the folder follows, or production."""
-    name = slug(name, "a template's name")
+    name = template_name(name)
     path = out or (Path() if _settings_of(Path(), name) else Path(name))
     with explaining(path):
         outputs.require_writable(path, path, RolecallError)
@@ -57,6 +58,12 @@ def pull(
     if not is_current:
         writing.write(path, template, name, label, found.number)
     return Pull(path, name, label, found.number, found.digest, not is_current, note)
+
+
+def template_name(text: str) -> str:
+    if problem := names.problem_of(name := text.strip().lower()):
+        raise FieldError(f"{text!r:.60} is not a template's name, which {problem}.")
+    return name
 
 
 def slug(text: str, subject: str) -> str:

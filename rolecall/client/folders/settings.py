@@ -11,7 +11,7 @@ import tomlkit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from tomlkit.exceptions import TOMLKitError
 
-from rolecall import limits
+from rolecall import limits, names
 from rolecall.errors import LoadError
 from rolecall.io.text import parse_json, read_file, read_text
 from rolecall.template.content import OPTIONAL
@@ -99,7 +99,7 @@ class Pulled(_Table):
 @with_content(but=["loader"], optional=True)
 class Settings(_Table):
     format: Literal[1]
-    name: Slug
+    name: Annotated[str, Field(pattern=f"^{names.PATTERN}$")]
     label: Slug
     stop_ids: list[int]
     variables: Any = {}  # a table, or JSON as text

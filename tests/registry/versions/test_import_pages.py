@@ -24,7 +24,7 @@ def test_a_template_is_named_after_its_model(signed_in, author, model):
     response = signed_in.post("/import/", {"model": model})
     run = Run.objects.get()
     assert response.url == run.get_absolute_url()
-    assert (run.arguments["name"], run.author, run.state) == ("qwen2-5-0-5b", author, "queued")
+    assert (run.arguments["name"], run.author, run.state) == ("qwen2.5-0.5b", author, "queued")
 
 
 @pytest.mark.parametrize(
