@@ -1,4 +1,4 @@
-"""The commands that talk to a registry. They import httpx only when they run, as the others need none."""
+"""`rolecall pull` and `rolecall push`. They import httpx only when they run, as the others need none."""
 
 import logging
 from contextlib import suppress
@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rolecall import exporting, limits
+from rolecall import exporting
 from rolecall.cli import exported
-from rolecall.cli.inputs import read_input
-from rolecall.cli.options import AsJson, LoaderName, Lossy, TemplateFile, Weights
+from rolecall.cli.options import AsJson, Lossy, Weights
 from rolecall.cli.terminal import echo, print_result
 from rolecall.errors import RolecallError
 
@@ -24,40 +23,6 @@ Url = Annotated[
         "--url", metavar="URL", help="The registry, by default ROLECALL_URL. The token is ROLECALL_TOKEN."
     ),
 ]
-Source = Annotated[
-    str,
-    typer.Argument(
-        help="A hub name, a model's folder, a GGUF, or registry:NAME[@LABEL] for a template's tokenizer."
-    ),
-]
-
-
-def import_(
-    source: Source,
-    name: Annotated[str, typer.Option("--name", metavar="NAME", help="The new template's name.")],
-    template: TemplateFile = None,
-    loader: LoaderName = None,
-    wait: Annotated[
-        int, typer.Option(min=0, metavar="SECONDS", help="How long to wait for it. With 0, only start it.")
-    ] = 300,
-    url: Url = None,
-    as_json: AsJson = False,
-) -> None:
-    """Add a template to the registry. Weights are never sent: of a GGUF, only the header is."""
-    from rolecall.client import importing
-    from rolecall.client.remote import Remote
-
-    file = importing.TemplateFile(template.name, read_input(template, limits.SOURCE)) if template else None
-    with Remote(url) as remote:
-        run = importing.wait(remote, importing.start(remote, source, name, file, loader), wait)
-    page = f"{remote.url}/templates/{run.template}/" if run.template else f"{remote.url}/runs/{run.id}/"
-    if wait and not run.finished_at:
-        raise RolecallError(
-            f"The import is still {run.state} after {wait} s, and goes on. Follow it at {page}"
-        )
-    done = f"Imported {run.template} v{run.version}" if run.template else f"Started run #{run.id}"
-    about = run.model_dump(include={"id", "state", "template", "version"})
-    print_result(as_json, about | {"url": page}, [done, page])
 
 
 def pull(

@@ -1,16 +1,14 @@
 """Asking a registry to import a model, from the hub, from files here or from one of its own templates."""
 
-import os
-from pathlib import Path
+from collections.abc import Sequence
 from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from rolecall.client.local_models import Model
 from rolecall.client.remote import RegistryError, Remote
-from rolecall.errors import FieldError, LoadError
-from rolecall.formats import gguf
-from rolecall.formats.model_files import ModelFiles
+from rolecall.errors import FieldError, RolecallError
 
 IN_REGISTRY = "registry:"
 _POLL_SECONDS = 0.5
@@ -30,15 +28,26 @@ class Run(BaseModel):
     finished_at: str | None
 
 
-def start(remote: Remote, source: str, name: str, file: TemplateFile | None, loader: str | None) -> Run:
+class Outcome(NamedTuple):
+    """`state` is the run's, or `failed` if none started, or `skipped` if the registry has the model."""
+
+    source: str
+    state: str
+    run: Run | None
+    message: str = ""
+
+
+def start(remote: Remote, model: Model, name: str, file: TemplateFile | None, loader: str | None) -> Run:
+    """Without a name, the registry names the template after the model."""
+    source = model.source
     given: dict[str, Any] = {"name": name, "template_file": file and file._asdict()}
     if source.startswith(IN_REGISTRY):
-        if file is None or loader:
+        if file is None or loader or not name:
             raise FieldError(
-                f"{IN_REGISTRY}NAME gives a tokenizer as it is. It needs --template, and no --loader."
+                f"{IN_REGISTRY}NAME gives only a tokenizer. It needs --template and --name, and no --loader."
             )
         return remote.post(Run, "/imports/template", base=source.removeprefix(IN_REGISTRY), **given)
-    if (local := _local_files(source)) is None:
+    if (local := model.files()) is None:
         return remote.post(Run, "/imports/hub", model=source, loader=loader or "", **given)
     files = [("files", named) for named in local.items()]
     files += [("template_file", (file.name, file.text.encode()))] if file else []
@@ -47,29 +56,42 @@ def start(remote: Remote, source: str, name: str, file: TemplateFile | None, loa
 
 def wait(remote: Remote, run: Run, seconds: float) -> Run:
     """The run once it has succeeded, or as it is when the time is up."""
-    started = monotonic()
-    while not run.finished_at and (waited := monotonic() - started) < seconds:
-        sleep(min(_POLL_SECONDS, 0.1 + waited / 20))
-        run = remote.get(Run, f"/runs/{run.id}")
+    run = _ended(remote, run, seconds)
     if run.state == "failed":
         raise RegistryError(f"The import failed. {run.error}")
     return run
 
 
-def _local_files(source: str) -> dict[str, bytes] | None:
-    """None for a hub name."""
-    path = Path(os.path.expanduser(source))  # noqa: PTH111
-    # These two answer False for a name that no file could have, where Path's own raise.
-    if source and os.path.isdir(path):  # noqa: PTH112
-        if files := dict(ModelFiles.from_folder(path).files):
-            return files
-        raise LoadError(f"{source} holds no tokenizer and no GGUF.")
-    if os.path.isfile(path):  # noqa: PTH113
-        if path.suffix.lower() == ".gguf":
-            return {"model.gguf": gguf.header_of_file(path)}
-        raise LoadError(
-            f"{source} is not a GGUF. Give a model's folder, and a template file with --template."
-        )
-    if source.startswith((".", "/", "~")) or source.lower().endswith((".gguf", ".json", ".jinja")):
-        raise LoadError(f"There is no file or folder {source!r}.")
-    return None
+def import_all(
+    remote: Remote, models: Sequence[Model], file: TemplateFile | None, loader: str | None, seconds: float
+) -> list[Outcome]:
+    """All start before any is waited for. Once one has not ended in time, the rest are only looked at."""
+    outcomes = [_started(remote, model, file, loader) for model in models]
+    for index, (source, _, run, _) in enumerate(outcomes):
+        if run:
+            run = _ended(remote, remote.get(Run, f"/runs/{run.id}"), seconds)
+            seconds = seconds if run.finished_at else 0
+            outcomes[index] = Outcome(source, run.state, run, run.error)
+    return outcomes
+
+
+def _started(remote: Remote, model: Model, file: TemplateFile | None, loader: str | None) -> Outcome:
+    try:
+        run = start(remote, model, "", file, loader)
+    except RegistryError as error:
+        if error.code == "unreachable" or error.status in (401, 403):
+            raise  # No other model would fare better.
+        # The template that is there may have another source or loader than was asked for.
+        is_there = error.code == "name-taken" and not (file or loader)
+        return Outcome(model.source, "skipped" if is_there else "failed", None, str(error))
+    except RolecallError as error:
+        return Outcome(model.source, "failed", None, str(error))
+    return Outcome(model.source, run.state, run)
+
+
+def _ended(remote: Remote, run: Run, seconds: float) -> Run:
+    started = monotonic()
+    while not run.finished_at and (waited := monotonic() - started) < seconds:
+        sleep(min(_POLL_SECONDS, 0.1 + waited / 20))
+        run = remote.get(Run, f"/runs/{run.id}")
+    return run

@@ -106,10 +106,14 @@ class ModelFiles:
         return value
 
 
-def _gguf_among(paths: list[Path]) -> list[tuple[str, bytes]]:
+def ggufs_among(paths: list[Path]) -> list[Path]:
     """Only the first part of a split GGUF has the tokenizer, and a projector has none."""
     ggufs = [path for path in paths if path.suffix.lower() == ".gguf" and path.is_file()]
-    ggufs = [path for path in ggufs if not re.search(r"mmproj|-(?!00001)\d{5}-of-\d{5}\.", path.name.lower())]
+    return [path for path in ggufs if not re.search(r"mmproj|-(?!00001)\d{5}-of-\d{5}\.", path.name.lower())]
+
+
+def _gguf_among(paths: list[Path]) -> list[tuple[str, bytes]]:
+    ggufs = ggufs_among(paths)
     if len(ggufs) > 1:
         raise LoadError(
             f"{ggufs[0].parent} holds {len(ggufs)} GGUF files. Give one, such as {ggufs[0].name}."

@@ -136,6 +136,29 @@ def test_import_puts_a_template_file_on_each_kind_of_tokenizer(site, command, hu
         assert Template.objects.get(name=name).latest_version().sources == {"default": JINJA}
 
 
+def test_a_folder_of_models_is_imported_past_a_bad_one_and_listed(site, command, hub, small_gguf, tmp_path):  # noqa: F811
+    for folder in ("Llama-3.1", "Llama-3.1/checkpoint-5", "bad"):
+        (tmp_path / "zoo" / folder).mkdir(parents=True)
+        for name, data in small_model.files().items():
+            (tmp_path / "zoo" / folder / name).write_bytes(b"{" if folder == "bad" else data)
+    small_gguf.rename(tmp_path / "zoo/Tiny-Q4.gguf")
+    assert "goes with one model" in command("import", "zoo", "org/model", "--name", "mine")[2]
+    status, out, _ = command("import", "zoo", "org/model", "./gone")
+    assert (status, "3 imported, 2 failed." in out, "is not valid JSON" in out) == (1, True, True), out
+    listed = {each["name"]: each["source"] for each in json.loads(command("list", "--json")[1])}
+    assert listed == {
+        "llama-3.1": "zoo/Llama-3.1 (upload)",
+        "model": "org/model",
+        "tiny-q4": "zoo/Tiny-Q4.gguf (upload)",
+    }
+    assert (
+        command("list", "llama")[1].split("\n")[1]
+        == "llama-3.1  v1      production v1  zoo/Llama-3.1 (upload)"
+    )
+    status, out, _ = command("import", "zoo/Llama-3.1", "org/model", "--json")
+    assert (status, [each["state"] for each in json.loads(out)["imports"]]) == (0, ["skipped"] * 2)
+
+
 def test_an_import_that_cannot_be_done_says_why(site, command, tmp_path):
     (tmp_path / "bad").mkdir()
     (tmp_path / "bad/tokenizer.json").write_text("{")

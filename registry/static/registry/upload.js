@@ -10,6 +10,7 @@ const NOTHING = "Choose a GGUF, a model’s folder, or its tokenizer and the con
 const READING = "The GGUF’s header is still being read. Try again in a moment.";
 let problem = NOTHING;
 let choices = 0;
+let several = []; // The models of a folder that holds more than one, each with its row.
 
 const pathOf = (file) => file.webkitRelativePath || file.name;
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -23,9 +24,10 @@ const isGguf = (file) => /\.gguf$/i.test(file.name);
 const isExtra = (file) => /mmproj|-(?!00001)\d{5}-of-\d{5}\.gguf$/i.test(file.name);
 const matters = (file) => names.has(file.name.toLowerCase()) || /\/additional_chat_templates\/\w[^/]*\.jinja$/i.test(pathOf(file));
 
+const folderOf = (file) => pathOf(file).replace(/(additional_chat_templates\/)?[^/]*$/i, "");
+
 // A training folder holds a copy of each file in every checkpoint. The model is the shallowest one.
 function shallowest(files) {
-  const folderOf = (file) => pathOf(file).replace(/(additional_chat_templates\/)?[^/]*$/i, "");
   const depth = (folder) => folder.split("/").length;
   const [top] = files.map(folderOf).sort((a, b) => depth(a) - depth(b) || b.localeCompare(a, "en", { numeric: true }));
   return files.filter((file) => folderOf(file) === top);
@@ -37,6 +39,18 @@ function pick(all) {
   if (files.some((file) => vocabularies.has(file.name.toLowerCase()))) return files;
   const ggufs = shallowest(all.filter(isGguf)).sort((a, b) => isExtra(a) - isExtra(b) || a.name.localeCompare(b.name));
   return ggufs.length ? [ggufs[0]] : files;
+}
+
+// Each folder with a tokenizer, and each GGUF, that lies in no other model's folder.
+function modelsAmong(all) {
+  const shown = all.filter((file) => !/\/\./.test(pathOf(file)));
+  const folders = [...new Set(shown.filter((file) => vocabularies.has(file.name.toLowerCase())).map(folderOf))];
+  const tops = folders.filter((folder) => !folders.some((other) => other !== folder && folder.startsWith(other)));
+  const ggufs = shown.filter((file) => isGguf(file) && !isExtra(file) && !tops.some((top) => pathOf(file).startsWith(top)));
+  return [
+    ...tops.map((top) => ({ source: top.slice(0, -1), files: shown.filter((file) => matters(file) && folderOf(file) === top) })),
+    ...ggufs.map((file) => ({ source: pathOf(file), files: [file] })),
+  ].sort((a, b) => a.source.localeCompare(b.source, "en", { numeric: true }));
 }
 
 // What to send for each of the files, or else why nothing can be sent.
@@ -75,15 +89,60 @@ function skippedRow(skipped) {
   return element("li", { className: "muted", textContent: `Skipped: ${listed.join(", ")}${more}${hint}` });
 }
 
-function suggestName(file) {
-  const model = isGguf(file) ? file.name.replace(/(-00001-of-\d{5})?\.gguf$/i, "") : file.webkitRelativePath.split("/")[0];
-  name.value ||= model.toLowerCase().replace(/[^a-z0-9_.]+|\.{2,}/g, "-").replace(/^[-_.]+|[-.]+$/g, "").slice(0, 100);
+function withRow(model) {
+  const state = element("span", { textContent: "ready", className: "muted" });
+  const item = element("li");
+  item.append(element("code", { textContent: model.source }), state);
+  return { ...model, row: item, state };
+}
+
+// One request for each, since the limit on a request is one model's. Gives the run's address.
+async function send({ files }) {
+  const { parts, refusal } = await prepare(files);
+  if (refusal) throw new Error(refusal);
+  const body = new FormData();
+  for (const field of ["csrfmiddlewaretoken", "loader"]) body.append(field, form.elements[field].value);
+  for (const file of form.elements.template_file.files) body.append("template_file", file);
+  parts.forEach((part, index) => {
+    body.append("files", part);
+    body.append("paths", pathOf(files[index]));
+  });
+  const answer = await fetch(form.action, { method: "POST", body });
+  if (answer.redirected && new URL(answer.url).pathname.startsWith(form.dataset.runs)) return answer.url;
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  throw new Error(page.querySelector("#upload-error")?.textContent || `The site answered: ${page.title || answer.status}`);
+}
+
+async function sendSeveral(button) {
+  const models = several.filter((model) => !model.run);
+  button.disabled = true;
+  for (const model of models) {
+    Object.assign(model.state, { textContent: "sending…", className: "muted" });
+    try {
+      model.run = await send(model);
+      model.state.replaceChildren(element("a", { href: model.run, textContent: "started" }));
+    } catch (failure) {
+      Object.assign(model.state, { textContent: failure.message, className: "field-error" });
+    }
+  }
+  button.disabled = false;
+  const left = several.filter((model) => !model.run).length;
+  if (!left) return location.assign(form.dataset.runs);
+  error.replaceChildren(`${left} of ${several.length} could not be imported. `, element("a", { href: form.dataset.runs, textContent: "See the imports" }));
+  error.hidden = false;
 }
 
 async function choose({ target }) {
   const all = [...target.files];
   if (!all.length) return;
-  const [files, choice] = [pick(all), ++choices];
+  const [files, choice, models] = [pick(all), ++choices, name ? modelsAmong(all) : []];
+  several = models.length > 1 ? models.map(withRow) : [];
+  if (name) name.disabled = several.length > 0;
+  if (several.length) {
+    chosen.replaceChildren(...several.map((model) => model.row));
+    problem = "";
+    return show();
+  }
   problem = READING;
   const { parts = [], refusal = "" } = await prepare(files);
   if (choice !== choices) return;
@@ -95,7 +154,7 @@ async function choose({ target }) {
   if (skipped.length) chosen.append(skippedRow(skipped));
   problem = refusal;
   show();
-  if (name && parts.length) suggestName(files[0]);
+  if (name) name.required = !files.some((file) => isGguf(file) || file.webkitRelativePath);
 }
 
 for (const input of form.querySelectorAll("#folder, #files")) {
@@ -105,5 +164,6 @@ for (const input of form.querySelectorAll("#folder, #files")) {
 
 form.addEventListener("submit", (event) => {
   show();
-  if (problem) event.preventDefault();
+  if (problem || several.length) event.preventDefault();
+  if (several.length) sendSeveral(form.querySelector("button.primary"));
 });

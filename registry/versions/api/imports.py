@@ -49,10 +49,10 @@ class TemplateImport(Given):
 
 
 class Upload(BaseModel):
-    name: str
+    name: str = Field("", description="Without one, it is named after the GGUF, or the folder in `paths`.")
     loader: Loader = ""
     paths: list[str] = Field(
-        [], description="Each file's path in the model's folder, if any is in a subfolder."
+        [], description="Each file's path. With the model's folder in it, that is recorded as the source."
     )
 
 
@@ -77,7 +77,8 @@ def import_files(
     if form.paths and len(form.paths) != len(files):
         raise bad_request("Give one of `paths` for each of `files`, or none at all.")
     named, file = uploads.read(files, form.paths), uploads.template_file(template_file)
-    return runs.accepted(imports.import_upload(named, form.name, actor(request), form.loader, file))
+    source = uploads.source(files, form.paths)
+    return runs.accepted(imports.import_upload(named, form.name, actor(request), form.loader, file, source))
 
 
 @router.post("/imports/template", response={202: runs.Run})

@@ -23,6 +23,8 @@ class TemplateSummary(Shown):
     name: str
     latest_version: int
     labels: dict[str, int]
+    source: str
+    """Where the latest version came from: a hub name, or an uploaded folder or GGUF."""
 
 
 class Policy(Given):
@@ -55,9 +57,11 @@ class Fork(Given):
 
 
 def shown(request: HttpRequest, template: models.Template) -> Template:
+    latest = template.latest_version()
     return Template.of(
         template,
-        latest_version=template.latest_version().number,
+        latest_version=latest.number,
+        source=latest.provenance_source,
         labels=dict(template.labels.values_list("name", "version__number")),
         url=links.absolute(request, template.get_absolute_url()),
         policy=Policy(protected_labels=template.protected_labels, approvals=template.approvals),
@@ -66,7 +70,12 @@ def shown(request: HttpRequest, template: models.Template) -> Template:
 
 def summaries(rows: QuerySet[models.Template], window: Window) -> Page[TemplateSummary]:
     items = [
-        TemplateSummary(name=row.template.name, latest_version=row.latest.number, labels=row.labels)
+        TemplateSummary(
+            name=row.template.name,
+            latest_version=row.latest.number,
+            labels=row.labels,
+            source=row.latest.provenance_source,
+        )
         for row in search.summarize(window.cut(rows))
     ]
     return Page(count=rows.count(), items=items)

@@ -1,7 +1,8 @@
 """Starting an import, and storing what it found."""
 
+import dataclasses
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -9,18 +10,19 @@ from django.http import Http404
 
 import rolecall
 from registry.base import lookup, permissions, validation
-from registry.base.errors import NameTakenError, OperationError
+from registry.base.errors import OperationError
 from registry.models import PRODUCTION, Run, Template, User, Version
 from registry.runs.operations import runs
-from registry.versions.operations import files, labels, template_files, templates, versions
+from registry.versions.operations import files, import_names, labels, template_files, templates, versions
 from registry.versions.operations.template_files import TemplateFile
-from rolecall import names
+from rolecall.errors import RolecallError
 from rolecall.formats import hub
 from rolecall.formats.model_files import ModelFiles
 from rolecall.template import fields
 from rolecall.template.provenance import Provenance
 
 UPLOAD = Provenance("upload")
+MOST_AT_ONCE = 200
 
 
 def import_from_hub(
@@ -31,16 +33,35 @@ def import_from_hub(
     return _start_from_hub(model, name, loader, author, template_file)
 
 
+def import_list(
+    models: Sequence[str], author: User, loader: str = "", template_file: TemplateFile | None = None
+) -> dict[str, Run | RolecallError]:
+    """Each hub model's run, or why it has none."""
+    permissions.require_author(author)
+    if len(models) > MOST_AT_ONCE:
+        raise OperationError(f"Import at most {MOST_AT_ONCE} models at once.")
+    started: dict[str, Run | RolecallError] = {}
+    for model in dict.fromkeys(models):
+        try:
+            started[model] = _start_from_hub(model, "", loader, author, template_file)
+        except RolecallError as refusal:
+            started[model] = refusal
+    return started
+
+
 def import_upload(
     named: Iterable[tuple[str, bytes]],
     name: str,
     author: User,
     loader: str = "",
     template_file: TemplateFile | None = None,
+    source: str = "",
 ) -> Run:
-    """`named` is as `uploads.read` gives it: of a GGUF, only the header."""
+    """`named` is as `uploads.read` gives it: of a GGUF, only the header. `source` is their folder or GGUF."""
     permissions.require_author(author)
-    name = _unclaimed(name)
+    if not (name.strip() or source):
+        raise OperationError("Give the template a name. These files have no folder to name it after.")
+    name = name.strip() and import_names.unclaimed(name)
     uploaded = ModelFiles.collect(named, UPLOAD).files
     if not uploaded:
         raise OperationError(
@@ -48,14 +69,16 @@ def import_upload(
             "Choose a GGUF, or tokenizer.json or tokenizer.model and the configs beside it."
         )
     with transaction.atomic():
-        arguments = {"name": name, "loader": _known(loader), "files": files.store_originals(uploaded)}
+        hashes = files.store_originals(uploaded)
+        name = name or import_names.after(source, hashes)
+        arguments = {"name": name, "loader": _known(loader), "files": hashes, "source": source}
         return _start(f"{name} (upload)", arguments, template_file, author)
 
 
 def import_on_template(base: str, name: str, author: User, template_file: TemplateFile | None) -> Run:
     """Put a template file on the tokenizer of `base`: `NAME`, `NAME@LABEL` or `NAME@v3`."""
     permissions.require_author(author)
-    version, name = version_named(base), _unclaimed(name)
+    version, name = version_named(base), import_names.unclaimed(name)
     if template_file is None:
         raise OperationError("Choose a template file. To copy a template as it is, fork it.")
     arguments = {"name": name, "base": f"{version.template}@{version}", "loader": None}
@@ -85,6 +108,9 @@ def template_file_of(run: Run) -> TemplateFile | None:
 def finish(lease: runs.Lease, originals: ModelFiles | Version, content: rolecall.Template) -> None:
     """Create the template and end the run together, so that a lost lease leaves no template behind."""
     run = lease.run
+    if source := run.arguments.get("source"):
+        # Only now, since transformers picks some tokenizers by name, and a folder's must not change the IDs.
+        content = dataclasses.replace(content, provenance=Provenance(f"{source} ({UPLOAD.source})"))
     unsaved = versions.prepare(content, _hashes(originals) | run.arguments.get("template_file", {}))
     with transaction.atomic():
         lease.renew()
@@ -98,7 +124,7 @@ def _hashes(originals: ModelFiles | Version) -> dict[str, str]:
 
 
 def _message(arguments: Mapping[str, Any]) -> str:
-    source = arguments.get("model") or arguments.get("base") or "uploaded files"
+    source = arguments.get("model") or arguments.get("base") or arguments.get("source") or "uploaded files"
     file = arguments.get("template_file_name")
     return f"Import {file} on the tokenizer of {source}" if file else f"Import {source}"
 
@@ -108,7 +134,7 @@ def _start_from_hub(
 ) -> Run:
     model = validation.line(model, "The model's name", 300)
     repository, _ = hub.parse_name(model)
-    name = _unclaimed(name.strip() or names.after(repository.rpartition("/")[2]))
+    name = import_names.unclaimed(name) if name.strip() else import_names.after(repository)
     return _start(model, {"model": model, "name": name, "loader": _known(loader)}, template_file, author)
 
 
@@ -134,11 +160,3 @@ def version_named(text: str) -> Version:
 
 def _known(loader: str) -> str | None:
     return fields.loader(loader) if loader else None
-
-
-def _unclaimed(text: str) -> str:
-    name = templates.free_name(text)
-    under_way = Run.objects.filter(kind=Run.Kind.IMPORT, lease_expires_at__isnull=False)
-    if any(run.arguments["name"] == name for run in under_way):
-        raise NameTakenError(f"A template named {name} is being imported now. Choose another name.")
-    return name

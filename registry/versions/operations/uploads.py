@@ -6,6 +6,7 @@ from typing import Any, BinaryIO, cast
 from django.core.files.uploadedfile import UploadedFile
 
 from registry.base.errors import OperationError
+from registry.versions.operations import import_names
 from registry.versions.operations.template_files import TemplateFile
 from rolecall import limits
 from rolecall.formats import model_files
@@ -18,8 +19,7 @@ def read(uploads: Sequence["UploadedFile[Any]"], paths: Sequence[str]) -> Iterat
 
     Django drops the folders from a file's name, so each path is sent beside it, as a mere name.
     """
-    names = paths if len(paths) == len(uploads) else [upload.name or "" for upload in uploads]
-    named = list(zip(names, uploads, strict=True))
+    named = list(zip(_names(uploads, paths), uploads, strict=True))
     ggufs = [file for name, file in named if name.lower().endswith(".gguf")]
     if len(ggufs) > 1:
         raise OperationError("Send one GGUF. Of a split one, send the first part.")
@@ -27,6 +27,14 @@ def read(uploads: Sequence["UploadedFile[Any]"], paths: Sequence[str]) -> Iterat
     limits.TOKENIZER.check(sum(file.size or 0 for _, file in wanted))
     yield from ((name, file.read()) for name, file in wanted)
     yield from ((GGUF, _header_of(file)) for file in ggufs)
+
+
+def source(uploads: Sequence["UploadedFile[Any]"], paths: Sequence[str]) -> str:
+    return import_names.source_of(_names(uploads, paths))
+
+
+def _names(uploads: Sequence["UploadedFile[Any]"], paths: Sequence[str]) -> Sequence[str]:
+    return paths if len(paths) == len(uploads) else [upload.name or "" for upload in uploads]
 
 
 def template_file(upload: "UploadedFile[Any] | None") -> TemplateFile | None:

@@ -20,6 +20,13 @@ class Account(BaseModel):
     username: str
 
 
+class Listed(BaseModel):
+    name: str
+    latest_version: int
+    labels: dict[str, int]
+    source: str = ""
+
+
 class Labels(BaseModel):
     labels: dict[str, int]
 

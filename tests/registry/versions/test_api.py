@@ -74,6 +74,7 @@ def test_templates_are_listed_searched_and_paged(get, version, edit, author):
     edit(stop_ids=[0])
     fork(version, "support", author)
     first = {"name": "smollm2-135m-instruct", "latest_version": 2, "labels": {"production": 1}}
+    first["source"] = "HuggingFaceTB/SmolLM2-135M-Instruct"
     assert get("/api/v1/templates?limit=1").json() == {"count": 2, "items": [first]}
     for query in ("offset=1", "q=SUPP"):
         assert [item["name"] for item in get(f"/api/v1/templates?{query}").json()["items"]] == ["support"]

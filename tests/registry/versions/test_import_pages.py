@@ -36,7 +36,7 @@ def test_a_template_is_named_after_its_model(signed_in, author, model):
         ({"model": "a/b", "loader": "pickle"}, "loader"),
         ({"model": "a" * 301}, "over the limit"),
         ({"model": "a/b", "name": "two words"}, "must start with"),
-        ({"model": "other/SmolLM2-135M-Instruct"}, "already exists"),
+        ({"model": "a/b", "name": "smollm2-135m-instruct"}, "already exists"),
     ],
 )
 def test_a_bad_import_is_refused_before_it_runs(signed_in, template, form, reason):
@@ -92,3 +92,32 @@ def test_the_first_model_is_not_imported_twice_at_once(db):
 
 def test_the_first_model_is_only_for_an_empty_registry(template):
     assert imports.import_first_model("a/b") is None
+
+
+def test_a_list_goes_on_past_a_bad_model_and_finds_free_names(signed_in):
+    response = signed_in.post("/import/", {"model": "a/Llama-3.1\r\n../<b>\r\nb/Llama-3.1, A/llama-3.1"})
+    assert sorted(run.arguments["name"] for run in Run.objects.all()) == ["b-llama-3.1", "llama-3.1"]
+    assert response.context["given"]["model"] == "../<b>\nA/llama-3.1"
+    assert "Started 2 imports" in response.text
+    assert "../<b>" not in response.text
+    assert signed_in.post("/import/", {"model": "a/x a/y"}).url == "/runs/"
+    assert "goes with one model" in signed_in.post("/import/", {"model": "a/p a/q", "name": "n"}).text
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [
+        ("models/Llama-3.1", "llama-3.1"),
+        ("tuned/checkpoint-500", "tuned-checkpoint-500"),
+        ("hub/models--org--Some-1.5B/snapshots/0a1b", "some-1.5b"),
+    ],
+)
+def test_an_upload_is_named_after_its_folder_and_other_files_get_a_number(signed_in, folder, name):
+    statuses = [
+        upload(signed_in, {f"{folder}/tokenizer.json": b"%d" % n}, "").status_code for n in (1, 1, 2, 3)
+    ]
+    assert statuses == [302, 400, 302, 302]
+    found = [run.arguments["name"] for run in Run.objects.order_by("pk")]
+    assert (found[0], len(set(found))) == (name, 3)
+    assert found[2].startswith(f"{name}-")
+    assert "Give the template a name" in upload(signed_in, {"tokenizer.json": b"1"}, "").text

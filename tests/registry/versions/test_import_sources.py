@@ -191,12 +191,33 @@ def test_the_browser_sends_only_the_header_of_a_huge_gguf(page, choose, tiny_ggu
     )
     choose(huge)
     expect(page.locator("#chosen")).to_contain_text(f"header only: {len(header) / 1e6:.1f} MB of 40.0 GB")
-    expect(page.get_by_label("Template name")).to_have_value("huge-q4_k_m")
     page.get_by_role("button", name="Import").click()
     page.wait_for_url("**/runs/*/")
     huge.unlink()
     assert sizes == [len(header)]
+    assert Run.objects.get().arguments["name"] == "huge-q4_k_m"
     assert imports.uploaded_files(Run.objects.get()).files == {"model.gguf": header}
+
+
+def test_the_browser_imports_a_folder_of_models_past_a_bad_one(page, choose, console, small_gguf, tmp_path):
+    console.allow("400")
+    for folder in ("Llama-3.1", "Llama-3.1/checkpoint-5", "other"):
+        (tmp_path / "zoo" / folder).mkdir(parents=True)
+        (tmp_path / "zoo" / folder / "tokenizer.json").write_text(folder)
+    (tmp_path / "zoo/bad.gguf").write_text("version https://git-lfs")
+    small_gguf.rename(tmp_path / "zoo/Tiny.gguf")
+    page.get_by_label("Choose a folder").set_input_files(tmp_path / "zoo")
+    expect(page.locator("#chosen li")).to_have_count(4)
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#upload-error")).to_contain_text("1 of 4 could not be imported")
+    expect(page.locator("#chosen li").first).to_contain_text("is not a GGUF")
+    found = {run.arguments["name"]: run.arguments["source"] for run in Run.objects.all()}
+    assert found == {"llama-3.1": "zoo/Llama-3.1", "other": "zoo/other", "tiny": "zoo/Tiny.gguf"}
+    page.reload()
+    page.get_by_label("Choose a folder").set_input_files(tmp_path / "zoo")
+    expect(page.locator("#chosen li")).to_have_count(4)
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#chosen li").last).to_contain_text("tiny is being imported now")
 
 
 def test_the_browser_names_what_is_wrong_with_a_gguf_and_sends_nothing(page, choose, small_gguf, tmp_path):
