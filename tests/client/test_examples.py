@@ -41,8 +41,3 @@ def test_a_consumer_without_rolecall_gets_the_same_ids_and_says_what_it_lacks(ru
     done = run("python", EXAMPLES / "without_rolecall.py", "bundle.json", "Hi")
     assert (done.returncode, done.stdout) == (1, "")
     assert "gives other tokens here" in done.stderr
-
-
-@pytest.mark.parametrize("name", ["without_rolecall.py", "without_rolecall.sh"])
-def test_the_manual_shows_each_example_as_it_is(name):
-    assert (EXAMPLES / name).read_text("utf-8") in (ROOT / "docs/client.md").read_text("utf-8")

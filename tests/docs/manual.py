@@ -5,7 +5,10 @@ import shlex
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {
+    page.name: page for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+GENERATED = {"cli.md", "rules.md", "settings.md", "api-reference.md"}
 
 _COMMAND = re.compile(r"^(?:\w+=\S+ )*(?:\S*/)?rolecall (.*?)(?: [>|&].*)?$", re.MULTILINE)
 

@@ -14,7 +14,6 @@ from tests.models import corpus, write_model
 RUN_ELSEWHERE = {
     "api.md": "tests/registry/web/test_api_docs.py",
     "client.md": "tests/client/test_examples.py",
-    "notifications.md": "tests/registry/activity/test_deliveries.py",
 }
 WITH_PYTHON = [name for name in PAGES if blocks(name, "python") and name not in RUN_ELSEWHERE]
 ON_FILES = {"check", "dataset", "decode", "diff", "export", "render", "rules", "vocabulary"}

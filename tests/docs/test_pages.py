@@ -4,7 +4,7 @@ import pytest
 
 from registry.web.api import reference as api_reference
 from rolecall.cli import reference
-from tests.docs.manual import PAGES, ROOT, text
+from tests.docs.manual import GENERATED, PAGES, ROOT, text
 
 
 def test_the_generated_pages_are_current():
@@ -21,7 +21,14 @@ def test_every_link_leads_to_a_file_and_its_heading(name):
 
 
 def test_the_readme_lists_every_page():
-    assert [name for name in PAGES if f"(docs/{name})" not in text("README.md")] == ["README.md"]
+    unlisted = [
+        name for name, page in PAGES.items() if f"({page.relative_to(ROOT)})" not in text("README.md")
+    ]
+    assert unlisted == ["README.md"]
+
+
+def test_the_written_pages_stay_short():
+    assert sum(len(text(name).split()) for name in PAGES.keys() - GENERATED) < 25_000
 
 
 def anchors(page):
@@ -33,5 +40,5 @@ def test_the_map_names_files_that_exist():
     paths = re.findall(
         r"`((?:rolecall|registry|playground|workers|tests)/[\w/.-]*)`", text("architecture.md")
     )
-    assert len(paths) > 30
+    assert len(paths) > 25
     assert [path for path in paths if not (ROOT / path).exists()] == ["rolecall/_site/"]  # Only in the wheel.

@@ -20,7 +20,8 @@ from tests.registry.creating import create_template
 from tests.site.processes import eventually
 from workers import tasks
 
-DOCS = (Path(__file__).parents[3] / "docs" / "notifications.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[3]
+DOCS = (ROOT / "docs" / "notifications.md").read_text(encoding="utf-8")
 
 
 def verified(got, secret):
@@ -222,7 +223,7 @@ def test_each_delivery_is_a_task_that_queues_the_next(webhook, ping, admin, rece
 
 def test_the_documented_receiver_takes_only_what_is_signed(admin, open_ports, propose, release, send, capsys):
     example = {"__name__": "receiver"}
-    exec(re.search(r"```python\n(.*?)```", DOCS, re.DOTALL)[1], example)
+    exec((ROOT / "examples" / "webhook_receiver.py").read_text(encoding="utf-8"), example)
     with example["HTTPServer"](("127.0.0.1", 0), example["Receiver"]) as server:
         open_ports.add(server.server_port)
         target = webhook_settings.Target(f"http://127.0.0.1:{server.server_port}/", allow_private=True)
