@@ -17,7 +17,7 @@ from registry.versions.operations import checks, diffs
 from registry.versions.pages.evidence_tags import key_of
 from rolecall import RolecallError, Template
 from rolecall.comparison import Group
-from rolecall.layout import PRESETS
+from rolecall.layout import PRESETS, Reasoning, Tools
 from rolecall.merging import markers
 from rolecall.template.content import as_json
 
@@ -25,6 +25,7 @@ ACTIONS = (
     *("preview", "vocabulary", "prompt", "layout", "controls", "format", "convert", "save", "share"),
     *("findings", "comparison", "cases", "load_case", "save_case", "pin_case", "delete_case"),
     *("propose", "revise", "generate", "reply", "cancel_reply", "read_reply"),
+    *("markers", "add_markers"),
 )
 
 
@@ -41,6 +42,7 @@ def data_of(scope: Scope) -> dict[str, Any]:
         "examples": examples(),
         "cases_revision": version.template.cases_revision,
         "presets": {name: layout.model_dump() for name, layout in PRESETS.items()},
+        "layout_parts": {"tools": Tools().model_dump(), "reasoning": Reasoning().model_dump()},
     }
 
 

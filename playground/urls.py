@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from playground.views import actions, cases, changes, fragments, pages, replies, reports
+from playground.views import actions, cases, changes, fragments, markers, pages, replies, reports
 from registry.base.converters import NAME
 
 app_name = "playground"
@@ -10,6 +10,8 @@ _of_a_version = [
     path("vocabulary/", fragments.vocabulary, name="vocabulary"),
     path("prompt/", actions.prompt, name="prompt"),
     path("layout/", actions.layout, name="layout"),
+    path("markers/", markers.listing, name="markers"),
+    path("markers/add/", markers.add, name="add_markers"),
     path("controls/", actions.controls, name="controls"),
     path("format/", actions.format_sources, name="format"),
     path("convert/", actions.convert, name="convert"),

@@ -61,6 +61,8 @@ class Version(Immutable):
     default_system = ExactJSONField(default=str)
     generation_prompt = ExactJSONField(default=str)
     trim = models.BooleanField(default=False)
+    layout_tools = ExactJSONField(null=True, help_text="How tools, calls and results are written.")
+    layout_reasoning = ExactJSONField(null=True, help_text="How reasoning is written.")
 
     class Meta:
         constraints = [
@@ -116,6 +118,8 @@ LAYOUT_COLUMNS = {
     "default_system": "default_system",
     "generation_prompt": "generation_prompt",
     "trim": "trim",
+    "tools": "layout_tools",
+    "reasoning": "layout_reasoning",
 }
 
 

@@ -7,9 +7,10 @@ import pydantic
 
 from rolecall.errors import FieldError
 from rolecall.layout.model import Layout, Turn
+from rolecall.layout.parts import Reasoning, Tools
 from rolecall.layout.presets import PRESETS
 
-__all__ = ["PRESETS", "Layout", "Turn", "layout_from"]
+__all__ = ["PRESETS", "Layout", "Reasoning", "Tools", "Turn", "layout_from"]
 
 
 def layout_from(value: Layout | Mapping[str, Any] | str) -> Layout:
@@ -34,7 +35,18 @@ def layout_from(value: Layout | Mapping[str, Any] | str) -> Layout:
         )
     if layout.default_system and (layout.system == "refuse" or "system" not in layout.turns):
         raise FieldError("A default system prompt needs a system role that is not refused.")
+    _check_parts(layout)
     return layout.model_copy(update={"kind": "authored", "differences": ()})
+
+
+def _check_parts(layout: Layout) -> None:
+    if layout.reasoning and "assistant" not in layout.turns:
+        raise FieldError("To write reasoning, a layout needs the role assistant.")
+    for role in ("user", "assistant", layout.tools.results) if layout.tools else ():
+        if role not in layout.turns:
+            raise FieldError(
+                f"To write tools, calls and results in this way, a layout needs the role {role}."
+            )
 
 
 def _plain(name: str) -> str:

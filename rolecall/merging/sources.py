@@ -39,5 +39,9 @@ def _layouts(sides: Sides, ignored: Conflicts) -> Iterator[Layout | None]:
     yield from (ours, theirs)
     if base and ours and theirs:
         fields = [layout.model_dump() for layout in (base, ours, theirs)]
-        turns = ignored.by_key("turns", *(each["turns"] for each in fields))
-        yield Layout.model_validate(ignored.by_key("layout", *fields) | {"turns": turns})
+        parts = {
+            name: ignored.by_key(name, *(each[name] for each in fields))
+            for name in ("turns", "tools", "reasoning")
+            if all(name in each for each in fields)
+        }
+        yield Layout.model_validate(ignored.by_key("layout", *fields) | parts)

@@ -19,6 +19,7 @@ _KEYWORDS = frozenset(
     """type description properties required items enum default nullable title format anyOf oneOf allOf
     additionalProperties name parameters strict""".split()  # noqa: SIM905
 )
+_OF_JSON = frozenset('"\\bfnrtu')  # its quote and its escapes
 _PHRASES = {"starts": "{} at the start of ", "ends": "{} at the end of "}
 _Found = dict[Hashable, Behaviour]
 _Judge = Callable[[Run], Effect | None]
@@ -46,6 +47,8 @@ class Behaviours:
         def judge(run: Run, is_strict: bool = True) -> Effect | None:
             hits = hits_in(run, question.needle)
             paths = {path: each for found in hits.values() for path, each in found.items()}
+            if self._only_reads_json(run, question.needle):
+                return None
             usual = self._asker.run(run.conversation, Forced(question, {each.site for each in hits}))
             if run.error and usual.rendered and not self._format.is_marker(question.needle):
                 return Effect(error=run.error.message)
@@ -59,6 +62,14 @@ class Behaviours:
             is_given = field and field.role in ("system", "user") and WORD.search(question.needle)
             if is_given and question.needle in self.harmless and question.needle not in self.switches:
                 self._kept(self.switches, question.needle, trigger, question, run, lambda r: judge(r, False))
+
+    def _only_reads_json(self, run: Run, needle: str) -> bool:
+        """A template may take a JSON string of arguments apart, if it then writes it like the object."""
+        if needle not in _OF_JSON or not (run.rendered and run.conversation.has_string_arguments):
+            return False
+        parsed = self._asker.run(run.conversation.with_parsed_arguments())
+        is_alike = parsed.rendered is not None and parsed.rendered.text == run.rendered.text
+        return is_alike and not hits_in(parsed, needle)
 
     def of_answer(self, question: Question, usual: Hashable, trigger: Trigger, run: Run) -> None:
         """A refusal is no finding here: a limit on size is not hidden from anybody."""

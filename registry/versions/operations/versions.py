@@ -122,4 +122,4 @@ def _layout_columns(content: rolecall.Template) -> dict[str, Any]:
     if content.layout is None:
         return {}
     fields = content.layout.model_dump(mode="json")
-    return {column: fields[field] for field, column in LAYOUT_COLUMNS.items()}
+    return {column: fields.get(field) for field, column in LAYOUT_COLUMNS.items()}

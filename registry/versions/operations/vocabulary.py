@@ -10,6 +10,7 @@ from registry.models import User, Version
 from registry.versions.operations import imports, tokenizer_builds, versions
 from rolecall import vocabulary
 from rolecall.formats.model_files import GGUF, VOCABULARIES, ModelFiles
+from rolecall.vocabulary.missing import missing
 
 _MOST_NAMED = 3
 
@@ -27,6 +28,18 @@ def edit(parent: Version, given: Edit, author: User, message: str = "") -> versi
     permissions.require_author(author)
     content = tokenizer_builds.edit(parent.to_template(), vars(given))
     return _save(parent, content, author, message.strip() or _message(given))
+
+
+def add_markers(parent: Version, content: rolecall.Template, author: User) -> versions.Saved:
+    """Save `content`, an edit of `parent`, with its layout's markers as tokens, and with its stop."""
+    permissions.require_author(author)
+    lacks = content.layout and missing(content, content.layout)
+    if not (lacks and lacks.markers):
+        raise OperationError("This template has no layout with a marker that is not a token.")
+    given = Edit(add_control=lacks.markers, eos=lacks.eos)
+    if lacks.stop_string:
+        content = content.replace(stop_strings=[*content.stop_strings, lacks.stop_string])
+    return _save(parent, tokenizer_builds.edit(content, vars(given)), author, _message(given))
 
 
 def take_tokenizer(parent: Version, donor: str, author: User, message: str = "") -> versions.Saved:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from registry.models import Version
+from rolecall.layout.parts import Markers
 from rolecall.replies.model import ReplyFormat
 from rolecall.template.reply_vectors import reply_vectors
 
@@ -27,6 +28,9 @@ _FITS = {
     "approximate": "approximate: the source does more than roles and separators say",
 }
 _SYSTEM = {"turn": "has a turn of its own", "merge": "opens the first user turn", "refuse": "is refused"}
+_LISTINGS = {"lines": "a line of JSON for each: ", "array": "one JSON array: "}
+_CALLS = {"json": "JSON: ", "tags": "a tag for each argument: "}
+_KEPT = {"all": "kept in every reply: ", "current": "dropped at the next question: "}
 _LOADERS = {"file": "the published tokenizer.json", "transformers": "what AutoTokenizer builds"}
 
 
@@ -59,7 +63,24 @@ class Facts:
             "System message": _words(_SYSTEM[version.system_handling]),
             "Default system message": self._spelled(version.default_system),
             "Content": _words("is trimmed" if version.trim else "keeps its whitespace"),
+            **self._layout_parts(),
         }
+
+    def _layout_parts(self) -> dict[str, Value]:
+        rows, layout = {}, self._version.layout
+        if tools := layout and layout.tools:
+            rows["Tools"] = _words(_LISTINGS[tools.listing]) + self._marked(tools.tools)
+            rows["Calls"] = _words(_CALLS[tools.calls]) + self._marked(tools.call)
+            if tools.calls == "tags":
+                rows["Arguments"] = self._marked(tools.key) + self._marked(tools.value)
+            rows["Results"] = _words(f"in a {tools.results} turn: ") + self._marked(tools.result)
+            rows["Between calls or results"] = self._spelled(tools.separator)
+        if reasoning := layout and layout.reasoning:
+            rows["Reasoning"] = _words(_KEPT[reasoning.keep]) + self._marked(reasoning.markers)
+        return rows
+
+    def _marked(self, markers: Markers) -> Value:
+        return self._spelled(markers.prefix) + _words("…") + self._spelled(markers.suffix)
 
     def stops(self) -> dict[str, Value]:
         return {

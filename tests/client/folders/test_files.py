@@ -101,6 +101,16 @@ def test_a_layout_lasts_until_the_jinja_is_edited(base, write, preset):
     assert rolecall.load(folder).authored_layout is None
 
 
+def test_tools_and_reasoning_are_kept_and_edited_in_the_settings(base, write):
+    parts = {"tools": {"calls": "tags"}, "reasoning": {}}
+    template = base.replace(layout=rolecall.PRESETS["Gemma"].model_dump() | parts)
+    folder = write(template)
+    assert rolecall.load(folder).authored_layout == template.authored_layout
+    edit(folder / "rolecall.toml", 'calls = "tags"', 'calls = "json"')
+    (folder / "chat_template.jinja").unlink()
+    assert "<arg_key>" not in rolecall.load(folder).source
+
+
 def test_an_edited_layout_is_never_ignored(base, write):
     folder = write(base.replace(layout="ChatML"))
     edit(folder / "rolecall.toml", "trim = false", "trim = true")

@@ -2,6 +2,8 @@
 
 import { $, $$, closeMenu, fromTemplate, isRepeat, on } from "./dom.js";
 import { fillEscaped, readEscaped, tidyEscaped } from "./escapes.js";
+import { startMarkers } from "./layout-markers.js";
+import { drawParts, inOrder, startParts } from "./layout-parts.js";
 import { leave } from "./open-drafts.js";
 import { page, same } from "./page.js";
 import { ask } from "./server.js";
@@ -9,13 +11,14 @@ import { changed, current, listen, replace, state, tell } from "./state.js";
 import { undoable } from "./undo.js";
 
 const form = $("#layout-form");
+const parts = $("#layout-parts");
 const note = $("#layout-note");
 let derived = null; // the layout of the Jinja source, which edits.layout replaces
 let failure = null;
 let lookup = 0;
 
 const layout = () => state.edits.layout ?? derived;
-const authored = (fields) => ({ ...structuredClone(fields), kind: "authored", differences: [] });
+const authored = (fields) => inOrder({ ...structuredClone(fields), kind: "authored", differences: [] });
 const listed = (items) => new Intl.ListFormat("en").format(items);
 
 /** What replacing the source with a layout would lose. */
@@ -58,13 +61,14 @@ function drawTurn([role, turn]) {
 
 function draw() {
   drawNote();
-  form.hidden = !layout();
+  form.hidden = parts.hidden = !layout();
   $("#layout-start").hidden = Boolean(layout());
   if (!layout()) return;
   $("#turns").replaceChildren(...Object.entries(layout().turns).map(drawTurn));
   for (const box of $$("[data-field]", form)) fillEscaped(box, layout()[box.dataset.field]);
   $("#layout-system").value = layout().system;
   $("#layout-trim").checked = layout().trim;
+  drawParts(layout());
 }
 
 async function open() {
@@ -72,7 +76,7 @@ async function open() {
   const { layout: edited, ...edits } = state.edits;
   // Until the answer comes, the form would show the layout of an older source.
   if (edited) draw();
-  else form.hidden = note.hidden = $("#layout-start").hidden = true;
+  else form.hidden = parts.hidden = note.hidden = $("#layout-start").hidden = true;
   const answer = await ask("layout", { edits }).catch((error) => ({ error }));
   if (mine !== lookup) return;
   derived = answer.layout ?? null;
@@ -94,7 +98,20 @@ function setLayout(next) {
 function update(change) {
   const next = authored(layout());
   change(next);
-  setLayout(next);
+  setLayout(inOrder(next));
+}
+
+function withRole(turns, role) {
+  const like = turns.user ?? { prefix: "", suffix: "" };
+  return { ...turns, [role]: { prefix: like.prefix.replace("user", () => role), suffix: like.suffix } };
+}
+
+/** Results in a tool turn bring that role along. */
+function updateParts(change) {
+  update((next) => {
+    change(next);
+    if (next.tools?.results === "tool" && !next.turns.tool) next.turns = withRole(next.turns, "tool");
+  });
 }
 
 function typed(box) {
@@ -110,9 +127,7 @@ function addTurn(adder, event) {
   event.preventDefault();
   const role = $("input", adder).value.trim();
   if (!role || Object.hasOwn(layout().turns, role)) return;
-  const like = layout().turns.user ?? { prefix: "", suffix: "" };
-  const turn = { prefix: like.prefix.replace("user", () => role), suffix: like.suffix };
-  update((next) => (next.turns = { ...next.turns, [role]: turn }));
+  update((next) => (next.turns = withRole(next.turns, role)));
   adder.reset();
   draw();
   $("#turns > :last-child textarea").focus();
@@ -128,7 +143,11 @@ function removeTurn(button) {
 function usePreset(button) {
   if (button.closest("details")) closeMenu(button);
   undoable("edits", `${button.value} replaced the template.`, () => {
-    state.edits.layout = authored(page.presets[button.value]);
+    // A preset has only roles, so tools and reasoning that were chosen stay.
+    const { tools, reasoning } = state.edits.layout ?? (state.edits.sources ? null : derived) ?? {};
+    const { turns } = page.presets[button.value];
+    const needed = tools?.results === "tool" && !turns.tool ? withRole(turns, "tool") : turns;
+    state.edits.layout = authored({ ...page.presets[button.value], turns: needed, tools, reasoning });
     tell("layout-edited");
     changed("edits");
   });
@@ -136,6 +155,8 @@ function usePreset(button) {
 }
 
 export function startLayout() {
+  startParts(updateParts, draw);
+  startMarkers();
   on(form, "input", ".escaped textarea", typed);
   on(form, "change", "#layout-system", (select) => update((next) => (next.system = select.value)));
   on(form, "change", "#layout-trim", (box) => update((next) => (next.trim = box.checked)));

@@ -231,6 +231,8 @@ PLAYGROUND = [
         for name in ("preview", "prompt", "layout", "controls", "format", "convert", "findings", "comparison")
     ),
     POST(f"{PLAY}/read-reply/", VIEWER, STATE, inert=True),
+    POST(f"{PLAY}/markers/", VIEWER, STATE, inert=True),
+    POST(f"{PLAY}/markers/add/", AUTHOR, {"edits": {"layout": {"turns": {"user": {"prefix": "<|asks|>"}}}}}),
     POST(f"{PLAY}/save/", AUTHOR, EDITED),
     POST(f"{PLAY}/share/", AUTHOR, EDITED),
     POST(f"{PLAY}/propose/", AUTHOR, EDITED | {"proposal": {"title": "Stop", "label": "production"}}),

@@ -1,0 +1,25 @@
+"""The markers of a layout that are not tokens, and the step that adds them."""
+
+from typing import Any
+
+from playground.scope import Scope
+from playground.state import State
+from playground.views.body import action
+from registry.base.errors import OperationError
+from registry.models import User
+from registry.versions.operations import vocabulary
+from rolecall.vocabulary.missing import missing
+
+
+@action
+def listing(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    template = scope.edited(state.edits)
+    return {"missing": template.layout and missing(template, template.layout)._asdict()}
+
+
+@action
+def add(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    if scope.onto:
+        raise OperationError("Save the merge first, and then add the markers.")
+    saved = vocabulary.add_markers(scope.version, scope.edited(state.edits), user).version
+    return {"url": f"{Scope(saved).url}&saved", "version": saved.number, "digest": saved.digest}
