@@ -13,8 +13,10 @@ from rolecall.vocabulary.missing import missing
 
 @action
 def listing(scope: Scope, state: State, user: User) -> dict[str, Any]:
+    """Only for an authored layout: a model may have been trained on its own markers as plain text."""
     template = scope.edited(state.edits)
-    return {"missing": template.layout and missing(template, template.layout)._asdict()}
+    layout = template.authored_layout
+    return {"missing": layout and missing(template, layout)._asdict()}
 
 
 @action

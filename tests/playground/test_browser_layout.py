@@ -43,14 +43,14 @@ def test_gpt2_gets_tools_and_reasoning_with_no_jinja_and_a_call_is_read_back(ope
     expect(screen("#reply .reply-pieces [data-part=reasoning]")).to_contain_text("stock")
     screen.button("Add to the conversation").click()
     expect(screen.output).to_contain_text("<arg_value>")
-    assert WRITTEN in screen.prompt()
+    assert WRITTEN in screen.checked().prompt()
 
 
 def test_with_no_site_the_command_stands_in_place_of_the_button(screen):
     screen.page.evaluate("import('/static/playground/js/page.js').then(({ page }) => { page.local = true; })")
     screen.tab("Roles and separators")("#layout-reasoning").select_option("all")
     expect(screen("#markers-local pre")).to_contain_text("--add-control '<think>' --add-control '</think>'")
-    expect(screen("#add-markers")).to_be_hidden()
+    expect(screen.checked()("#add-markers")).to_be_hidden()
 
 
 def test_a_reply_that_no_marker_ends_gets_a_stop_string(post, template, signed_in):

@@ -33,7 +33,7 @@ def edit(parent: Version, given: Edit, author: User, message: str = "") -> versi
 def add_markers(parent: Version, content: rolecall.Template, author: User) -> versions.Saved:
     """Save `content`, an edit of `parent`, with its layout's markers as tokens, and with its stop."""
     permissions.require_author(author)
-    lacks = content.layout and missing(content, content.layout)
+    lacks = content.authored_layout and missing(content, content.authored_layout)
     if not (lacks and lacks.markers):
         raise OperationError("This template has no layout with a marker that is not a token.")
     given = Edit(add_control=lacks.markers, eos=lacks.eos)

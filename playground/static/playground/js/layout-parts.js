@@ -30,7 +30,8 @@ export function drawParts(layout) {
 
 function choose(layout, select) {
   const [part, key] = select.dataset.path.split(".");
-  if (select.value) layout[part] = { ...structuredClone(layout[part] ?? setAside[part] ?? page.layout_parts[part]), [key]: select.value };
+  const usual = { ...page.layout_parts[part], ...(part === "tools" && layout.turns.tool && { results: "tool" }) };
+  if (select.value) layout[part] = { ...structuredClone(layout[part] ?? setAside[part] ?? usual), [key]: select.value };
   else {
     setAside[part] = layout[part];
     delete layout[part];
