@@ -15,6 +15,8 @@ RolecallError
     └── UnknownOriginError  a control token was built from text that nobody vouches for
 """
 
+from rolecall.origin import with_place
+
 
 class RolecallError(Exception):
     """Base of every error that input can cause. `line` is the template line at fault, if any."""
@@ -42,6 +44,9 @@ class FieldError(RolecallError):
 
 class ConversationError(RolecallError):
     """The messages, tools, variables or token IDs are malformed."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(with_place(message), line)
 
 
 class ExportError(RolecallError):

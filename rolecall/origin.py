@@ -68,6 +68,7 @@ class Rendered(NamedTuple):
 
 _PRECEDENCE = {"input": 0, "unknown": 1, "template": 2}
 _ITEM = re.compile(r"(message|tool|document)s\[(\d+)\]")
+_LEADING_PATH = re.compile(_ITEM.pattern + r'(?:\.\w+|\[\d+\]|\["(?:[^"\\]|\\.)*"\])*')
 _FIELD = re.compile(r"messages\[\d+\]\.\w+|tools\[\d+\]")
 
 
@@ -92,3 +93,10 @@ def place_and_path(path: str) -> str:
     """For a sentence that must be exact: "message 3 (messages[2].content)"."""
     place = place_of(path)
     return f"{place} ({path})" if "[" in path or "." in path else place
+
+
+def with_place(sentence: str) -> str:
+    """One that starts with a path to a message, a tool or a document then starts with its place."""
+    if not (path := _LEADING_PATH.match(sentence)):
+        return sentence
+    return f"{place_of(sentence).capitalize()} ({path[0]}){sentence[path.end() :]}"

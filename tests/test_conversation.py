@@ -60,8 +60,8 @@ def test_the_callers_messages_are_never_changed(smollm):
     [
         ({"messages": []}, "empty"),
         ({"messages": "Hi"}, "list of objects"),
-        ({"messages": ["Hi"]}, r"messages\[0\] must be an object"),
-        ({"messages": [ASK, says("user", "\ud83d")]}, r"messages\[1\].content holds a lone surrogate"),
+        ({"messages": ["Hi"]}, r"Message 1 \(messages\[0\]\) must be an object"),
+        ({"messages": [ASK, says("user", "\ud83d")]}, r"messages\[1\].content\) holds a lone surrogate"),
         ({"messages": [ASK], "tools": [{"\udc00": 1}]}, r"tools\[0\].*lone surrogate"),
         ({"messages": [ASK], "now": "noon"}, "now must be a time"),
         ({"messages": [ASK], "add_generation_prompt": True, "continue_final_message": True}, "exclude"),
@@ -134,5 +134,5 @@ def test_a_long_conversation_is_checked_and_copied_as_a_short_one_is(count):
     assert [type(key) for key in copied({HTTPMethod.GET: 1})] == [str]
     with pytest.raises(LimitError, match="NESTING"):
         copied(nested(63))
-    with pytest.raises(ConversationError, match=r"messages\[0\].content\[0\] holds a lone surrogate"):
+    with pytest.raises(ConversationError, match=r"messages\[0\].content\[0\]\) holds a lone surrogate"):
         copied(["\ud83d"])

@@ -49,6 +49,13 @@ class Finding(BaseModel, frozen=True):
         """What makes two findings the same, whatever their lines and wording."""
         return self.rule, self.subject
 
+    @property
+    def place(self) -> str:
+        """Its source, line and probe, in words."""
+        source = f"source {self.source}" if self.source not in (None, "default") else ""
+        line = f"line {self.line}" if self.line else ""
+        return ", ".join(filter(None, [source, line, self.probe and f"probe “{self.probe}”"]))
+
 
 class Capability(BaseModel, frozen=True):
     """`detail` says in a word or two what happens instead, such as "refused" or "dropped"."""
@@ -94,6 +101,11 @@ class Report(BaseModel, frozen=True):
     @property
     def warnings(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "warning"]
+
+    def _repr_html_(self) -> str:
+        from rolecall.checks import notebook
+
+        return notebook.of_report(self)
 
     def against(self, baseline: "Report") -> Against:
         before = {finding.key: SEVERITIES.index(finding.severity) for finding in baseline.findings}

@@ -13,10 +13,12 @@ from rolecall.checks.findings import Against, Finding, Report
 from rolecall.cli.findings import print_findings, print_paragraph, print_prose, section
 from rolecall.cli.inputs import open_template, read_cases
 from rolecall.cli.options import AsJson, Baseline, CaseFiles, Ignored, LoaderName, Source, TemplateFile
+from rolecall.cli.remedies import NONE, Remedies, flags_of, with_remedies
 from rolecall.cli.terminal import print_json
 from rolecall.io.wording import counted
 
 
+@with_remedies
 def check(
     source: Source,
     template: TemplateFile = None,
@@ -24,11 +26,12 @@ def check(
     case: CaseFiles = None,
     ignore: Ignored = None,
     baseline: Baseline = None,
+    remedies: Remedies = NONE,
     as_json: AsJson = False,
 ) -> None:
     """Check a template, its tokenizer and its stops together. Errors give the exit status 1."""
     ignored = [catalog.rule(name).name for name in ignore or ()]
-    checked = open_template(source, template, loader)
+    checked = open_template(source, template, loader, remedies)
     cases = read_cases(case, checked)
     report = rolecall.check(checked, cases, ignored)
     against = None
@@ -38,14 +41,17 @@ def check(
     if as_json:
         parts = against._asdict() if against else {}
         keys = {part: [finding.key for finding in found] for part, found in parts.items()}
-        print_json(report.model_dump(mode="json") | keys)
+        whole = report.model_dump(mode="json")
+        for fix in filter(None, (finding["fix"] for finding in whole["findings"])):
+            fix["flags"] = flags_of(fix["changes"], checked)
+        print_json(whole | keys)
     else:
-        _print_report(report, findings, against)
+        print_findings(findings, checked)
+        _print_summary(report, findings, against)
     raise typer.Exit(int(any(finding.severity == "error" for finding in findings)))
 
 
-def _print_report(report: Report, shown: Sequence[Finding], against: Against | None) -> None:
-    print_findings(shown)
+def _print_summary(report: Report, shown: Sequence[Finding], against: Against | None) -> None:
     for capability in report.capabilities:
         typer.echo(f"{capability.name:22}{'yes' if capability.supported else f'no: {capability.detail}'}")
     if report.switches:
@@ -56,6 +62,8 @@ def _print_report(report: Report, shown: Sequence[Finding], against: Against | N
     summary += [f"{len(against.fixed)} fixed", f"{len(against.unchanged)} unchanged"] if against else []
     gap = "\n" if report.capabilities else ""
     typer.echo(f"{gap}{', '.join(summary)}, from {report.conversations} conversations.")
+    if any(finding.fix for finding in shown):
+        typer.echo("Give a fix's flags to this command to try it, and to `rolecall export` to keep it.")
     if shown:
         typer.echo("`rolecall rules RULE` explains a rule.")
 

@@ -1,6 +1,5 @@
 """`rolecall dataset`. What needs numpy or pyarrow is imported only when it runs."""
 
-import json
 from datetime import datetime
 from pathlib import Path
 from time import perf_counter
@@ -11,6 +10,7 @@ import typer
 from rolecall.cli.findings import errors_in, warn_before_training
 from rolecall.cli.inputs import open_template
 from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile
+from rolecall.cli.remedies import NONE, Remedies, variables_of, with_remedies
 from rolecall.cli.terminal import echo, print_json, sigterm_as_interrupt
 from rolecall.conversation import Conversation
 from rolecall.errors import FieldError
@@ -24,6 +24,7 @@ _DROPPED = tuple(flag for flag in FLAGS if flag not in NEVER_WRITTEN)
 _DATASET_ENDINGS = (".jsonl", ".csv", ".tsv", ".parquet", ".gz")
 
 
+@with_remedies
 def dataset(
     source: Source,
     file: Annotated[Path, typer.Argument(help="JSONL, JSON, Parquet or CSV, which may be gzipped.")],
@@ -80,6 +81,7 @@ def dataset(
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="The most processes: one for each core by default.")
     ] = None,
+    remedies: Remedies = NONE,
     as_json: AsJson = False,
 ) -> None:
     """Tokenize every row of a dataset, say what is wrong with it, and write examples to train on.
@@ -92,13 +94,13 @@ def dataset(
 
     if source.lower().endswith(_DATASET_ENDINGS) and not file.is_file():
         raise FieldError(f"Give the model first, and then the dataset: rolecall dataset {file} {source}")
-    given = Conversation([], variables=dict(map(_variable, variable or ())), now=now)  # type: ignore[arg-type]
+    given = Conversation([], variables=variables_of(variable or (), "--variable"), now=now)  # type: ignore[arg-type]
     dropped, kept = _flags(drop, "--drop", _DROPPED), _flags(keep, "--keep", KEEPABLE)
     if both := set(dropped) & set(kept):
         raise FieldError(f"--drop and --keep both name {min(both)}.")
     inputs: Inputs = [file, source, template, against]
     files.outputs(out, flagged, inputs)  # Loading the model may take long.
-    after = open_template(source, template, loader)
+    after = open_template(source, template, loader, remedies)
     before = open_template(against, loader=loader) if against else None
     settings = Settings(
         now=given.now or datetime.now().replace(microsecond=0),
@@ -130,18 +132,6 @@ def dataset(
         echo(f"Error: {unwritten}", err=True)
     is_left_out = any(report.counts[flag] for flag in (*NEVER_WRITTEN, *settings.left_out_unasked))
     raise typer.Exit(1 if is_left_out or (report.changes and report.changes.rows) else 2 * bool(unwritten))
-
-
-def _variable(text: str) -> tuple[str, Any]:
-    """Python's `False` would otherwise be text, which a template takes for true."""
-    name, sign, value = text.partition("=")
-    if not (sign and name.strip()):
-        raise FieldError(f"Give --variable as NAME=VALUE, such as enable_thinking=false, not {text!r:.60}.")
-    word = value.strip().lower()
-    try:
-        return name.strip(), json.loads({"true": word, "false": word, "none": "null"}.get(word, value))
-    except (ValueError, RecursionError):
-        return name.strip(), value
 
 
 def _flags(names: list[str] | None, option: str, known: tuple[str, ...]) -> Any:

@@ -11,8 +11,9 @@ from rich.progress import TextColumn, TimeRemainingColumn
 
 from rolecall.checks.findings import Finding
 from rolecall.cli.findings import print_prose, print_sides
-from rolecall.cli.terminal import printable, progress_bar
+from rolecall.cli.terminal import progress_bar
 from rolecall.comparison import wording
+from rolecall.io.text import printable
 from rolecall.io.wording import counted
 from rolecall.runs.datasets import REMEDIES, WAYS, Changes, Histogram, Report, RowGroup, Settings
 from rolecall.runs.flags import FLAGS, KEEPABLE, Flag

@@ -10,6 +10,7 @@ from rolecall import limits
 from rolecall.cli import terminal
 from rolecall.cli.inputs import open_template, read_input
 from rolecall.cli.options import AsJson, LoaderName, Source
+from rolecall.cli.remedies import NONE, Remedies, with_remedies
 from rolecall.template.padding import Inspected, inspect_rows
 from rolecall.tokens.decoding import ControlMode
 from rolecall.tokens.logged_ids import read_rows
@@ -17,6 +18,7 @@ from rolecall.tokens.logged_ids import read_rows
 DOUBLED = "These IDs start with BOS twice. Encode a rendered prompt with add_special_tokens=False."
 
 
+@with_remedies
 def decode(
     source: Source,
     ids: Annotated[
@@ -27,11 +29,12 @@ def decode(
     ],
     control: Annotated[ControlMode, typer.Option(help="What to do with control tokens.")] = "show",
     loader: LoaderName = None,
+    remedies: Remedies = NONE,
     as_json: AsJson = False,
 ) -> None:
     """Turn token IDs back into text. Each row of a batch comes under a heading, or in JSON under "rows"."""
     logged = read_rows(_text_of(ids))
-    template = open_template(source, loader=loader)
+    template = open_template(source, loader=loader, remedies=remedies)
     rows = inspect_rows(template, logged)
     texts = [template.decode(row.encoding.ids, control) for row in rows]
     if as_json:

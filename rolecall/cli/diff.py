@@ -12,16 +12,18 @@ from rolecall.checks.probing import Prober
 from rolecall.cli.findings import print_findings, print_paragraph, print_prose, print_sides, section
 from rolecall.cli.inputs import expanded, is_gguf, open_template, read_cases
 from rolecall.cli.options import AsJson, Baseline, CaseFiles, Ignored, LoaderName
+from rolecall.cli.remedies import NONE, Remedies, with_remedies
 from rolecall.cli.terminal import echo, print_json
 from rolecall.comparison import Comparison, diff_with, markdown, wording
 from rolecall.formats import model_config
 from rolecall.formats.gguf import difference
 
 
+@with_remedies
 def diff(
     a: Annotated[str, typer.Argument(help="The template before: a hub name, folder, bundle or GGUF.")],
     b: Annotated[
-        str | None, typer.Argument(help="The template after. With --template, A by default.")
+        str | None, typer.Argument(help="The template after. By default A, as the flags change it.")
     ] = None,
     template: Annotated[
         Path | None, typer.Option("--template", metavar="FILE", help="Use this Jinja file as B's source.")
@@ -31,27 +33,30 @@ def diff(
     ignore: Ignored = None,
     baseline: Baseline = None,
     as_markdown: Annotated[bool, typer.Option("--markdown", help="Print a pull-request comment.")] = False,
+    remedies: Remedies = NONE,
     as_json: AsJson = False,
 ) -> None:
     """Compare two templates by what the model will see. A difference gives the exit status 1.
 
     With a model as A and its GGUF as B, this shows what the conversion lost.
+    --add-stop and its like change B.
     """
-    if not (b or template):
+    is_edited = bool(template) or any(remedies)
+    if not (b or is_edited):
         raise rolecall.RolecallError(
             f"Nothing to compare {a} with. Give a second source, or --template FILE."
         )
     if as_json and as_markdown:
         raise rolecall.RolecallError("Give either --json or --markdown.")
     ignored = [catalog.rule(name).name for name in ignore or ()]
-    before, after = open_template(a, loader=loader), open_template(b or a, template, loader)
+    before, after = open_template(a, loader=loader), open_template(b or a, template, loader, remedies)
     cases = read_cases(case, before, after)
     first, second = Prober(before), Prober(after)
     report = check_with(second, cases, ignored)
     against = gate = report.against(check_with(first, cases, ignored))
     if baseline and baseline != a:
         gate = report.against(rolecall.check(open_template(baseline, loader=loader), cases, ignored))
-    is_conversion = bool(b and is_gguf(b) and not (template or is_gguf(a)))
+    is_conversion = bool(b and is_gguf(b) and not (is_edited or is_gguf(a)))
     has_grown = not is_conversion and after.vocabulary.size > before.vocabulary.size
     comparison = diff_with(first, second, cases, model_config.embedding_rows_of(a) if has_grown else None)
     lost: tuple[str, ...] = ()

@@ -9,6 +9,7 @@ from rich.progress import TimeElapsedColumn
 from rolecall import limits
 from rolecall.cli.inputs import exists, expanded, open_template, read_cases
 from rolecall.cli.options import AsJson, LoaderName, ServerKey, ServerModel, Source, TemplateFile
+from rolecall.cli.remedies import NONE, Remedies, with_remedies
 from rolecall.cli.terminal import print_json, progress_bar
 from rolecall.errors import LoadError, RolecallError
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _SAMPLE = 32
 
 
+@with_remedies
 def evaluate(
     source: Source,
     weights: Annotated[
@@ -47,6 +49,7 @@ def evaluate(
     ] = None,
     max_tokens: Annotated[int, typer.Option(metavar="N", min=1, help="The longest reply.")] = 256,
     batch_size: Annotated[int, typer.Option(metavar="N", min=1, help="How many prompts run at a time.")] = 8,
+    remedies: Remedies = NONE,
     as_json: AsJson = False,
 ) -> None:
     """Let the real model reply from this template's IDs, and report how each reply ends and parses.
@@ -65,7 +68,7 @@ def evaluate(
     limits.REPLY.check(max_tokens)
     prompts = models.prompts_of_cases(read_cases(case))
     prompts += _sampled(dataset, sample or _SAMPLE) if dataset else []
-    template, other = open_template(source, template_file, loader), None
+    template, other = open_template(source, template_file, loader, remedies), None
     if against:
         is_file = against.lower().endswith(".jinja")
         other = open_template(source if is_file else against, Path(against) if is_file else None, loader)

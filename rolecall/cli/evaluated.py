@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from rolecall.cli.findings import console, print_prose
-from rolecall.cli.terminal import printable
+from rolecall.io.text import printable
 from rolecall.runs.models import Evaluation, Outcome, Parsed, Result, Tally
 
 _SHOWN_CHARACTERS = 400

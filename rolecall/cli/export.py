@@ -10,6 +10,7 @@ from rolecall import exporting
 from rolecall.cli import exported
 from rolecall.cli.inputs import is_gguf, open_template
 from rolecall.cli.options import AsJson, LoaderName, Lossy, Source, TemplateFile, Weights
+from rolecall.cli.remedies import NONE, Remedies, with_remedies
 from rolecall.errors import ExportError
 from rolecall.formats import export_folder, outputs
 from rolecall.formats.export import Target
@@ -19,6 +20,7 @@ from rolecall.template.fields import PARSER_KINDS
 _PARSER = "The server's {} parser, in place of the recorded one."
 
 
+@with_remedies
 def export(
     source: Source,
     out: Annotated[Path, typer.Option(metavar="PATH", help="A folder, or a file for a bundle or a GGUF.")],
@@ -42,6 +44,8 @@ def export(
     ] = None,
     template: TemplateFile = None,
     loader: LoaderName = None,
+    remedies: Remedies = NONE,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Print the files and every note too.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a bundle that loads offline, or a server's own files with the command that starts it."""
@@ -52,16 +56,20 @@ def export(
     inputs = [source, template, generation_config, gguf, *exported.read_of(weights)]
 
     def load() -> Template:
-        return _with_parsers(open_template(source, template, loader), kind, tool_parser, reasoning_parser)
+        return _with_parsers(
+            open_template(source, template, loader, remedies), kind, tool_parser, reasoning_parser
+        )
 
     if gguf:
-        exported.show(_mend(load, gguf, out, inputs, name, lossy), as_json)
+        # No file records what was mended, so nothing is left out.
+        exported.show(_mend(load, gguf, out, inputs, name, lossy), as_json, verbose=True)
         return
     to = exported.Destination(kind, out, inputs)
     if not weights and kind in ("llama-cpp", "ollama") and is_gguf(source):
         weights = source
     config = generation_config or (None if weights else exported.own_config(source))
-    exported.show(exported.write(load(), to, exported.target_of(name, weights, config), lossy), as_json)
+    report = exported.write(load(), to, exported.target_of(name, weights, config), lossy)
+    exported.show(report, as_json, verbose)
 
 
 def _with_parsers(template: Template, kind: str, tool: str | None, reasoning: str | None) -> Template:

@@ -12,9 +12,10 @@ from rolecall.cli.inputs import exists, expanded, is_gguf
 from rolecall.cli.terminal import print_result
 from rolecall.errors import ExportError, LossyExportError
 from rolecall.formats import export_folder, model_settings
-from rolecall.formats.export import Target
+from rolecall.formats.export import Step, Target, steps_among
 from rolecall.formats.outputs import Inputs, Output, is_stdout
 from rolecall.io.text import read_file
+from rolecall.io.wording import counted
 from rolecall.template import Template
 
 Report = dict[str, Any]
@@ -70,7 +71,9 @@ def write(
         exporting.write(export, out, lossy, to.inputs)
     found = {name: getattr(export, name) for name in ("command", "losses", "notes", "proved")}
     if target.names_relative_path:
-        absent = f"There is no `{target.weights}` here. The command runs in `{out}`, so give the full path."
+        absent = Step(
+            f"There is no `{target.weights}` here. The command runs in `{out}`, so give the full path."
+        )
         found["notes"] = (absent, *export.notes)
     return report | {"files": list(export.files)} | found
 
@@ -83,23 +86,30 @@ def offering_lossy() -> Iterator[None]:
         raise LossyExportError(f"{error}\nAdd --lossy to accept that.") from None
 
 
-def show(report: Mapping[str, Any], as_json: bool = False) -> None:
+def show(report: Mapping[str, Any], as_json: bool = False, verbose: bool = False) -> None:
     """Where standard output got the bundle itself, this goes to standard error."""
     shown = {key: value for key, value in report.items() if key != "vectors"}
-    print_result(as_json, shown, _lines(report), err=is_stdout(Path(report["path"])))
+    shown |= {"steps": steps_among(report["notes"])} if "notes" in report else {}
+    print_result(as_json, shown, _lines(report, verbose), err=is_stdout(Path(report["path"])))
 
 
-def _lines(report: Mapping[str, Any]) -> Iterator[str]:
+def _lines(report: Mapping[str, Any], verbose: bool) -> Iterator[str]:
     if "version" in report:
         yield f"Pulled v{report['version']} of {report['name']}."
     if "vectors" in report:
         yield f"Wrote {report['path']}: {report['vectors']} test vectors, digest {report['digest']}"
         return
-    title = exporting.FORMATS[report["format"]]
+    title, steps = exporting.FORMATS[report["format"]], steps_among(report["notes"])
+    remarks = [note for note in report["notes"] if note not in steps]
     yield f"Wrote {report['path']} for {title}: {report['proved']} probes match, digest {report['digest']}"
-    yield from (f"  {name}" for name in report["files"])
+    yield from section("\nLosses:", report["losses"], "- ")
+    yield from section("\nTo do:", steps, "- ")
     if report["command"]:
         folder = report.get("folder", report["path"])
         yield f"\nRun this {'here' if folder == '.' else f'in the folder {folder}'}:\n  {report['command']}"
-    for heading, key in (("Mended", "changes"), ("Losses", "losses"), ("Notes", "notes")):
-        yield from section(f"\n{heading}:", report.get(key, ()), "- ")
+    if verbose:
+        yield from section("\nFiles:", report["files"])
+        yield from section("\nMended:", report.get("changes", ()), "- ")
+        yield from section("\nNotes:", remarks, "- ")
+    elif remarks:
+        yield f"\nSee {Path(report['path'], export_folder.RECORD)} for {counted(len(remarks), 'more note')}."

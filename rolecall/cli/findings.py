@@ -1,6 +1,7 @@
 """Findings and their evidence, in a terminal or a pipe."""
 
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
@@ -10,9 +11,10 @@ from rich.text import Text
 from rolecall.checks import check
 from rolecall.checks.findings import Finding
 from rolecall.checks.witnessing import WITNESS
-from rolecall.cli.terminal import has_colour, printable, shade_of
+from rolecall.cli.remedies import flags_of
+from rolecall.cli.terminal import has_colour, shade_of
 from rolecall.comparison import Group, wording
-from rolecall.io.text import visible
+from rolecall.io.text import printable, visible
 from rolecall.io.wording import counted
 from rolecall.template import Template
 from rolecall.tokens.excerpt import Excerpt
@@ -21,12 +23,11 @@ _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold
 _PIPE_WIDTH = 110
 
 
-def print_findings(findings: Iterable[Finding]) -> None:
+def print_findings(findings: Iterable[Finding], of: Template | None = None) -> None:
+    """With the template that they are `of`, each fix is given as flags."""
     for finding in findings:
         severity = (finding.severity, _SEVERITY_STYLES[finding.severity])
-        heading = Text.assemble(
-            severity, " ", (finding.rule, "bold"), " ", (printable(_place(finding)), "dim")
-        )
+        heading = Text.assemble(severity, " ", (finding.rule, "bold"), " ", (printable(finding.place), "dim"))
         console().print(heading, soft_wrap=True)
         print_prose(finding.message, 2)
         if finding.conversation and finding.probe == WITNESS:  # A probe can be looked up by its name.
@@ -34,6 +35,9 @@ def print_findings(findings: Iterable[Finding]) -> None:
         if finding.evidence:
             print_excerpt(finding.evidence)
         print_prose(finding.remedy, 2)
+        if of and finding.fix:
+            flags = shlex.join(flags_of(finding.fix.changes, of))
+            console().print(Text.assemble("  Fix: ", (printable(flags), "cyan")), soft_wrap=True)
         console().print()
 
 
@@ -48,12 +52,6 @@ def warn_before_training(errors: list[Finding]) -> None:
         print_findings(errors)
     if any(error.rule == "reply-end-not-a-stop" for error in errors):
         print_prose("`rolecall vocabulary --eos TOKEN` makes a token EOS, and a stop.")
-
-
-def _place(finding: Finding) -> str:
-    source = f"source {finding.source}" if finding.source not in (None, "default") else ""
-    line = f"line {finding.line}" if finding.line else ""
-    return ", ".join(filter(None, [source, line, finding.probe and f"probe “{finding.probe}”"]))
 
 
 def print_prose(text: str, indent: int = 0) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import rolecall
 from rolecall import limits
+from rolecall.cli.remedies import NONE, Remedies
 from rolecall.cli.terminal import echo
 from rolecall.formats import template_files
 from rolecall.io.text import parse_json, read_file, read_text
@@ -21,11 +22,11 @@ _SLACK = 8
 
 
 def open_template(
-    source: str, template: Path | None = None, loader: Loader | None = None
+    source: str, template: Path | None = None, loader: Loader | None = None, remedies: Remedies = NONE
 ) -> rolecall.Template:
     text = read_input(template, limits.SOURCE) if template else ""
     base = rolecall.load(source, loader=loader) if loader else rolecall.load(source)
-    return template_files.apply(base, text.encode(), str(template)) if template else base
+    return remedies.on(template_files.apply(base, text.encode(), str(template)) if template else base)
 
 
 def read_cases(paths: list[Path] | None, *templates: rolecall.Template) -> "list[rolecall.Case]":

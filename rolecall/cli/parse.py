@@ -11,6 +11,7 @@ from rolecall import limits
 from rolecall.cli import terminal
 from rolecall.cli.inputs import exists, open_template, read_input
 from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile
+from rolecall.cli.remedies import NONE, Remedies, with_remedies
 from rolecall.errors import ConversationError
 from rolecall.io.text import parse_json
 from rolecall.replies import logged
@@ -20,6 +21,7 @@ from rolecall.tokens.logged_ids import are_only_ids
 _SHOWN = 40
 
 
+@with_remedies
 def parse(
     source: Source,
     reply: Annotated[
@@ -41,6 +43,7 @@ def parse(
     ] = False,
     template: TemplateFile = None,
     loader: LoaderName = None,
+    remedies: Remedies = NONE,
     as_json: AsJson = False,
 ) -> None:
     """Read what a model wrote as a message: its reasoning, text and tool calls.
@@ -54,7 +57,7 @@ def parse(
     written = logged.written_in(reply if is_inline else read_input(Path(reply), limits.CONVERSATION), form)
     body = request and read_body(parse_json(read_input(request, limits.CONVERSATION), str(request)), True)
     conversation = body.conversation if body else None
-    answer = logged.read(open_template(source, template, loader), written, conversation, stopped)
+    answer = logged.read(open_template(source, template, loader, remedies), written, conversation, stopped)
     again = answer.rerendering and answer.rerendering.to_json()
     found = answer.reply.to_json() | {"read_as": "text" if isinstance(written, str) else "ids"}
     message = json.dumps(answer.reply.message, ensure_ascii=False, indent=2)

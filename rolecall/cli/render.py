@@ -13,6 +13,7 @@ from rolecall.cli import terminal
 from rolecall.cli.inputs import open_template, read_input
 from rolecall.cli.options import AsJson, LoaderName, Source, TemplateFile
 from rolecall.io.text import parse_json
+from rolecall.origin import place_and_path
 from rolecall.requests.bodies import read_body
 from rolecall.tokens.encoding import Encoding
 
@@ -73,7 +74,7 @@ def render(
     trained = f", {sum(encoding.assistant_mask):,} trained" if mask else ""
     typer.echo(f"{len(encoding.ids):,} tokens{trained}", err=True)
     for path, token in dict.fromkeys((found.path, found.token) for found in encoding.neutralized):
-        terminal.echo(f"{path} spells {token}, which was encoded as ordinary text.", err=True)
+        terminal.echo(f"In {place_and_path(path)}, {token} was encoded as ordinary text.", err=True)
 
 
 def _masked(encoding: Encoding) -> str:

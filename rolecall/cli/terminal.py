@@ -5,7 +5,6 @@ rich is imported where it draws, which a pipe need not wait for.
 
 import json
 import os
-import re
 import signal
 import sys
 from collections.abc import Iterable, Iterator
@@ -14,29 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from rolecall.io.text import printable
 from rolecall.tokens.encoding import Token
+from rolecall.tokens.shades import SHADES, spelled_out
 
 if TYPE_CHECKING:
     from rich.progress import Progress, ProgressColumn
-
-# Two shades each, so that neighbouring tokens can be told apart.
-_SHADES = {
-    "control": ("bold #ffffff on #3b3f8f",) * 2,
-    "template": ("#1a1f2b on #e6e8ec", "#1a1f2b on #c9ced6"),
-    "system": ("#1a1f2b on #f1e4fb", "#1a1f2b on #d9bff0"),
-    "user": ("#1a1f2b on #dcebfd", "#1a1f2b on #afd0f7"),
-    "assistant": ("#1a1f2b on #dcf3e1", "#1a1f2b on #abdfb8"),
-    "tool": ("#1a1f2b on #fde5d8", "#1a1f2b on #f7c3a6"),
-    "input": ("#1a1f2b on #d6f3f2", "#1a1f2b on #a3dedb"),
-    "neutralized": ("underline #1a1f2b on #fdf0cc", "underline #1a1f2b on #f7d678"),
-    "unknown": ("italic #1a1f2b on #ffffff", "italic #1a1f2b on #dddddd"),
-}
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that it cannot drive the terminal."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def echo(text: str, err: bool = False) -> None:
@@ -98,12 +80,12 @@ def print_tokens(tokens: Iterable[Token]) -> None:
     line, seen = Text(), set()
     for index, token in enumerate(tokens):
         seen.add(kind := kind_of(token))
-        shown = printable(token.text.replace("\t", "→").replace("\n", "↵"))
-        line.append(shown if token.text.strip() else shown.replace(" ", "·"), shade_of(kind, index))
+        line.append(printable(spelled_out(token.text)), shade_of(kind, index))
         line.append("\n" * token.text.count("\n"))
-    legend = Text(" ").join(Text(f" {kind} ", shades[0]) for kind, shades in _SHADES.items() if kind in seen)
+    legend = Text(" ").join(Text(f" {kind} ", shade_of(kind, 0)) for kind in SHADES if kind in seen)
     Console(soft_wrap=True).print(line, legend, sep="\n" if line.plain.endswith("\n") else "\n\n")
 
 
 def shade_of(kind: str, index: int) -> str:
-    return _SHADES[kind][index % 2]
+    fills, ink, emphasis = SHADES[kind]
+    return f"{emphasis} {ink} on {fills[index % 2]}".lstrip()

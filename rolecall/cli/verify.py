@@ -9,6 +9,7 @@ from rolecall import bundle, limits
 from rolecall.cli.findings import print_excerpt, print_paragraph, print_prose, section
 from rolecall.cli.inputs import expanded, is_gguf, open_template, read_input
 from rolecall.cli.options import AsJson, LoaderName, ServerKey, ServerModel, Source, TemplateFile
+from rolecall.cli.remedies import NONE, Remedies, with_remedies
 from rolecall.cli.terminal import print_json
 from rolecall.errors import LoadError
 from rolecall.io.text import read_file, visible
@@ -24,6 +25,7 @@ _FROM_A_GGUF = (
 )
 
 
+@with_remedies
 def verify(
     source: Source,
     server: Annotated[str, typer.Option(metavar="URL", help="With or without /v1.")],
@@ -37,6 +39,7 @@ def verify(
     timeout: Annotated[
         int, typer.Option(metavar="SECONDS", min=1, max=3600, help="The deadline for it all.")
     ] = 120,
+    remedies: Remedies = NONE,
     as_json: AsJson = False,
 ) -> None:
     """Check that llama.cpp, Ollama, vLLM or SGLang gives the model this template's tokens.
@@ -47,12 +50,13 @@ def verify(
     from rolecall.servers import logged
 
     requests = logged.read(read_input(request, limits.CONVERSATION), str(request)) if request else None
-    template = open_template(source, template_file, loader)
-    vectors = None if requests or template_file else _vectors_of(source)
+    template = open_template(source, template_file, loader, remedies)
+    is_edited = bool(template_file) or any(remedies)
+    vectors = None if requests or is_edited else _vectors_of(source)
     found = servers.verify(
         template, server, model=model, api_key=api_key, request=requests, vectors=vectors, seconds=timeout
     )
-    if found.verdict != "differs" and is_gguf(source) and not template_file:
+    if found.verdict != "differs" and is_gguf(source) and not is_edited:
         found = found.model_copy(update={"warnings": (_FROM_A_GGUF, *found.warnings)})
     if as_json:
         print_json(found.model_dump(mode="json"))

@@ -92,3 +92,8 @@ class Comparison(BaseModel, frozen=True):
     unreached: tuple[Unreached, ...]
     unturned: tuple[Unturned, ...]
     ran_out: bool
+
+    def _repr_html_(self) -> str:
+        from rolecall.comparison import notebook
+
+        return notebook.of_comparison(self)

@@ -1,7 +1,7 @@
 """What every format's `export` takes and gives."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from rolecall.template import Template
@@ -32,13 +32,23 @@ class Target:
         return self.weights.startswith((".", "~")) or (self.names_gguf and not os.path.isabs(self.weights))  # noqa: PTH117
 
 
+class Step(str):
+    """A note that asks something of the user. Without it the server fails, or strays from the template."""
+
+    __slots__ = ()
+
+
+def steps_among(notes: Iterable[str]) -> list[str]:
+    return [note for note in notes if isinstance(note, Step)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Export:
     """A template in a server's own form. In `losses` and `notes`, backticks quote exact text.
 
     `command` starts the server, from the folder that holds the `files`. `losses` are the ways in which the
     model would get other tokens or stop elsewhere, or a parser that the server lacks; with any, it is lossy.
-    `notes` are what else to know or do, such as a field that each request must carry.
+    `notes` are what else to know. Its `steps` are those to act on, such as a field that requests must carry.
     `proved` counts the probes that matched.
     `lacks_settings` says that it replaces configs of the model's whose settings were not at hand to keep.
     """
@@ -49,3 +59,12 @@ class Export:
     notes: tuple[str, ...] = ()
     proved: int = 0
     lacks_settings: bool = False
+
+    @property
+    def steps(self) -> list[str]:
+        return steps_among(self.notes)
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes that ask for nothing."""
+        return [note for note in self.notes if not isinstance(note, Step)]

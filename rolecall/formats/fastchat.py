@@ -8,7 +8,7 @@ from typing import Any
 
 from rolecall.conversation import Conversation
 from rolecall.errors import LoadError
-from rolecall.formats.export import Export, Target
+from rolecall.formats.export import Export, Step, Target
 from rolecall.formats.structured import fitting, schema, styled
 from rolecall.formats.structured.fitting import Serve
 from rolecall.formats.structured.frame import Frame, frames
@@ -34,9 +34,12 @@ register_conv_template(Conversation(**fields), override=True)
 if __name__ == "__main__":
     runpy.run_module("fastchat.serve.model_worker", run_name="__main__")
 '''
-_UNNAMED = "Put the model's hub name or folder in place of `MODEL`. FastChat loads no GGUF."
+_UNNAMED = Step("Put the model's hub name or folder in place of `MODEL`. FastChat loads no GGUF.")
 _NOTES = (
-    "Start `python -m fastchat.serve.controller` first, `python -m fastchat.serve.openai_api_server` last.",
+    Step(
+        "Start `python -m fastchat.serve.controller` first, "
+        "`python -m fastchat.serve.openai_api_server` last."
+    ),
     "FastChat cannot be sent other roles than system, user and assistant, or null fields. "
     "It takes content parts only from the user, and only in the style ADD_COLON_TWO.",
 )

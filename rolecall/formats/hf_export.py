@@ -12,7 +12,7 @@ from typing import Any
 from rolecall.conversation import Conversation
 from rolecall.errors import ExportError
 from rolecall.formats import loaders, model_settings, portable, response_template, tokenizer_config
-from rolecall.formats.export import Export, Target
+from rolecall.formats.export import Export, Step, Target
 from rolecall.formats.export_folder import as_json
 from rolecall.formats.model_files import NAMED_TEMPLATES, ModelFiles
 from rolecall.formats.model_settings import GENERATION
@@ -25,17 +25,17 @@ from rolecall.template.probing import text_of
 from rolecall.tokens.snapshot import Snapshot
 
 _COMMAND = """python -c 'from transformers import AutoTokenizer; print(AutoTokenizer.from_pretrained("."))'"""
-_COPYING = (
+_COPYING = Step(
     "If you copy these files over a model's, delete its `chat_template.json` and its own "
     f"`{NAMED_TEMPLATES}`. Beside the config.json of a few model types, such as `qwen2`, AutoTokenizer "
     "ignores the class named here and rebuilds the tokenizer. There, use `PreTrainedTokenizerFast`, "
     "or load this folder itself."
 )
-_UNKNOWN = (
+_UNKNOWN = Step(
     "The model's own tokenizer settings, such as `model_max_length` and `padding_side`, were not at hand, so "
     f"`{model_settings.TOKENIZER}` lacks them. To keep them, give the model's folder as `--weights FOLDER`."
 )
-_SAMPLING = (
+_SAMPLING = Step(
     f"`{GENERATION}` holds the stops but no sampling defaults, such as temperature, and takes the place of "
     "the model's own. To keep those, copy them into it. `rolecall export` does so when it is given "
     "`--weights FOLDER` or `--generation-config FILE`."
@@ -53,7 +53,7 @@ def export(template: Template, target: Target) -> Export:
     matched, losses, eos_notes = prove(template, sources, {**PROBES, **named})
     notes = [*eos_notes, *response.notes, *sampling_notes(target, template), _COPYING]
     if template.stop_strings:
-        notes.append("`generate` applies the stop strings only if you give it `tokenizer=`.")
+        notes.append(Step("`generate` applies the stop strings only if you give it `tokenizer=`."))
     if template.parsers:
         notes.append("transformers has no place for the servers' parsers. Each server's own export has them.")
     return Export(

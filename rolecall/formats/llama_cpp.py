@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rolecall.errors import LoadError
-from rolecall.formats.export import Export, Target
+from rolecall.formats.export import Export, Step, Target
 from rolecall.formats.gguf import conversion, header, proof
 from rolecall.formats.gguf.mending import Mended, mend
 from rolecall.formats.gguf.plan import Plan
@@ -26,7 +26,7 @@ def export(template: Template, target: Target, gguf: Path | None = None) -> Expo
     names = f"{target.weights} {template.provenance.source}"
     proved = proof.prove(plan, proof.converted_tokenizer(template, names))
     weights = target.weights if target.names_gguf else "model.gguf"
-    placeholder = ["Put your GGUF's path in place of `model.gguf`."] * (not target.names_gguf)
+    placeholder = [Step("Put your GGUF's path in place of `model.gguf`.")] * (not target.names_gguf)
     unmended, unread = _beyond_flags(template, gguf) if gguf else ([], [])
     return Export(
         files={FILE: plan.written(plan.source).encode()},
@@ -46,7 +46,7 @@ def _beyond_flags(template: Template, gguf: Path) -> tuple[list[str], list[str]]
         if fault := conversion.lost_types(template, tokens):
             return [f"{fault} For a mended copy, give `rolecall export` the file as `--gguf`."], []
     except LoadError as error:
-        return [], [f"The weights were not checked. {error}"]
+        return [], [Step(f"The weights were not checked. {error}")]
     return [], []
 
 

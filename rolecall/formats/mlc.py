@@ -8,7 +8,7 @@ from typing import Any
 
 from rolecall.conversation import Conversation
 from rolecall.errors import LoadError
-from rolecall.formats.export import Export, Target
+from rolecall.formats.export import Export, Step, Target
 from rolecall.formats.model_files import MLC_CONFIG
 from rolecall.formats.proof import ids_of
 from rolecall.formats.structured import fitting, prefixed, schema
@@ -44,7 +44,7 @@ _NOTES = (
     "MLC cannot be sent tool calls, a system message after the first, roles the export lacks, or content "
     f"parts from anyone but the user. It deletes `{prefixed.FUNCTIONS}` from every message.",
 )
-_UNNAMED = "Put the folder of the model as compiled for MLC in place of `MODEL`. MLC loads no GGUF."
+_UNNAMED = Step("Put the folder of the model as compiled for MLC in place of `MODEL`. MLC loads no GGUF.")
 _STRIPS = (
     "The export relies on `strip_reasoning_in_history`. An MLC-LLM release without that field ignores it, "
     "and keeps the reasoning of earlier replies."

@@ -6,7 +6,7 @@ from functools import partial
 
 from rolecall.conversation import Conversation
 from rolecall.formats import handling, hf_export, portable
-from rolecall.formats.export import Target
+from rolecall.formats.export import Step, Target
 from rolecall.formats.export_folder import as_json
 from rolecall.formats.proof import PromptOf, Proof
 from rolecall.io.wording import listed
@@ -73,17 +73,21 @@ def prove(template: Template, title: str, read: str, rewritings: Sequence[Rewrit
 
 def notes(template: Template, target: Target, server: str, without_tool_parser: str) -> Iterator[str]:
     if not target.weights:
-        yield f"Put the model's hub name or folder in place of `{UNNAMED}`."
+        yield Step(f"Put the model's hub name or folder in place of `{UNNAMED}`.")
     if stops := _stop_strings(template):
         field = json.dumps(stops, ensure_ascii=False)
-        yield f'No flag sets stop strings. Each request must carry `"stop": {field}`, as in `request.json`.'
+        yield Step(
+            f'No flag sets stop strings. Each request must carry `"stop": {field}`, as in `request.json`.'
+        )
     parsers = parser_choice.chosen(template, server)
     for kind, name in parser_choice.unchecked(template, server):
         yield f"Whether the {kind} parser `{name}` reads this template's replies was not checked."
     if "tool" not in parsers and handling.shows_tools(template):
         yield (
-            f"The template handles tool calls, but no tool parser is known to read them, so "
-            f"{without_tool_parser}. If you have one, name it with `--tool-parser`, or on the version."
+            Step(
+                f"The template handles tool calls, but no tool parser is known to read them, so "
+                f"{without_tool_parser}. If you have one, name it with `--tool-parser`, or on the version."
+            )
         )
     if "reasoning" not in parsers and handling.has_reasoning(template):
         yield "The template handles reasoning, but no reasoning parser is known to read all its replies."

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from json.encoder import encode_basestring, encode_basestring_ascii
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 from rolecall import limits
 from rolecall.errors import LoadError
 
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _VISIBLE = str.maketrans({" ": "·", "\n": "↵", "\t": "→", "\r": "␍"})
 
 
@@ -52,6 +54,11 @@ def parse_json(data: str | bytes, name: str) -> Any:
         raise limits.NESTING.error() from None
     except ValueError:
         raise LoadError(f"{name} holds a number with too many digits.") from None
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that it cannot drive the terminal."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def visible(text: str) -> str:

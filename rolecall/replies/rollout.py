@@ -166,7 +166,9 @@ class Rollout:
                 continue
             if not is_whole:
                 self._refused.add(last.message)
-                self.rewritten = self.rewritten or f"The template refuses messages[{last.message}]. {refusal}"
+                self.rewritten = (
+                    self.rewritten or f"The template refuses message {last.message + 1}. {refusal}"
+                )
             return found
         self._written[last.message] = last.reply.message
         raise refusal or ConversationError("The template cannot write this reply.")

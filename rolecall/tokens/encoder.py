@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from rolecall.errors import ConversationError, LoadError, UnknownOriginError
-from rolecall.origin import Origin, Rendered
+from rolecall.origin import Origin, Rendered, place_and_path
 from rolecall.tokens import stretches
 from rolecall.tokens.control_set import control_set
 from rolecall.tokens.encoding import Encoding, Neutralized
@@ -177,7 +177,8 @@ class Encoder:
         tokens = self._control.guarded.encode(part.text, local)
         if [hit.id for hit in self._control.hits(part.text, tokens)] != [hit.id for hit in local]:
             raise ConversationError(
-                f"{forged[0].path} spells {forged[0].token}, which this tokenizer cannot write as text."
+                f"The text of {place_and_path(forged[0].path)} spells {forged[0].token}, "
+                "which this tokenizer cannot write as text."
             )
         return Tokenized([token.id for token in tokens], [(token.start, token.end) for token in tokens])
 

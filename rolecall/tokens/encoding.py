@@ -12,6 +12,7 @@ from rolecall.origin import UNKNOWN, Origin, Rendered
 from rolecall.tokens.vocabulary import Vocabulary
 
 _START, _END = itemgetter(0), itemgetter(1)
+_MOST_PRINTED = 2000
 
 
 class Token(NamedTuple):
@@ -71,6 +72,18 @@ class Encoding:
         told = {name: getattr(self, name) for name in ("rendered", "offsets", "spans", "_spellings")}
         left_out = ("tokens", "_render", "_vocabulary", "_control_ids", "_is_control", "_offsets", "_lazy")
         return {name: value for name, value in vars(self).items() if name not in left_out} | told
+
+    def _repr_html_(self) -> str:
+        from rolecall.tokens import notebook
+
+        return notebook.of_encoding(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook keeps this beside the HTML, so it too is bounded."""
+        is_long = len(self.ids) > _MOST_PRINTED
+        printer.text(
+            f"<Encoding of {len(self.ids):,} tokens: {self.text[:200]!r}…>" if is_long else repr(self)
+        )
 
     @cached_property
     def rendered(self) -> Rendered:

@@ -21,7 +21,7 @@ def test_render_gives_text_and_ids_as_json(rolecall, smollm_bundle, smollm, tmp_
 def test_render_gives_a_pipe_the_exact_prompt(rolecall, smollm_bundle, smollm):
     result = rolecall("render", smollm_bundle, "-", stdin=FORGED)
     assert result.stdout == smollm.render(FORGED)
-    assert "messages[0].content spells <|im_end|>" in result.stderr
+    assert "In message 1 (messages[0].content), <|im_end|> was" in result.stderr
 
 
 def test_render_can_prepare_a_request_as_servers_do(rolecall, smollm_bundle, smollm):

@@ -235,7 +235,7 @@ def test_a_reply_that_the_template_refuses_is_kept_and_never_restarted_in_part()
     rollout.add_reply(template.encode_text(calls).ids)
     rollout.add([{"role": "tool", "content": "1"}, {"role": "tool", "content": "2"}])
     assert calls in template.decode(rollout.ids)
-    assert "refuses messages[1]" in rollout.rewritten
+    assert "refuses message 2" in rollout.rewritten
     with pytest.raises(RefusalError):
         rollout.restart()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rolecall.errors import ExportError, LossyExportError
 from rolecall.formats import gguf
-from rolecall.formats.export import Export
+from rolecall.formats.export import Export, Step
 from rolecall.formats.gguf import TEMPLATE, conversion, proof, stops, writing
 from rolecall.formats.gguf.header import Header, opened, parse
 from rolecall.formats.gguf.plan import Plan
@@ -73,9 +73,9 @@ def _outcome(plan: Plan, before: Tokens, after: Tokens, out_path: Path) -> Mende
     converted = gguf.read(after, Provenance())
     proved = proof.prove(plan, converted.snapshot)
     splitting = conversion.other_splitting(plan.template, after, converted)
-    notes = ["A GGUF cannot hold stop strings or the server's options, so start it with this command."]
+    notes = [Step("A GGUF cannot hold stop strings or the server's options, so start it with this command.")]
     if before.header.get("split.count", int, 1) > 1:
-        notes.append("Name the copy as the first part was named, and keep the other parts beside it.")
+        notes.append(Step("Name the copy as the first part was named, and keep the other parts beside it."))
     return Mended(
         files={},
         changes=tuple(_changes(plan.template, before, after)),

@@ -8,6 +8,7 @@ from functools import partial
 from rolecall.checks.findings import quoted
 from rolecall.conversation import Conversation
 from rolecall.formats import serving
+from rolecall.formats.export import Step
 from rolecall.formats.gguf import pipeline, sources, stops
 from rolecall.formats.gguf.plan import Plan
 from rolecall.formats.proof import Proof, encoding_of
@@ -19,7 +20,7 @@ from rolecall.template import Template
 from rolecall.tokens import pipelines
 from rolecall.tokens.snapshot import Snapshot
 
-_NFC = "llama.cpp does not normalize Unicode, and this tokenizer does. Send text in the form NFC."
+_NFC = Step("llama.cpp does not normalize Unicode, and this tokenizer does. Send text in the form NFC.")
 
 
 def prove(plan: Plan, tokenizer: Snapshot) -> Proof:
@@ -143,9 +144,11 @@ def _notes(plan: Plan, rewritten: list[str], causes: str) -> Iterator[str]:
     if not plan.wanted:
         yield "This version has no stop ID, and llama-server will still stop at the GGUF's EOS."
     if plan.keyed.keys() & stops.KEYS[3:]:
-        yield "Some stop IDs are carried in the keys for fill-in-the-middle tokens, so do not use `/infill`."
+        yield Step(
+            "Some stop IDs are carried in the keys for fill-in-the-middle tokens, so do not use `/infill`."
+        )
     if None in plan.stop_strings.values():
-        yield "A request's own `stop` replaces the stop strings of the command, so it must repeat them."
+        yield Step("A request's own `stop` replaces the stop strings of the command, so it must repeat them.")
     if template.vocabulary.leading_ids and not plan.adds_bos:
         yield "`add_bos_token` is off, as this version does not always write BOS. Raw completions get none."
     for name in sorted(plan.names_read.intersection(sources.DATES) - template.variables.keys()):
@@ -155,4 +158,6 @@ def _notes(plan: Plan, rewritten: list[str], causes: str) -> Iterator[str]:
     if rewritten:
         probes = listed([f"“{name}”" for name in rewritten])
         yield f"llama-server rewrites requests: {causes}. That changes these probes: {probes}."
-    yield "llama.cpp has its own Jinja engine and tokenizer. Once the server is up, run `rolecall verify`."
+    yield Step(
+        "llama.cpp has its own Jinja engine and tokenizer. Once the server is up, run `rolecall verify`."
+    )

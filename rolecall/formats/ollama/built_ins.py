@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rolecall.formats.export import Step
 from rolecall.formats.ollama.plan import Plan
 from rolecall.template import Template
 
@@ -47,8 +48,10 @@ def notes(plan: Plan) -> Iterator[str]:
         yield "Keep the PARSER line: without one, Ollama 0.30 and later may run the GGUF's own Jinja instead."
     elif not name and not plan.weights.architecture:
         yield (
-            "The template has Harmony's tags, so this assumes gpt-oss weights. For others, add "
-            f"`PARSER {KEEPS_TEMPLATE}`, or Ollama 0.30 and later may run the GGUF's own Jinja instead."
+            Step(
+                "The template has Harmony's tags, so this assumes gpt-oss weights. For others, add "
+                f"`PARSER {KEEPS_TEMPLATE}`, or Ollama 0.30 and later may run the GGUF's own Jinja instead."
+            )
         )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rolecall.formats import model_settings
-from rolecall.formats.export import Target
+from rolecall.formats.export import Step, Target
 from rolecall.formats.gguf import header, proof
 from rolecall.formats.gguf import stops as gguf_stops
 from rolecall.formats.gguf.plan import Plan, named_ids
@@ -61,11 +61,14 @@ def read(template: Template, path: Path) -> Weights:
 def assumed(template: Template, target: Target) -> Weights:
     """llama.cpp's converter has a GGUF add BOS if the tokenizer does."""
     before = "".join(template.vocabulary.text(each) or "" for each in template.vocabulary.leading_ids[:1])
-    placeholder = f"Put the model's GGUF beside the Modelfile as `{_UNNAMED}`, or change FROM."
+    placeholder = Step(f"Put the model's GGUF beside the Modelfile as `{_UNNAMED}`, or change FROM.")
     notes = (
         *[placeholder] * (not target.names_gguf),
-        f"This assumes a GGUF with `add_bos_token` {'true' if before else 'false'}, like the tokenizer, so "
-        f"that Ollama adds {_bos(before)}. To fit a GGUF exactly, run the export with `--weights FILE.gguf`.",
+        Step(
+            f"This assumes a GGUF with `add_bos_token` {'true' if before else 'false'}, like the "
+            f"tokenizer, so that Ollama adds {_bos(before)}. "
+            "To fit a GGUF exactly, run the export with `--weights FILE.gguf`."
+        ),
         "Whatever a Modelfile says, a reply also ends at the GGUF's own end tokens.",
     )
     keyed = {} if template.eos_id is None else {"eos": template.eos_id}

@@ -10,6 +10,7 @@ from tokenizers import Encoding
 
 from rolecall.conversation import Conversation
 from rolecall.masks import Span
+from rolecall.origin import place_and_path
 from rolecall.runs.drafting.drafts import Draft
 from rolecall.tokens.encoding import token_ranges
 from rolecall.tokens.failures import tokenizer_errors
@@ -47,7 +48,8 @@ def tokenize(template: "Template", draft: Draft, conversation: Callable[[], Conv
         encoding = template.encode_conversation(conversation(), offsets=True)
         found = encoding.ids, encoding.offsets
         if forged := encoding.neutralized:
-            neutralized = f"{forged[0].path} spells {forged[0].token}, which stays ordinary text."
+            place = place_and_path(forged[0].path)
+            neutralized = f"The text of {place} spells {forged[0].token}, which stays ordinary text."
     ids, offsets = found
     starts = [0, *accumulate(map(len, stretches))]
     merging = (message for i, head, message in draft.heads if _straddles(offsets, starts[i] + len(head)))

@@ -80,19 +80,32 @@ def export(smollm, tmp_path, monkeypatch, capsys):
         return (stopped.value.code, *capsys.readouterr())
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("rolecall.cli.export.open_template", lambda *_: smollm)
+    monkeypatch.setattr("rolecall.cli.export.open_template", lambda *given: given[-1].on(smollm))
     return run
 
 
 def test_the_command_tells_what_it_wrote_and_how_to_start(export, smollm, tmp_path):
     write_model(tmp_path / "w", {"generation_config.json": {"top_k": 20}})
     words = "--format vllm --out o --weights w --name shop --tool-parser hermes"
-    told, text = json.loads(export(f"{words} --json")[1]), export(words)[1]
+    told, text = json.loads(export(f"{words} --json")[1]), export(f"{words} --verbose")[1]
     assert (told["digest"], set(told["files"])) == (smollm.digest, {*held(tmp_path / "o"), exporting.RECORD})
     assert told["command"].startswith(f"vllm serve {tmp_path / 'w'} ")
     assert "--tool-call-parser hermes" in told["command"]
     assert all(line in text for line in (told["command"], *told["files"], *told["notes"]))
     assert b'"top_k": 20' in held(tmp_path / "o")["tokenizer/generation_config.json"]
+
+
+def test_the_command_says_what_to_do_first_and_leaves_the_other_notes_in_the_record(export, tmp_path):
+    words = "--format vllm --out o --add-stop-string END"
+    told, text = json.loads(export(f"{words} --json")[1]), export(words)[1]
+    assert (
+        text.index("in place of `MODEL`")
+        < text.index('must carry `"stop": ["END"]`')
+        < text.index("vllm serve")
+    )
+    assert [note for note in told["notes"] if note in text] == told["steps"] != told["notes"]
+    assert exporting.RECORD in text.splitlines()[-1]
+    assert json.loads((tmp_path / "o" / exporting.RECORD).read_text())["notes"] == told["notes"]
 
 
 def test_the_command_refuses_a_loss_and_offers_the_flag(export, tmp_path):

@@ -14,6 +14,10 @@ def test_the_export_page_follows_the_weights_and_keeps_them_across_tabs(page, li
     expect(page.locator("#pull")).to_contain_text("my model.gguf")
     page.get_by_role("button", name="llama.cpp").click()
     expect(page.locator("#start")).to_contain_text("llama-server")
+    expect(page.locator("#to-do")).to_contain_text("Once the server is up")
+    expect(page.locator("#notes").get_by_text("No flag changes a GGUF")).to_be_hidden()
+    page.locator("#notes summary").click()
+    expect(page.locator("#notes").get_by_text("No flag changes a GGUF")).to_be_visible()
     page.get_by_role("button", name="Copy the start command").click()
     assert "/models/my model.gguf" in shlex.split(page.evaluate("navigator.clipboard.readText()"))
     with page.expect_download() as download:

@@ -107,7 +107,7 @@ def test_errors_name_the_cause_and_the_rows_own_column():
     ]
     typed, unknown, bare = (row.error for row in opened(jsonl([shared] * 2 + rows)).preview[2:])
     assert typed.startswith("No item of messages is a message.")
-    assert unknown.startswith("messages[0]: The speaker")
+    assert unknown.startswith("Message 1 (messages[0]): The speaker")
     assert bare.startswith("The pair has no prompt.")
     with pytest.raises(LoadError, match=r"Its columns: 'input', 'output'\. Expected"):
         opened(jsonl([{"input": "Tide?", "output": "At six."}]))

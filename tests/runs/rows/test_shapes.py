@@ -134,7 +134,10 @@ def test_a_shape_can_be_chosen():
         ({"messages": turns(("bob", "A"))}, "The speaker 'bob' is not known"),
         ({"text": "A"}, "no value for messages. Its columns: 'text'"),
         ({"messages": []}, "messages is empty"),
-        ({"messages": [ASK, {"role": "bob", "content": "A"}]}, "messages[1]: The speaker 'bob' is not known"),
+        (
+            {"messages": [ASK, {"role": "bob", "content": "A"}]},
+            "Message 2 (messages[1]): The speaker 'bob' is not known",
+        ),
         ({"messages": [{"role": "user", "text": "A"}]}, 'has no "content"'),
         ({"messages": [{"role": "user", "content": 1.10}]}, "a number, not text"),
         ({"messages": [ASK, REPLY | {"weight": "0"}]}, "weight must be 0 or 1"),

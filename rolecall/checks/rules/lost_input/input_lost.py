@@ -19,7 +19,7 @@ from functools import partial
 
 from rolecall.checks.rules import Found, Outcome, Passage, Severity, Trial, quoted
 from rolecall.conversation import Conversation
-from rolecall.origin import Rendered
+from rolecall.origin import Rendered, place_of
 from rolecall.placement import Loss, Piece, losses_in
 
 _REMEDY = "Write it, or refuse it with `raise_exception`."
@@ -113,12 +113,11 @@ def _lost(trial: Trial, outcome: Outcome, piece: Piece, at: int) -> Found:
     written = trial.written_kinds
     feature = _feature_of(piece.kind, written)
     essential = _ESSENTIAL | _WITH_CALLS if "tool call" in written else _ESSENTIAL
+    place = f"{place_of(piece.path)} ({quoted(piece.path)})"
     if feature in written:
-        message = (
-            f"The {piece.kind} at {quoted(piece.path)} is dropped here, though the template writes others."
-        )
+        message = f"The {piece.kind} in {place} is dropped here, though the template writes others."
     else:
-        lacking = "the description of " * (piece.kind == "tool") + quoted(piece.path)
+        lacking = f"the {'description' if piece.kind == 'tool' else piece.kind} in {place}"
         what = "Tools and tool calls are" if feature == "tools" else f"Every {feature} is"
         message = f"{what} dropped without an error: the prompt lacks {lacking}."
     # A variable may be there to leave something out.

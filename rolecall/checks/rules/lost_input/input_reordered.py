@@ -14,7 +14,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from rolecall.checks.rules import Found, Outcome, Passage, Trial, quoted
+from rolecall.origin import place_of
 from rolecall.placement import Placed
+from rolecall.placement.pieces import Piece
 
 _FREE_TO_MOVE = ("system", "developer", "reasoning", "beside", "argument")
 
@@ -35,7 +37,7 @@ def check(trial: Trial) -> Iterator[Found]:
                 yield Found(
                     trial.severity(outcome),
                     later.piece.kind if within else "messages",
-                    f"{quoted(later.piece.path)} is written before {quoted(earlier.piece.path)}.",
+                    f"The {_named(later.piece)} is written before the {_named(earlier.piece)}.",
                     "Write them in the order in which they are given.",
                     Passage(outcome, later.spans[0]),
                 )
@@ -47,3 +49,7 @@ def _is_in_order_of_calls(outcome: Outcome, first: Placed, second: Placed) -> bo
     ids = [call["id"] for call in calls if isinstance(call, dict) and call.get("id")]
     one, other = (messages[each.piece.message or 0].get("tool_call_id") for each in (first, second))
     return one in ids and other in ids and ids.index(one) < ids.index(other)
+
+
+def _named(piece: Piece) -> str:
+    return f"{piece.kind} in {place_of(piece.path)} ({quoted(piece.path)})"
