@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 Sources = Annotated[
     list[str],
     typer.Argument(
-        metavar="SOURCE...",
         help="Hub names, models' folders, GGUFs, folders of models, "
         "or registry:NAME[@LABEL] for a template's tokenizer.",
     ),
