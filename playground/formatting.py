@@ -5,7 +5,7 @@ Models often publish their template with no line breaks but those that it writes
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import jinja2
@@ -13,11 +13,11 @@ from jinja2 import nodes
 
 from rolecall.errors import TemplateError
 from rolecall.render import engine
+from rolecall.render.blocks import opens_block
 from rolecall.render.syntax import DIALECT
 
 INDENT = "  "
 _JINJA = jinja2.Environment(**DIALECT)  # type: ignore[arg-type]
-_OPENS = {"autoescape", "block", "call", "filter", "for", "generation", "if", "macro", "with"}
 _DIVIDES = {"elif", "else"}
 # Each tag strips the whitespace before it, so no server's trim_blocks or lstrip_blocks matters.
 _TAGS = {"block_end": "{{%- {} %}}", "variable_end": "{{{{- {} }}}}", "comment_end": "{{#- {} #}}"}
@@ -75,10 +75,9 @@ def _on_one_line(literal: str) -> str:
 
 
 def _statement(text: str, tokens: list[str]) -> _Line:
-    name, *rest = filter(str.strip, tokens)
-    captures = name == "set" and "=" not in takewhile(lambda token: token != "|", rest)
-    divides = name in _DIVIDES
-    return _Line(text, closes=divides or name.startswith("end"), opens=divides or captures or name in _OPENS)
+    words = list(filter(str.strip, tokens))
+    divides = words[0] in _DIVIDES
+    return _Line(text, closes=divides or words[0].startswith("end"), opens=divides or opens_block(words))
 
 
 def _program(node: Any, escaping: bool = False) -> Any:

@@ -5,7 +5,7 @@ from html import escape
 
 from playground import notes
 from playground.notes import Note
-from playground.token_view import TokenView
+from playground.token_view import Chunk, TokenView
 from rolecall import Template
 from rolecall.template.padding import Inspected
 
@@ -24,13 +24,17 @@ def about_rows(rows: Sequence[Inspected], template: Template) -> list[Note]:
 
 
 def stacked(rows: Sequence[Inspected], views: Sequence[TokenView]) -> TokenView:
-    """The views of the first rows, each under its heading."""
+    """The views of the rows, each under its heading."""
     if len(rows) == 1:
         return views[0]
-    chunks: list[str] = []
+    chunks: list[Chunk] = []
     legend: dict[str, str] = {}
-    for row, view in zip(rows, views, strict=False):
+    before = 0
+    for row, view in zip(rows, views, strict=True):
         count = len(row.encoding.ids)
-        chunks += [f"<h3>{escape(row.title)} · {count:,} token{'s' * (count != 1)}</h3>", *view.chunks]
-        legend |= view.legend
+        chunks.append(Chunk(f"<h3>{escape(row.title)} · {count:,} token{'s' * (count != 1)}</h3>", breaks=1))
+        chunks += [
+            each if each.first is None else each._replace(first=before + each.first) for each in view.chunks
+        ]
+        legend, before = legend | view.legend, before + count
     return TokenView(chunks, legend)

@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
+from playground.log_lines import looks_escaped
 from playground.spelling import spell_inline
 from playground.state import Input
 from rolecall import Template
+from rolecall.origin import place_of
 from rolecall.tokens.encoding import Encoding
 
 MOST_PLACES = 20
 MOST_TOKENS = 4
 BOS_FROM_BOTH = "Usually the template wrote one and the server added another: set add_special_tokens=false."
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_PLACES = {"messages": "Message", "tools": "Tool", "documents": "Document"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def spelled_in(encoding: Encoding, template: Template, protected: bool) -> list[
 def about_spelled(spelled: Sequence[Spelled], text: str, roles: Sequence[str], protected: bool) -> list[Note]:
     places = defaultdict(list)
     for each in spelled:
-        places[_place(each.path)].append(each)
+        places[capfirst(place_of(each.path))].append(each)
     opened = _opened_turns(spelled, text, roles)
     notes = [_spelled_note(*each, opened, protected) for each in list(places.items())[:MOST_PLACES]]
     if len(places) > MOST_PLACES:
@@ -70,6 +72,16 @@ def about_reading(is_changed: bool, as_written: bool) -> list[Note]:
         return [Note("input", "warn", text, switch="as_written", action="Read them as a request")]
     text = "This was read as a request, so the template gets OpenAI's form, with arguments parsed."
     return [Note("input", "info", text, switch="as_written", action="Leave it as written")]
+
+
+def about_escapes(given: Input) -> list[Note]:
+    if given.tab != "raw" or not looks_escaped(given.raw):
+        return []
+    if given.unescape:
+        text = "This was read as a line of a log, with its escapes undone."
+        return [Note("input", "info", text, switch="unescape", action="Leave it as pasted")]
+    text = format_html("This has {} and no real newline, as a line of a log has.", code("\\n"))
+    return [Note("escaped", "warn", text, switch="unescape", action="Undo the escapes")]
 
 
 def about_unread(sentences: Sequence[str]) -> list[Note]:
@@ -131,11 +143,6 @@ def _opened_turns(spelled: Sequence[Spelled], text: str, roles: Sequence[str]) -
         if roles and found.keys() - starts:
             opened |= found
     return opened
-
-
-def _place(path: str) -> str:
-    match = re.match(r"(messages|tools|documents)\[(\d+)\]", path)
-    return f"{_PLACES[match[1]]} {int(match[2]) + 1}" if match else f"The variable {path[:60]}"
 
 
 def code(text: str) -> SafeString:

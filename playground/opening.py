@@ -1,13 +1,16 @@
 """All that the page's script needs to start, with the example, switch or dataset's row that a link names."""
 
+import re
+from itertools import islice
 from typing import Any
 
+from playground.basis import Basis
 from playground.chat import dump
 from playground.edits import JSON_BOXES
-from playground.examples import as_input, examples
+from playground.examples import OPENING, as_input, examples
 from playground.preview import stop_texts
 from playground.scope import Scope
-from playground.state import Edits, Input
+from playground.state import Display, Edits, Input, State
 from registry.datasets.operations import dataset_runs
 from registry.datasets.pages.tags import row_name
 from registry.datasets.queries import dataset_rows
@@ -15,35 +18,62 @@ from registry.models import Run
 from registry.review.queries import anchors
 from registry.versions.operations import checks, diffs
 from registry.versions.pages.evidence_tags import key_of
+from registry.versions.queries import model_facts
 from rolecall import RolecallError, Template
 from rolecall.comparison import Group
 from rolecall.layout import PRESETS, Reasoning, Tools
 from rolecall.merging import markers
+from rolecall.render.filters import traced_filters
 from rolecall.template.content import as_json
 
-ACTIONS = (
-    *("preview", "vocabulary", "prompt", "layout", "controls", "format", "convert", "save", "share"),
-    *("findings", "comparison", "cases", "load_case", "save_case", "pin_case", "delete_case"),
-    *("propose", "revise", "generate", "reply", "cancel_reply", "read_reply"),
-    *("markers", "add_markers"),
+COMMON_ACTIONS = (
+    *("preview", "vocabulary", "prompt", "layout", "controls", "format", "convert", "read_reply"),
+    *("findings", "comparison", "details", "places", "values", "beside", "markers"),
 )
+ACTIONS = (
+    *("save", "share", "cases", "load_case", "save_case", "pin_case", "delete_case"),
+    *("propose", "revise", "generate", "reply", "cancel_reply", "add_markers"),
+)
+_MOST_COMPLETED = 300
+_SPARE = re.compile(r"(reserved|unused|placeholder|special|control|dummy)\D*\d", re.IGNORECASE)
 
 
-def data_of(scope: Scope) -> dict[str, Any]:
-    version = scope.version
+def data_of(basis: Basis) -> dict[str, Any]:
+    template = basis.start
+    controls = map(template.vocabulary.text, sorted(template.control_ids))
     return {
+        "digest": template.digest,
+        "saved": _saved(template),
+        "examples": examples(),
+        "presets": {name: layout.model_dump() for name, layout in PRESETS.items()},
+        "layout_parts": {"tools": Tools().model_dump(), "reasoning": Reasoning().model_dump()},
+        "words": {
+            "control": [
+                *islice((each for each in controls if each and not _SPARE.search(each)), _MOST_COMPLETED)
+            ],
+            "variable": list(template.own_variables),
+            "filter": sorted(name for name in traced_filters() if name.isidentifier()),
+        },
+    }
+
+
+def data_in_site(scope: Scope) -> dict[str, Any]:
+    version = scope.version
+    return data_of(scope) | {
         "name": version.template.name,
         "version": version.number,
         "digest": version.digest,
         "url": scope.url,
-        "urls": {action: scope.url_of(action) for action in ACTIONS},
-        "saved": _saved(scope.start),
+        "urls": {action: scope.url_of(action) for action in (*COMMON_ACTIONS, *ACTIONS)},
         "merge": _merge(scope),
-        "examples": examples(),
         "cases_revision": version.template.cases_revision,
-        "presets": {name: layout.model_dump() for name, layout in PRESETS.items()},
-        "layout_parts": {"tools": Tools().model_dump(), "reasoning": Reasoning().model_dump()},
+        "context": model_facts.context_limit(version),
     }
+
+
+def first_state(basis: Basis) -> dict[str, Any]:
+    display = Display(editor="jinja" if basis.start.sources else "layout")
+    return State(input=Input(chat=OPENING), display=display).model_dump() | {"edits": {}}
 
 
 def example_of(group: Group) -> dict[str, Any]:

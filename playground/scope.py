@@ -1,22 +1,25 @@
 """What the page edits: a version by itself, a change's head, or that head merged with its label."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from playground import edits
+from playground.basis import Basis, Named
 from playground.state import Edits
-from registry.base.errors import ConflictError
+from registry.base.errors import ConflictError, OperationError
+from registry.base.validation import storable
 from registry.models import PRODUCTION, Change, Version
 from registry.versions.operations import labels
-from rolecall import Template
+from rolecall import Case
+from rolecall.layout import Layout
 from rolecall.merging import Merge, has_markers, merge
 
 
 @dataclass(frozen=True)
-class Scope:
+class Scope(Basis):
     version: Version
     change: Change | None = None
     onto: Version | None = None  # the label's version, while it is being merged in
@@ -34,9 +37,40 @@ class Scope:
         return merge(base, ours, theirs, self.names, self.take_theirs)
 
     @cached_property
-    def start(self) -> Template:
-        """What the page's edits apply to."""
-        return self.merged.template if self.merged else self.version.to_template()
+    def saved(self) -> Named:
+        return Named(str(self.version), self.merged.template if self.merged else self.version.to_template())
+
+    @property
+    def compared(self) -> Named | None:
+        return _named(self.against) if self.against else None
+
+    @property
+    def since(self) -> Named:
+        """In a change, what is new is what its release will be asked about."""
+        return _named(self.against if self.change and self.against else self.version)
+
+    @property
+    def cases(self) -> list[Case]:
+        return self.version.template.to_cases()
+
+    def other(self, name: str) -> Named:
+        """`name`, `name@label` or `name@v3`. This template's own name may be left out."""
+        named, _, which = storable(name).strip().lower().partition("@")
+        versions = Version.objects.filter(template__name=named or self.version.template.name).order_by(
+            "-number"
+        )
+        if re.fullmatch("v?[0-9]{1,9}", which):
+            found = versions.filter(number=int(which.removeprefix("v"))).first()
+        else:
+            found = versions.filter(labels__name=which or PRODUCTION).first() or (
+                None if which else versions.first()
+            )
+        if found is None:
+            raise OperationError(f"There is no {name!r}. Give a name, name@label or name@v3.")
+        return Named(f"{found.template} {found}", found.to_template())
+
+    def layout_of(self, given: Edits) -> Layout | None:
+        return super().layout_of(given) if given != Edits() or self.onto else self.version.layout
 
     @cached_property
     def against(self) -> Version | None:
@@ -70,11 +104,7 @@ class Scope:
         return f"{path}?{urlencode(self._parameters())}" if self.change else path
 
     def name_of(self, given: Edits) -> str:
-        return "merged" if self.onto else given.name_of(self.version.number)
-
-    def edited(self, given: Edits) -> Template:
-        self.require_resolved(given)
-        return edits.apply(given, self.start)
+        return "merged" if self.onto else super().name_of(given)
 
     def require_resolved(self, given: Edits) -> None:
         if name := self.unresolved(given):
@@ -93,3 +123,7 @@ class Scope:
         named = {"change": self.change and self.change.pk, "merge": self.onto and self.onto.number}
         given: list[tuple[str, int | str]] = [(name, value) for name, value in named.items() if value]
         return given + [("theirs", place) for place in self.take_theirs]
+
+
+def _named(version: Version) -> Named:
+    return Named(str(version), version.to_template())

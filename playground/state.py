@@ -4,7 +4,7 @@ JSON that a person typed stays text here. A browser would turn 1.0 into 1 and re
 and either changes what `tojson` writes.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -43,6 +43,7 @@ class Input(FailsFast):
     raw: str = ""
     ids: str = ""
     add_special_tokens: bool = False
+    unescape: bool = False  # a raw prompt that looks like a line of a log is read as one
     as_written: bool = False  # the template gets the messages unchanged, as it gets a probe's
     now: str = ""  # an ISO time, or empty to follow the clock
 
@@ -77,21 +78,19 @@ class Edits(FailsFast):
     authored_reply_format: str | None = None
     response_template: str | None = None
 
-    def name_of(self, number: int) -> str:
-        """What to call the template that these edits make of this version."""
-        return f"v{number}" if self == Edits() else "edited"
-
 
 class Display(FailsFast):
-    view: Literal["tokens", "ids", "text", "mask", "against"] = "tokens"
+    view: Literal["tokens", "ids", "text", "mask", "against", "beside"] = "tokens"
     decode: Literal["show", "hide", "hide-bos-eos"] = "show"
     unprotected: bool = False
     editor: Literal["jinja", "layout", "fields"] = "jinja"
     source: str | None = None  # the named source to edit and render; None chooses as transformers does
+    beside: list[Annotated[str, Field(max_length=300)]] = Field([], max_length=3)  # other templates' names
+    context: int | None = Field(None, ge=1)  # the most tokens that the model takes; None is its own limit
 
     @property
     def protects(self) -> bool:
-        return not self.unprotected or self.view == "against"
+        return not self.unprotected or self.view in ("against", "beside")
 
 
 class ChosenCase(FailsFast):
@@ -123,12 +122,24 @@ class Logged(FailsFast):
     stopped: bool = False
 
 
+class Following(FailsFast):
+    """What to find the tokens of: a search, a message or tool, a line, or else the line of a token."""
+
+    search: str = Field("", max_length=1000)
+    owner: str = ""
+    line: int = 0
+    token: int | None = Field(None, ge=0)
+
+
 class State(FailsFast):
     input: Input = Field(default_factory=Input)
     edits: Edits = Field(default_factory=Edits)
     display: Display = Field(default_factory=Display)
     message: str = ""  # what to save the edits with
     on_screen: list[str] = Field([], exclude=True)  # the keys of the chunks that the token view holds
+    near: int = Field(0, ge=0, exclude=True)  # the first token on screen
+    following: Following = Field(default_factory=Following, exclude=True)
+    anyway: bool = Field(False, exclude=True)  # save a template that renders nothing
     mark: tuple[int, int] | None = Field(None, exclude=True)  # the characters whose tokens to mark
     case: ChosenCase = Field(default_factory=ChosenCase, exclude=True)
     proposal: Proposal = Field(default_factory=Proposal, exclude=True)

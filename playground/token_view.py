@@ -1,19 +1,19 @@
 """The token view's HTML, built by hand because a template loop is too slow for 32,000 tokens.
 
 A token is an <i>. Neighbours with one origin share a <span> that holds the origin and their IDs.
-Spans are grouped into chunks, which a browser lays out only when they are on screen, and keeps
-from one reply to the next when their key is the same.
+Spans are grouped into chunks, which are sent only when they are near the screen. A browser keeps
+one from one reply to the next when its key is the same.
 """
 
 import threading
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
 from html import escape
-from itertools import chain, compress, count, pairwise, repeat
-from operator import ne
+from itertools import chain, compress, count, groupby, repeat
+from operator import methodcaller
+from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 from django.utils.safestring import SafeString
@@ -39,12 +39,22 @@ LEGEND = {
     "forged": "forged",
 }
 
+_ends_line = methodcaller("endswith", b"\n")
 _Run = tuple[int, str, Origin, int]  # its length, kind and origin, and whether it is trained
+
+
+class Chunk(NamedTuple):
+    """`body` is None for one that is far from the screen. Its `breaks` and `size` tell how tall it may be."""
+
+    body: str | None
+    first: int | None = None  # the index of its first token
+    breaks: int = 0
+    size: int = 0
 
 
 @dataclass(frozen=True)
 class TokenView:
-    chunks: list[str]
+    chunks: list[Chunk]
     legend: dict[str, str]  # the kinds of token that it holds, with their names
 
     def html(self, on_screen: Sequence[str]) -> SafeString:
@@ -55,26 +65,29 @@ class TokenView:
 
 def show_tokens(
     encoding: Encoding,
-    most: int,
+    near: range,
     template: Template,
     forged: frozenset[int],
     as_ids: bool = False,
     mask: Sequence[int] = (),
 ) -> TokenView:
-    """The first `most` tokens. `forged` has the start of each control token that input had no right to."""
-    ids, spans = encoding.ids[:most], encoding.spans
-    firsts = [span.first for span in spans]
-    cuts = sorted({*firsts, *compress(count(1), map(ne, mask, mask[1:]))})
+    """Those `near` the screen. `forged` has the start of each control token that input had no right to."""
     kinds: set[str] = set()
-    chunks = []
-    for start, end in _chunks(ids, template.vocabulary.pieces):
-        runs = []
-        for first, last in pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]):
-            span = spans[bisect_right(firsts, first) - 1]
-            kinds.add(kind := _kind(span, bool(forged) and encoding.offsets[first][0] in forged))
-            runs.append((last - first, kind, span.origin, mask[first] if mask else 0))
-        chunks.append(_body(template, tuple(ids[start:end]), tuple(runs), as_ids))
+    chunks, position = [], 0
+    for first, end in _chunks(encoding.ids, template.vocabulary.pieces):
+        body = None
+        if first < near.stop and end > near.start:
+            runs = tuple(_runs(encoding, first, end, forged, mask))
+            kinds.update(run[1] for run in runs)
+            body = _body(template, tuple(encoding.ids[first:end]), runs, as_ids)
+        start, position = position, encoding.characters_of(end - 1)[1]
+        chunks.append(Chunk(body, first, encoding.text.count("\n", start, position), position - start))
     return TokenView(chunks, {k: name for k, name in LEGEND.items() if k in kinds})
+
+
+def excerpt(encoding: Encoding, template: Template, first: int, end: int) -> str:
+    runs = tuple(_runs(encoding, first, end, frozenset(), ()))
+    return _body(template, tuple(encoding.ids[first:end]), runs, False)
 
 
 def show_text(text: str) -> TokenView:
@@ -83,19 +96,30 @@ def show_text(text: str) -> TokenView:
     while start < len(text):
         end = text.find("\n", start + CHUNK_CHARACTERS) + 1 or len(text)
         escaped = escape(text[start:end], quote=False)
-        chunks.append(escaped.replace("\r", "<u>␍</u>").replace("\0", "<u class=code>U+0000</u>"))
+        body = escaped.replace("\r", "<u>␍</u>").replace("\0", "<u class=code>U+0000</u>")
+        chunks.append(Chunk(body, None, text.count("\n", start, end), end - start))
         start = end
     return TokenView(chunks, {})
 
 
+def _runs(
+    encoding: Encoding, first: int, end: int, forged: frozenset[int], mask: Sequence[int]
+) -> Iterator[_Run]:
+    for span in encoding.spans_between(first, end):
+        kind = _kind(span, bool(forged) and encoding.characters_of(span.first)[0] in forged)
+        if not mask:
+            yield span.last - span.first, kind, span.origin, 0
+        for trained, same in groupby(mask[span.first : span.last]):
+            yield len(list(same)), kind, span.origin, trained
+
+
 def _chunks(ids: Sequence[int], pieces: Mapping[int, bytes]) -> Iterator[tuple[int, int]]:
     """Stretches that end at a line's end where one is near, so that their seams do not show."""
-    line_ends = {each for each in set(ids) if pieces[each].endswith(b"\n")}
     start = 0
     while start < len(ids):
         latest = min(start + 3 * CHUNK_TOKENS, len(ids))
-        near = ids[start + CHUNK_TOKENS : latest]
-        end = next(compress(count(start + CHUNK_TOKENS + 1), map(line_ends.__contains__, near)), latest)
+        near = map(pieces.__getitem__, ids[start + CHUNK_TOKENS : latest])
+        end = next(compress(count(start + CHUNK_TOKENS + 1), map(_ends_line, near)), latest)
         yield start, end
         start = end
 
@@ -150,6 +174,8 @@ def _attributes(origin: Origin) -> str:
     return f' data-path="{escape(origin.path)}"{role}'
 
 
-def _chunk(body: str, held: str | None) -> str:
-    key = blake2b(body.encode(errors="surrogatepass"), digest_size=8).hexdigest()
-    return f'<div class="chunk" data-key="{key}">{"" if key == held else body}</div>'
+def _chunk(chunk: Chunk, held: str | None) -> str:
+    body, first, breaks, size = chunk
+    key = "" if body is None else blake2b(body.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    place = f'data-breaks="{breaks}" data-size="{size}"' + f' data-first="{first}"' * (first is not None)
+    return f'<div class="chunk" data-key="{key}" {place}>{"" if key == held else body or ""}</div>'

@@ -1,30 +1,21 @@
 from django.urls import include, path
 
-from playground.views import actions, cases, changes, fragments, markers, pages, replies, reports
+from playground.common_urls import patterns
+from playground.views import actions, cases, changes, markers, pages, replies
 from registry.base.converters import NAME
 
 app_name = "playground"
 
 _of_a_version = [
-    path("preview/", fragments.preview, name="preview"),
-    path("vocabulary/", fragments.vocabulary, name="vocabulary"),
-    path("prompt/", actions.prompt, name="prompt"),
-    path("layout/", actions.layout, name="layout"),
-    path("markers/", markers.listing, name="markers"),
+    *patterns,
     path("markers/add/", markers.add, name="add_markers"),
-    path("controls/", actions.controls, name="controls"),
-    path("format/", actions.format_sources, name="format"),
-    path("convert/", actions.convert, name="convert"),
     path("save/", actions.save, name="save"),
     path("propose/", changes.propose, name="propose"),
     path("revise/", changes.revise, name="revise"),
     path("share/", actions.share, name="share"),
-    path("findings/", reports.findings, name="findings"),
-    path("comparison/", reports.comparison, name="comparison"),
     path("generate/", replies.generate, name="generate"),
     path("generate/reply/", replies.reply, name="reply"),
     path("generate/cancel/", replies.cancel, name="cancel_reply"),
-    path("read-reply/", replies.read_reply, name="read_reply"),
     path("cases/", cases.listing, name="cases"),
     path("cases/load/", cases.load, name="load_case"),
     path("cases/save/", cases.save, name="save_case"),

@@ -51,7 +51,7 @@ class Limit:
 
 SOURCE = Limit("ROLECALL_MAX_SOURCE_BYTES", 256 * _KB, "bytes", "The template source")
 CONVERSATION = Limit("ROLECALL_MAX_CONVERSATION_BYTES", 4 * _MB, "bytes", "The conversation")
-PLAYGROUND = Limit("ROLECALL_MAX_PLAYGROUND_BYTES", 1 * _MB, "bytes", "The playground's input")
+PLAYGROUND = Limit("ROLECALL_MAX_PLAYGROUND_BYTES", 2 * _MB, "bytes", "The playground's input")
 MESSAGES = Limit("ROLECALL_MAX_MESSAGES", 10_000, "messages", "The conversation's length")
 NESTING = Limit("ROLECALL_MAX_NESTING", 64, "levels", "The conversation's nesting")
 RENDER_TIME = Limit("ROLECALL_MAX_RENDER_SECONDS", 5, "seconds", "The CPU time to render")

@@ -2,20 +2,29 @@
 
 from typing import Any
 
+from django.template.loader import render_to_string
+
 from playground import chat, edits, sharing
+from playground.basis import Basis
 from playground.formatting import formatted
-from playground.preview import Preview, encode
+from playground.parsed_reply import parsed_reply
+from playground.preview import preview_of
+from playground.prompts import body_of
 from playground.scope import Scope
 from playground.state import Edits, State
-from playground.views.body import action, usual_output_cap
+from playground.views.body import UnusableError, action, usual_output_cap
 from registry.models import User
 from registry.versions.operations.versions import save_version
+from rolecall import Conversation, Template
+from rolecall.errors import ConversationError, LimitError, TemplateError
 from rolecall.io.text import parse_json
+from rolecall.probes import PROBES
 from rolecall.render import isolation
+from rolecall.replies import logged
 
 
 @action
-def convert(scope: Scope, state: State, user: User) -> dict[str, Any]:
+def convert(scope: Basis, state: State, user: object) -> dict[str, Any]:
     """Bring the Messages tab or the JSON tab, whichever is behind, up to date."""
     if state.input.behind == "messages":
         body = parse_json(state.input.body, "The conversation")
@@ -24,26 +33,57 @@ def convert(scope: Scope, state: State, user: User) -> dict[str, Any]:
 
 
 @action
-def prompt(scope: Scope, state: State, user: User) -> dict[str, Any]:
-    """The conversation's text and IDs, to fill the two tabs that take a server's log."""
+def prompt(scope: Basis, state: State, user: object) -> dict[str, Any]:
+    """All of the prompt: to be copied, or to fill the two tabs that take a server's log."""
+    scope.require_resolved(state.edits)
     with usual_output_cap():
-        encoding = encode(Preview(), scope.edited(state.edits), state)
-    return {"text": encoding.text, "ids": encoding.ids}
+        preview = preview_of(state, scope.start)
+    if preview.error:
+        raise preview.error
+    return preview.whole
 
 
 @action
-def layout(scope: Scope, state: State, user: User) -> dict[str, Any]:
+def layout(scope: Basis, state: State, user: object) -> dict[str, Any]:
     """The layout of the source as edited."""
-    found = scope.version.layout
-    if state.edits != Edits() or scope.onto:
-        template = scope.edited(state.edits)
-        template.compile()
-        found = template.layout
+    found = scope.layout_of(state.edits)
     return {"layout": found and found.model_dump()}
 
 
 @action
-def controls(scope: Scope, state: State, user: User) -> dict[str, Any]:
+def read_reply(scope: Basis, state: State, user: object) -> dict[str, Any]:
+    written = logged.written_in(state.logged.text, state.logged.form)
+    with usual_output_cap():
+        parsed, facts = parsed_reply(*asked(scope, state), written, state.logged.stopped)
+    return {"html": render_to_string("playground/reply.html", {"parsed": parsed})} | facts
+
+
+def asked(scope: Basis, state: State) -> tuple[Template, Conversation]:
+    if state.input.tab in ("raw", "ids"):
+        raise ConversationError("A reply answers a conversation. Open the Messages or the JSON tab.")
+    content = scope.edited(state.edits)
+    return content, body_of(state, content).conversation
+
+
+def to_save(scope: Basis, state: State) -> Template:
+    template, failure = scope.edited(state.edits), None
+    if state.anyway or not template.sources or template.sources == scope.start.sources:
+        return template
+    template.compile()
+    for conversation in (*PROBES.values(), *(case.conversation for case in scope.cases)):
+        try:
+            template.render_conversation(conversation)
+        except (TemplateError, ConversationError) as error:
+            failure = failure or error
+        except LimitError as error:
+            raise UnusableError(f"This template fails on a short conversation. {error}") from None
+        else:
+            return template
+    raise UnusableError(f"This template fails on every conversation that was tried. {failure}")
+
+
+@action
+def controls(scope: Basis, state: State, user: object) -> dict[str, Any]:
     """The control tokens that the source gives, before the page's own additions and removals."""
     only_source = Edits(**state.edits.model_dump(include={"sources", "layout", "loader"}))
     template = edits.apply(only_source, scope.start)
@@ -53,7 +93,7 @@ def controls(scope: Scope, state: State, user: User) -> dict[str, Any]:
 
 
 @action
-def format_sources(scope: Scope, state: State, user: User) -> dict[str, Any]:
+def format_sources(scope: Basis, state: State, user: object) -> dict[str, Any]:
     """The sources as edited, laid out for reading."""
     sources = scope.edited(state.edits).sources
     return {"sources": {name: isolation.run(formatted, source) for name, source in sources.items()}}
@@ -61,7 +101,7 @@ def format_sources(scope: Scope, state: State, user: User) -> dict[str, Any]:
 
 @action
 def save(scope: Scope, state: State, user: User) -> dict[str, Any]:
-    version, content = scope.version, scope.edited(state.edits)
+    version, content = scope.version, to_save(scope, state)
     saved = save_version(version.template, version, content, user, state.message).version
     return {"url": f"{Scope(saved).url}&saved", "version": saved.number, "digest": saved.digest}
 

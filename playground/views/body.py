@@ -3,24 +3,28 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
-from playground.scope import Scope
+from playground.basis import Basis
 from playground.slow_work import BusyError
 from playground.state import State
 from playground.views.scopes import scope_of_request
 from registry.base import render_throttle
 from registry.base.errors import StaleError
-from registry.base.pages.context import user_of
-from registry.models import User
 from rolecall import limits
 from rolecall.errors import RolecallError
 from rolecall.io.text import parse_json
 from rolecall.render import output_cap
+
+_Basis = TypeVar("_Basis", bound=Basis)
+
+
+class UnusableError(RolecallError):
+    """The template fails on every conversation. It is saved only when that is asked for again."""
 
 
 def read_state(request: HttpRequest) -> State:
@@ -36,17 +40,22 @@ def usual_output_cap() -> AbstractContextManager[None]:
     return output_cap.of(limit.value, refusal)
 
 
-def action(
-    answer: Callable[[Scope, State, User], dict[str, Any]],
-) -> Callable[[HttpRequest, str, int], HttpResponse]:
+def basis_of(request: HttpRequest, find: Callable[..., Any] = scope_of_request, **address: Any) -> Any:
+    """`rolecall play` has its own way to `find` it."""
+    return find(request, **address)
+
+
+def action(answer: Callable[[_Basis, State, Any], dict[str, Any]]) -> Callable[..., HttpResponse]:
     """A view that takes a state and answers in JSON. A refusal gives its reason."""
 
     @require_POST
     @wraps(answer)
-    def view(request: HttpRequest, name: str, number: int) -> HttpResponse:
-        scope = scope_of_request(request, name, number)
+    def view(request: HttpRequest, **address: Any) -> HttpResponse:
+        scope = basis_of(request, **address)
         try:
-            return JsonResponse(answer(scope, read_state(request), user_of(request)))
+            return JsonResponse(answer(scope, read_state(request), getattr(request, "user", None)))
+        except UnusableError as error:
+            return JsonResponse({"error": str(error), "unusable": True}, status=400)
         except BusyError:
             return JsonResponse({"busy": True})
         except render_throttle.ThrottledError as error:

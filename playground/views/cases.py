@@ -6,7 +6,7 @@ from django.template.loader import render_to_string
 
 from playground.chat import read_conversation
 from playground.examples import as_input
-from playground.preview import as_rendered
+from playground.prompts import as_rendered
 from playground.scope import Scope
 from playground.state import State
 from playground.views.body import action

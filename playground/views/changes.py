@@ -4,6 +4,7 @@ from typing import Any
 
 from playground.scope import Scope
 from playground.state import State
+from playground.views.actions import to_save
 from playground.views.body import action
 from registry.base.errors import ConflictError, OperationError
 from registry.models import Change, User
@@ -15,13 +16,13 @@ from rolecall.merging import merge
 @action
 def propose(scope: Scope, state: State, user: User) -> dict[str, Any]:
     proposal = changes.Proposal(**state.proposal.model_dump())
-    content = scope.edited(state.edits)
+    content = to_save(scope, state)
     return _opened(changes.propose_edit(scope.version, content, proposal, user))
 
 
 @action
 def revise(scope: Scope, state: State, user: User) -> dict[str, Any]:
-    change, content = scope.change, scope.edited(state.edits)
+    change, content = scope.change, to_save(scope, state)
     if change is None:
         raise OperationError("Open a change to add a version to it.")
     if scope.onto:

@@ -10,23 +10,24 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import reswap
 
+from playground.basis import Basis
+from playground.log_lines import with_characters
 from playground.preview import Preview, preview_of
-from playground.scope import Scope
 from playground.spelling import spell_inline
 from playground.state import State
-from playground.views.body import read_state, usual_output_cap
-from playground.views.scopes import scope_of_request
+from playground.views.body import basis_of, read_state, usual_output_cap
 from registry.base.errors import ConflictError
 from rolecall.errors import RolecallError
+from rolecall.formats import bare
 
 LONGEST_QUERY = 200
 
 
 @require_POST
-def preview(request: HttpRequest, name: str, number: int) -> HttpResponse:
+def preview(request: HttpRequest, **address: Any) -> HttpResponse:
     try:
         with usual_output_cap():
-            result, context = _previewed(scope_of_request(request, name, number), read_state(request))
+            result, context = _previewed(basis_of(request, **address), read_state(request))
     except RolecallError as error:
         result, context = Preview(unwritten=isinstance(error, ConflictError)).fail(error), {}
     facts = _as_json(result.facts).replace("<", "\\u003c").replace("&", "\\u0026")
@@ -42,22 +43,27 @@ def _as_json(facts: dict[str, Any]) -> str:
     return msgspec.json.encode(facts | texts).decode()
 
 
-def _previewed(scope: Scope, state: State) -> tuple[Preview, dict[str, Any]]:
+def _previewed(scope: Basis, state: State) -> tuple[Preview, dict[str, Any]]:
     scope.require_resolved(state.edits)
     if state.display.view != "against":
-        return preview_of(state, scope.start), {}
-    against = scope.against
-    result = preview_of(state, scope.start, against.to_template() if against else None)
-    result.facts["production"] = against and against.number
-    names = {"version": scope.version, "against": against, "name": scope.name_of(state.edits)}
+        return preview_of(state, scope.start), {"is_bare": bare.is_bare(scope.start)}
+    against = scope.compared
+    result = preview_of(state, scope.start, against.template if against else None)
+    result.facts["production"] = against and against.name
+    names = {"is_bare": bare.is_bare(scope.start), "against": against, "name": scope.name_of(state.edits)}
     return result, names | {"scope": scope}
 
 
 @require_safe
-def vocabulary(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    template = scope_of_request(request, name, number).start
+def vocabulary(request: HttpRequest, **address: Any) -> HttpResponse:
+    template = basis_of(request, **address).start
     query = request.GET.get("q", "")[:LONGEST_QUERY]
-    ids = template.vocabulary.search(query) if query else sorted(template.control_ids)[:20]
+    forms = dict.fromkeys((with_characters(query), query))
+    ids = (
+        [n for form in forms for n in template.vocabulary.search(form)]
+        if query
+        else sorted(template.control_ids)[:20]
+    )
     texts = {token_id: template.vocabulary.text(token_id) or "" for token_id in ids}
     matches = [
         {"id": n, "text": json.dumps(text), "shown": spell_inline(text), "control": n in template.control_ids}

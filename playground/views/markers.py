@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from playground.basis import Basis
 from playground.scope import Scope
 from playground.state import State
 from playground.views.body import action
@@ -12,7 +13,7 @@ from rolecall.vocabulary.missing import missing
 
 
 @action
-def listing(scope: Scope, state: State, user: User) -> dict[str, Any]:
+def listing(scope: Basis, state: State, user: object) -> dict[str, Any]:
     """Only for an authored layout: a model may have been trained on its own markers as plain text."""
     template = scope.edited(state.edits)
     layout = template.authored_layout

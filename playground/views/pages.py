@@ -11,11 +11,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from playground import sharing
-from playground.examples import OPENING, grouped
+from playground.examples import grouped
 from playground.models import SharedLink
-from playground.opening import data_of, linked_example, linked_row, linked_switch
+from playground.opening import data_in_site, first_state, linked_example, linked_row, linked_switch
 from playground.scope import Scope
-from playground.state import Display, Input, State
+from playground.state import Input
 from playground.views.cases import listed
 from playground.views.scopes import change_or_404, scope_of_page
 from registry.base.lookup import template_or_404
@@ -47,10 +47,7 @@ def template(request: HttpRequest, name: str) -> HttpResponse:
     found = template_or_404(name)
     scope = scope_of_page(request, found)
     request.session[LAST_TEMPLATE] = found.name
-    opening = State(
-        input=Input(chat=OPENING), display=Display(editor="jinja" if scope.start.sources else "layout")
-    )
-    return _page(request, scope, opening.model_dump() | {"edits": {}})
+    return _page(request, scope, first_state(scope))
 
 
 @require_safe
@@ -79,6 +76,7 @@ def _page(
         "link_days": settings.ROLECALL_KEEP_LINKS_DAYS,
         "cases": listed(version),
         "groups": grouped(),
+        "loaders": list(version.snapshot_hashes),
         "bundle_url": bundle_url,
         "reply_tokens": generations.USUAL_TOKENS,
         "data": _data(request, scope) | {"state": state, "shared": link and link.author.username},
@@ -103,10 +101,15 @@ def _pickers(version: Version) -> dict[str, Any]:
         *found.labels.values_list("version", flat=True)[:MOST_LISTED],
     }
     versions = found.versions.filter(pk__in=wanted).only("number", "message", "template")
+    newest = versions.order_by("-number").prefetch_related("labels")
+    own = [
+        name for each in newest for name in (*(label.name for label in each.labels.all()), f"v{each.number}")
+    ]
     return {
+        "others": [*(f"{found.name}@{each}" for each in own), *names[:MOST_LISTED]],
         "names": sorted({found.name, *names[:MOST_LISTED]}),
         "more_names": len(names) > MOST_LISTED,
-        "versions": versions.order_by("-number").prefetch_related("labels"),
+        "versions": newest,
         "more_versions": len(latest) > MOST_LISTED,
     }
 
@@ -114,7 +117,7 @@ def _pickers(version: Version) -> dict[str, Any]:
 def _data(request: HttpRequest, scope: Scope) -> dict[str, Any]:
     user = user_of(request)
     csrf = {"cookie": settings.CSRF_COOKIE_NAME, "token": get_token(request)}
-    data = data_of(scope) | {"user": user.pk, "may_save": user.is_author, "csrf": csrf}
+    data = data_in_site(scope) | {"user": user.pk, "may_save": user.is_author, "csrf": csrf}
     if "difference" in request.GET:
         data["difference"] = linked_example(scope, request.GET["difference"])
     if "switch" in request.GET:

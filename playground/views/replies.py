@@ -5,29 +5,26 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
-from playground.chat import read_conversation
 from playground.parsed_reply import parsed_reply
-from playground.preview import as_rendered
 from playground.scope import Scope
 from playground.spelling import spell_inline
 from playground.state import State
-from playground.views.body import action, usual_output_cap
+from playground.views.actions import asked
+from playground.views.body import action
 from registry.base import permissions
 from registry.base.errors import OperationError
 from registry.model_runs.operations import generations
 from registry.models import Run, User
 from registry.runs.operations import runs
 from registry.runs.queries import worker_status
-from rolecall import Conversation, Template
-from rolecall.errors import ConversationError
-from rolecall.replies import logged
+from rolecall import Conversation
 from rolecall.runs.models import Reply
 
 
 @action
 def generate(scope: Scope, state: State, user: User) -> dict[str, Any]:
     permissions.require_author(user)
-    content, conversation = _asked(scope, state)
+    content, conversation = asked(scope, state)
     try:
         run = generations.start(scope.version, content, conversation, state.generation.max_tokens, user)
     except generations.NoWeightsError as error:
@@ -46,21 +43,6 @@ def reply(scope: Scope, state: State, user: User) -> dict[str, Any]:
 def cancel(scope: Scope, state: State, user: User) -> dict[str, Any]:
     runs.cancel(_own_run(state, user), user)
     return {}
-
-
-@action
-def read_reply(scope: Scope, state: State, user: User) -> dict[str, Any]:
-    written = logged.written_in(state.logged.text, state.logged.form)
-    with usual_output_cap():
-        parsed, facts = parsed_reply(*_asked(scope, state), written, state.logged.stopped)
-    return _shown(scope, parsed=parsed) | facts
-
-
-def _asked(scope: Scope, state: State) -> tuple[Template, Conversation]:
-    if state.input.tab in ("raw", "ids"):
-        raise ConversationError("A reply answers a conversation. Open the Messages or the JSON tab.")
-    content = scope.edited(state.edits)
-    return content, as_rendered(read_conversation(state.input), state, content)
 
 
 def _own_run(state: State, user: User) -> Run:

@@ -5,22 +5,21 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from playground import slow_work
+from playground.basis import Basis
 from playground.findings import findings_of
 from playground.opening import example_of
-from playground.scope import Scope
 from playground.state import State
 from playground.views.body import action
-from registry.models import User
+from rolecall.formats import bare
 
 
 @action
-def findings(scope: Scope, state: State, user: User) -> dict[str, Any]:
-    if scope.unresolved(state.edits):
-        return {"html": render_to_string("playground/finding_list.html"), "counts": "", "data": {}}
-    # In a change, what is new is what its release will be asked about.
-    since = scope.against if scope.change and scope.against else scope.version
-    found = findings_of(state.edits, scope.start, since.to_template(), since.template.to_cases())
-    context = {"findings": found, "version": scope.version, "since": since}
+def findings(scope: Basis, state: State, user: object) -> dict[str, Any]:
+    if (is_bare := bare.is_bare(scope.start)) or scope.unresolved(state.edits):
+        html = render_to_string("playground/finding_list.html", {"is_bare": is_bare})
+        return {"html": html, "counts": "", "data": {}}
+    found = findings_of(state.edits, scope.start, scope.since.template, scope.cases)
+    context = {"findings": found, "version": scope.saved, "since": scope.since}
     return {
         "html": render_to_string("playground/finding_list.html", context),
         "counts": render_to_string("playground/finding_counts.html", context),
@@ -29,12 +28,12 @@ def findings(scope: Scope, state: State, user: User) -> dict[str, Any]:
 
 
 @action
-def comparison(scope: Scope, state: State, user: User) -> dict[str, Any]:
-    if scope.against is None or scope.unresolved(state.edits):
+def comparison(scope: Basis, state: State, user: object) -> dict[str, Any]:
+    if (against := scope.compared) is None or scope.unresolved(state.edits):
         return {"html": "", "examples": []}
     edited = scope.edited(state.edits)
     edited.compile()
-    result = slow_work.diff(scope.against.to_template(), edited, scope.version.template.to_cases())
-    context = {"comparison": result, "against": scope.against, "name": scope.name_of(state.edits)}
+    result = slow_work.diff(against.template, edited, scope.cases)
+    context = {"comparison": result, "against": against, "name": scope.name_of(state.edits)}
     examples = [example_of(group) for group in result.groups]
     return {"html": render_to_string("playground/comparison.html", context), "examples": examples}

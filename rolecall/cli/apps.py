@@ -12,6 +12,7 @@ from rolecall.site import environment, listening, stopping
 
 if TYPE_CHECKING:
     from registry.backups.manifest import Manifest
+    from rolecall.tokens.snapshot import Loader
 
 
 def serve(host: str, port: int, announce: Callable[[listening.Started], None]) -> NoReturn:
@@ -62,6 +63,38 @@ def _work_for_serve() -> NoReturn:
 
     beat.start()
     worker.work(stop, lambda: None, environment.QUEUES)
+
+
+def play(
+    source: str | None,
+    loader: "Loader | None",
+    file: Path | None,
+    ports: Sequence[int],
+    announce: Callable[[str, str], None],
+) -> NoReturn:
+    import rolecall
+    from rolecall.formats import bare
+    from rolecall.render import isolation
+
+    listener = listening.on_loopback(ports)
+    isolation.enable(processes=3)  # So that a check holds up neither the tokens nor their outline.
+    isolation.start_early()
+    model = (
+        bare.base()
+        if source is None
+        else rolecall.load(source, loader=loader)
+        if loader
+        else rolecall.load(source)
+    )
+    site.start_django_to_play()
+    from playground.local import serving
+
+    stop = stopping.on_signals()
+    tokens = serving.start(listener, source or "No tokenizer", model, file)
+    link, single_use_link = (f"http://{listening.address_of(listener)}/?token={each}" for each in tokens)
+    threading.Thread(target=announce, args=(link, single_use_link), daemon=True).start()
+    stop.wait()
+    stopping.exit_now()
 
 
 def back_up(file: Path, allow_missing: bool) -> "Manifest":

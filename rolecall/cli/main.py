@@ -20,6 +20,7 @@ from rolecall.errors import RolecallError
 
 # In the order of the help. Each is a function in that module of this package.
 _COMMANDS = {
+    "play": "play.play",
     "render": "render.render",
     "decode": "decode.decode",
     "parse": "parse.parse",

@@ -81,7 +81,7 @@ class _Marked:
         tree.body = self._body(tree.body)
 
     def _body(self, body: Sequence[nodes.Node]) -> list[nodes.Node]:
-        return [marked for whole in body for node in _single(whole) for marked in self._statement(node)]
+        return [marked for whole in body for node in single(whole) for marked in self._statement(node)]
 
     def _statement(self, node: nodes.Node) -> list[nodes.Node]:
         if "body" in node.fields:
@@ -123,7 +123,7 @@ class _Marked:
         return nodes.Filter(nodes.Const(len(self.points) - 1), _FILTER, [], [], None, None, lineno=line)
 
 
-def _single(node: nodes.Node) -> Iterator[nodes.Node]:
+def single(node: nodes.Node) -> Iterator[nodes.Node]:
     """Jinja joins neighbouring text and expressions into one statement, which may cover many lines."""
     if not isinstance(node, nodes.Output):
         yield node

@@ -15,7 +15,7 @@ from rolecall.conversation import Conversation
 from rolecall.errors import ConversationError, RolecallError, TemplateError
 from rolecall.io import watchdog
 from rolecall.origin import Rendered
-from rolecall.render import continuation, inputs, other_languages, render_limits
+from rolecall.render import blocks, continuation, inputs, other_languages, render_limits
 from rolecall.render.sandbox import Program, Sandbox
 from rolecall.render.spans import spans_of
 from rolecall.render.syntax import tree_of
@@ -23,6 +23,8 @@ from rolecall.render.syntax import tree_of
 _Result = TypeVar("_Result")
 
 _SANDBOX = Sandbox()
+# A tag that is unknown for any other reason is at fault itself.
+_UNCLOSED = re.compile("^Unexpected end of template|nesting mistake")
 _MISSING_TOKEN = re.compile(r"'((?:bos|eos|pad|unk)_token)' is undefined")
 _MISSING_FIELD = re.compile(r"'dict object' has no attribute ('.{1,80}')")
 _BARE_CALL = (
@@ -76,9 +78,12 @@ def render(
 def _compiled(source: str) -> Program:
     try:
         return Program(_SANDBOX, _SANDBOX.compile(tree_of(source)))
-    except jinja2.TemplateSyntaxError:
+    except jinja2.TemplateSyntaxError as error:
         if other := other_languages.explanation(source):
             raise TemplateError(other) from None
+        if _UNCLOSED.search(error.message or "") and (tag := blocks.unclosed(source)):
+            said = f"Syntax error: this {{% {tag.name} %}} is not closed with {{% end{tag.name} %}}."
+            raise TemplateError(said, tag.line) from None
         raise
 
 

@@ -19,13 +19,24 @@ def setup() -> None:
     Every entry point calls this first.
     """
     os.umask(0o077)
-    if str(APPS_ROOT) not in sys.path:
-        sys.path.insert(0, str(APPS_ROOT))
-    # Assigned, because a shell that is set up for another Django project must not redirect us.
-    os.environ["DJANGO_SETTINGS_MODULE"] = "rolecall.site.settings"
+    _find_apps("settings")
     # Celery puts these before its settings, and would check no certificate for them.
     for name in ("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL"):
         os.environ.pop(name, None)
+
+
+def _find_apps(settings: str) -> None:
+    if str(APPS_ROOT) not in sys.path:
+        sys.path.insert(0, str(APPS_ROOT))
+    # Assigned, because a shell that is set up for another Django project must not redirect us.
+    os.environ["DJANGO_SETTINGS_MODULE"] = f"rolecall.site.{settings}"
+
+
+def start_django_to_play() -> None:
+    import django
+
+    _find_apps("play_settings")
+    django.setup()
 
 
 def start_django() -> None:

@@ -4,6 +4,8 @@ import errno
 import ipaddress
 import os
 import socket
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from rolecall.errors import FieldError
@@ -35,6 +37,14 @@ def listen(host: str, port: int) -> Address:
     listener = _bind(host, port)
     url = os.environ[mail.SERVED_URL] = _allow_host(host, listener)
     return Address(listener, url)
+
+
+def on_loopback(ports: Sequence[int]) -> socket.socket:
+    """On the first of these ports that is free."""
+    for port in ports[:-1]:
+        with suppress(FieldError):
+            return _bind("127.0.0.1", port)
+    return _bind("127.0.0.1", ports[-1])
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
-from rolecall.site import logs
+from rolecall.site import logs, pages
 
 logger = logging.getLogger(__name__)
 
@@ -55,4 +55,4 @@ def _route(request: HttpRequest) -> str | None:
         return f"/{request.resolver_match.route}"
     if request.path in settings.ROLECALL_HEALTH_PATHS:
         return request.path
-    return settings.STATIC_URL if request.path.startswith(settings.STATIC_URL) else None
+    return pages.STATIC_URL if request.path.startswith(pages.STATIC_URL) else None

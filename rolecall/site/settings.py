@@ -2,10 +2,8 @@
 
 from urllib.parse import urlsplit
 
-from csp.constants import NONCE, NONE, SELF
-
 from rolecall import limits
-from rolecall.site import APPS_ROOT, environment, home, logs, mail, oidc, services
+from rolecall.site import environment, home, logs, mail, oidc, pages, services
 
 ROLECALL_HOME = home.folder()
 ROLECALL_URL = environment.URL.text.rstrip("/")
@@ -47,18 +45,13 @@ INSTALLED_APPS = [
     "registry",
     "playground",
     "workers",
-    "django.contrib.auth",
-    "django.contrib.contenttypes",
-    "django.contrib.humanize",
+    *pages.APPS,
     "django.contrib.messages",
     "django.contrib.sessions",
-    "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
     "allauth.socialaccount.providers.openid_connect",
-    "django_ace",
-    "django_htmx",
     "ninja",  # For the static files of the API's docs.
 ]
 
@@ -84,34 +77,22 @@ MIDDLEWARE = [
     "registry.web.forms.stale.StaleFormMiddleware",
 ]
 
-TEMPLATES = [
-    {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [APPS_ROOT / "templates"],
-        "APP_DIRS": True,
-        "OPTIONS": {
-            "context_processors": [
-                "django.template.context_processors.request",
-                "django.contrib.auth.context_processors.auth",
-                "django.contrib.messages.context_processors.messages",
-                "registry.people.pages.password_adapter.ways_in",
-            ],
-            "libraries": {
-                "datasets": "registry.datasets.pages.tags",
-                "evidence": "registry.versions.pages.evidence_tags",
-                "forms": "registry.web.forms.tags",
-                "model_runs": "registry.model_runs.pages.tags",
-                "notices": "registry.activity.pages.tags",
-                "registry": "registry.versions.pages.tags",
-                "review": "registry.review.pages.tags",
-                "runs": "registry.runs.pages.tags",
-            },
-        },
-    },
+_PROCESSORS = [
+    "django.contrib.auth.context_processors.auth",
+    "django.contrib.messages.context_processors.messages",
+    "registry.people.pages.password_adapter.ways_in",
 ]
+_LIBRARIES = {
+    "datasets": "registry.datasets.pages.tags",
+    "forms": "registry.web.forms.tags",
+    "model_runs": "registry.model_runs.pages.tags",
+    "notices": "registry.activity.pages.tags",
+    "review": "registry.review.pages.tags",
+    "runs": "registry.runs.pages.tags",
+}
+globals().update(pages.django_settings(_PROCESSORS, _LIBRARIES))
 
 DATABASES = {"default": services.database(ROLECALL_HOME)}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = {
     "default": services.storage(ROLECALL_HOME),
@@ -121,12 +102,6 @@ FILE_UPLOAD_TEMP_DIR = home.scratch(ROLECALL_HOME)
 FILE_UPLOAD_PERMISSIONS = 0o600  # Django's own is 644, whatever the umask.
 home.make_private(ROLECALL_HOME, services.sqlite_file(DATABASES["default"]))
 
-STATIC_URL = "/static/"
-WHITENOISE_USE_FINDERS = True
-WHITENOISE_MAX_AGE = 0  # File names carry no hash, so browsers must ask again after an upgrade.
-
-# Form encoding can triple a text, and the views refuse what passes a limit with a clearer message.
-DATA_UPLOAD_MAX_MEMORY_SIZE = int(4 * (limits.CONVERSATION.value + limits.SOURCE.value))
 DATA_UPLOAD_MAX_NUMBER_FIELDS = int(5 * limits.MESSAGES.value)
 
 AUTH_USER_MODEL = "registry.User"
@@ -174,18 +149,6 @@ SECURE_HSTS_INCLUDE_SUBDOMAINS = True
 # Preloading commits a whole registered domain to HTTPS inside browsers. Its owner decides that, at the proxy.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": [NONE],
-        "script-src": [SELF],
-        "style-src": [SELF, NONCE],
-        "img-src": [SELF, "data:"],
-        "connect-src": [SELF],
-        "form-action": [SELF],
-        "base-uri": [NONE],
-        "frame-ancestors": [NONE],
-    }
-}
 
 ROLECALL_SENDS_EMAIL: bool
 ROLECALL_LINK_BASE: str

@@ -128,32 +128,46 @@ class Encoding:
     @cached_property
     def spans(self) -> list[TokenSpan]:
         """What `tokens` says, at a cost that follows the number of origins and not that of tokens."""
+        return self.spans_between(0, len(self.ids))
+
+    def spans_between(self, first: int, end: int) -> list[TokenSpan]:
         spans: list[TokenSpan] = []
-        for span in self._cut():
+        for span in self._cut(first, end):
             if spans and not span.control and span[2:] == spans[-1][2:]:
                 spans[-1] = spans[-1]._replace(last=span.last)
             else:
                 spans.append(span)
         return spans
 
+    def characters_of(self, index: int) -> tuple[int, int]:
+        """One of the `offsets`, without working out the others."""
+        return self._lazy[index]
+
+    def tokens_before(self, position: int) -> int:
+        """How many start before this character."""
+        return bisect_left(self._lazy, position, key=_START)
+
+    def tokens_touching(self, start: int, end: int) -> tuple[int, int]:
+        return token_ranges(self._lazy, [(start, end)])[0]
+
     @cached_property
     def _spellings(self) -> tuple[dict[int, str], dict[int, bytes]]:
         vocabulary, ids = self._vocabulary, set(self.ids)
         return {i: vocabulary.text(i) or "" for i in ids}, {i: vocabulary.pieces[i] for i in ids}
 
-    def _cut(self) -> Iterator[TokenSpan]:
+    def _cut(self, first: int, limit: int) -> Iterator[TokenSpan]:
         rendered, forged = self.rendered, self.neutralized
         offsets = vars(self).get("offsets") or self._lazy
-        ids = self.ids[: len(offsets)]  # A caller may have appended a reply's.
-        cuts = {len(ids), *compress(count(), map(self._control_ids.__contains__, ids))}
+        ids, limit = self.ids, min(limit, len(offsets))  # A caller may have appended a reply's.
+        cuts = {limit, *compress(count(first), map(self._control_ids.__contains__, ids[first:limit]))}
         for found in forged:
             cuts |= {
                 bisect_right(offsets, found.start, key=_END),
                 bisect_left(offsets, found.end, key=_START),
             }
         forged_ends = [found.end for found in forged]
-        first, origin, origin_end = 0, UNKNOWN, 0
-        for cut in sorted(cuts):
+        origin, origin_end = UNKNOWN, 0
+        for cut in sorted(each for each in cuts if each <= limit):
             while first < cut:
                 start, end = offsets[first]
                 control = ids[first] in self._control_ids and self._is_control(

@@ -69,6 +69,7 @@ function draw() {
 }
 
 export function startCases() {
+  if (page.local) return;
   const sayWhy = (error) => say(error.message);
   on(list, "click", "[data-do]", (button, event) => {
     if (isRepeat(event)) return;

@@ -3,9 +3,10 @@
 import { $, $$, closeMenu, fill, fit, on, reveal } from "./dom.js";
 import { boxAt, drawMessages } from "./messages.js";
 import { page, same } from "./page.js";
+import { uncover } from "./panes.js";
 import { facts } from "./preview.js";
 import { ask } from "./server.js";
-import { changed, listen, replace, state } from "./state.js";
+import { changed, listen, replace, state, tell } from "./state.js";
 import { tabs } from "./tabs.js";
 import { undoable } from "./undo.js";
 import { visitExample } from "./visits.js";
@@ -24,6 +25,7 @@ function draw() {
   $("#fix-clock").hidden = Boolean(input.now);
   $("#now").value = input.now.slice(0, 19);
   unconverted.hidden = true;
+  tell("rows-drawn");
 }
 
 function showUnconverted(reason, mayDrop) {
@@ -93,7 +95,11 @@ async function fillFromConversation({ dataset }) {
 export async function goToInput(path) {
   if (state.input.tab !== "messages") await openTab("messages");
   const box = boxAt(path);
-  if (box) reveal(box);
+  if (!box) return;
+  uncover(box);
+  box.dataset.fromToken = "true";
+  reveal(box);
+  delete box.dataset.fromToken;
 }
 
 export function startConversation() {

@@ -83,3 +83,21 @@ export function reveal(control) {
 export function showFailure(menu, error) {
   Object.assign($(".field-error", menu), { hidden: !error, textContent: error?.message ?? "" });
 }
+
+const MARGIN = 8;
+
+/** Shows these nodes in a tooltip, below a box on the screen or else above it. */
+export function showTooltip(tooltip, { left, top, bottom }, nodes) {
+  tooltip.hidden = false;
+  tooltip.replaceChildren(...nodes);
+  const { offsetWidth: width, offsetHeight: height } = tooltip;
+  const fitsBelow = bottom + height + 2 * MARGIN < innerHeight;
+  tooltip.style.left = `${Math.max(MARGIN, Math.min(left, document.documentElement.clientWidth - width - MARGIN))}px`;
+  tooltip.style.top = `${fitsBelow ? bottom + MARGIN : top - height - MARGIN}px`;
+}
+
+/** What people call the place at a path: messages[2].content is in message 3. */
+export function placeOf(path) {
+  const [, kind, index] = path.match(/^(message|tool|document)s\[(\d+)\]/) ?? [];
+  return kind ? `${kind} ${Number(index) + 1}` : path === "tools" ? "the tools" : path;
+}

@@ -56,7 +56,7 @@ export const KINDS = {
     isEmpty: () => false,
     describe: describeConversation,
   },
-  raw: { ...fields("raw", "add_special_tokens"), slot: "raw", title: "Raw prompt", isEmpty: ({ raw }) => !raw, describe: ({ raw }) => short(raw) },
+  raw: { ...fields("raw", "add_special_tokens", "unescape"), slot: "raw", title: "Raw prompt", isEmpty: ({ raw }) => !raw, describe: ({ raw }) => short(raw) },
   ids: { ...fields("ids"), slot: "ids", title: "Token IDs", isEmpty: ({ ids }) => !ids, describe: ({ ids }) => short(ids) },
   edits: {
     part: "edits",

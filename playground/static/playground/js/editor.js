@@ -1,10 +1,13 @@
 // The Jinja tab: Ace, the named sources, and errors at their line.
 
+import { offerCompletion } from "./completion.js";
 import { $, element } from "./dom.js";
+import { setRuns, startRuns } from "./line-runs.js";
 import { beforeRemoving, leave } from "./open-drafts.js";
 import { saved } from "./page.js";
 import { changed, current, edit, listen, setDisplay, state } from "./state.js";
 
+const MOST_WRAPPED = 20;
 const picker = $("#source-name");
 let editor;
 let rendered = "default"; // the source that the last preview used
@@ -46,6 +49,8 @@ function setText(name, text) {
   histories.delete(`${name} ${text}`);
   drawing = false;
   shown = name;
+  // Long lines wrap only in a short source, so that a long one shows as many lines as fit.
+  session.setUseWrapMode(session.getLength() <= MOST_WRAPPED);
 }
 
 function draw() {
@@ -110,6 +115,35 @@ export function focusOffset(offset) {
 
 export const highlightLine = (line) => mark("origin-line", line);
 
+/** Marks the line that is followed, and brings it into sight. */
+export function markFollowed(line) {
+  mark("followed-line", line);
+  if (line && !editor.isRowFullyVisible(line - 1)) editor.scrollToLine(line - 1, true, false);
+}
+
+/** Calls `chosen(line)` when the person puts the caret on another line, or clicks one. */
+export function onLineChosen(chosen) {
+  const line = () => editor.getCursorPosition().row + 1;
+  editor.on("click", () => chosen(line()));
+  editor.on("gutterclick", (event) => chosen(event.getDocumentPosition().row + 1));
+  editor.commands.on("afterExec", ({ command }) => ["golineup", "golinedown"].includes(command.name) && chosen(line()));
+}
+
+/** Calls `pointing` with the word under the mouse, its line and its box on the screen, or with null. */
+export function onPointing(pointing) {
+  editor.on("mousemove", (event) => {
+    const { row, column } = event.getDocumentPosition();
+    const text = editor.session.getLine(row);
+    const word = [...text.matchAll(/\w+|[=!<>]=/g)].find((match) => match.index <= column && column <= match.index + match[0].length);
+    const { pageX: left, pageY: top } = editor.renderer.textToScreenCoordinates(row, word?.index ?? 0);
+    const isOnIt = word && column < text.length && Math.abs(event.clientY - top) < 2 * editor.renderer.lineHeight;
+    pointing(isOnIt ? { line: row + 1, word: word[0], box: { left, top, bottom: top + editor.renderer.lineHeight } } : null);
+  });
+  $("#editor").addEventListener("mouseleave", () => pointing(null));
+}
+
+export const showRuns = (runs) => setRuns(editor, runs);
+
 let fault = null; // the line of the finding that is shown
 
 /** Marks a finding's line, once the source that holds it is in the editor. */
@@ -142,9 +176,7 @@ function createEditor() {
     mode: "ace/mode/nunjucks",
     theme: { cssClass: "ace-rolecall" },
     newLineMode: "unix",
-    minLines: 8,
-    maxLines: 26,
-    wrap: true,
+    indentedSoftWrap: false,
     tabSize: 2,
     showPrintMargin: false,
     showFoldWidgets: false,
@@ -157,7 +189,9 @@ function createEditor() {
     textInputAriaLabel: "Jinja source",
     placeholder: "Write the template here, or pick a preset.",
   });
-  editor.renderer.setScrollMargin(8, 8);
+  editor.renderer.setScrollMargin(4, 4);
+  startRuns(editor);
+  offerCompletion(editor);
   editor.commands.removeCommands(["showSettingsMenu", "gotoline", "openCommandPalette"]);
 }
 
@@ -177,6 +211,7 @@ export function startEditor() {
     });
   });
   picker.addEventListener("change", () => setDisplay({ source: picker.value || null }));
+  listen("resized", () => editor.resize());
   listen("layout-edited", () => (compiled = null));
   listen("changed", (part) => part !== "input" && draw());
   listen("facts", (facts) => {

@@ -1,24 +1,23 @@
 // The Messages tab.
 
 import { $, $$, element, fill, fit, fromTemplate, isRepeat, on } from "./dom.js";
+import { boxFor, hasForm, messageForm } from "./field-forms.js";
+import { JsonText } from "./json-text.js";
 import { same, saved } from "./page.js";
-import { changed, listen, state } from "./state.js";
+import { changed, listen, state, tell } from "./state.js";
+import { drawTools, toolBox } from "./tools.js";
 import { undoable } from "./undo.js";
 
-const TOOL = {
-  type: "function",
-  function: {
-    name: "get_weather",
-    description: "Get the weather in a city.",
-    parameters: { type: "object", properties: { city: { type: "string" } }, required: ["city"] },
-  },
-};
-const STARTERS = { tools: JSON.stringify([TOOL], null, 2), variables: '{"enable_thinking": false}' };
+const STARTERS = { variables: '{"enable_thinking": false}' };
+const MOST_OPEN = 12;
 
 const panel = $("#messages-tab");
 const list = $("#messages");
 const chat = () => state.input.chat;
 const indexOf = (node) => [...list.children].indexOf(node.closest("li"));
+const isLong = () => chat().messages.length > MOST_OPEN;
+const unfolded = new WeakSet(); // the messages of a long conversation that are open
+const asJson = new WeakSet(); // and those whose fields are edited as JSON
 let roles = saved.roles;
 
 function edited() {
@@ -33,20 +32,73 @@ function drawRole(row, role) {
   $("select", row).value = row.dataset.role = role ?? "";
 }
 
-function drawRow(message, index) {
+function summaryOf({ content, fields }) {
+  const called = [...(fields ?? "").matchAll(/"name": "([^"]*)"/g)].map((match) => `${match[1]}()`).slice(0, 1);
+  return [...(/"tool_calls"/.test(fields) ? called : []), (content ?? "").slice(0, 120).trim()].join(" ").trim() || "No text";
+}
+
+function drawFolded(message, index) {
+  const row = fromTemplate("folded-template");
+  $(".role", row).textContent = row.dataset.role = message.role ?? "";
+  Object.assign($("[data-do]", row), { textContent: summaryOf(message), title: `Open message ${index + 1}` });
+  return row;
+}
+
+function drawForm(row, message, name) {
+  const json = new JsonText(
+    () => message.fields?.trim() || "{}",
+    (text) => {
+      message.fields = text.replace(/\s/g, "") === "{}" ? null : text;
+      fill($(".fields", row), message.fields ?? "");
+      edited();
+    },
+  );
+  const change = (edit, text) => {
+    const boxes = $$("[data-path]", row).map(({ dataset }) => dataset.path);
+    if (text) undoable("conversation", text, edit);
+    else edit();
+    const fresh = redraw(chat().messages.indexOf(message));
+    ($$("[data-path]", fresh).find(({ dataset }) => !boxes.includes(dataset.path)) ?? $(".content", fresh)).focus();
+  };
+  const isRaw = asJson.has(message) || !hasForm(json.parsed);
+  const { before, after } = isRaw ? { before: [], after: [] } : messageForm(json, message.role, name, change);
+  $(".content", row).before(...before);
+  $(".content", row).after(...after);
+  $(".fields", row).hidden = !isRaw;
+}
+
+function drawOpen(message, index) {
   const row = fromTemplate("message-template");
   const name = `Message ${index + 1}`;
   drawRole(row, message.role);
   $("select", row).ariaLabel = `${name} role`;
   for (const [field, label] of [["content", name], ["fields", `${name} fields`]]) {
-    const box = Object.assign($(`.${field}`, row), { ariaLabel: label, hidden: message[field] === null });
-    fill(box, message[field] ?? "");
+    fill(Object.assign($(`.${field}`, row), { ariaLabel: label }), message[field] ?? "");
   }
-  $(".content", row).hidden &&= /^ {0,2}"content":/m.test(message.fields ?? "");
-  for (const button of $$("button", row)) button.ariaLabel = `${name}: ${button.title}`;
+  $(".content", row).hidden = message.content === null && /(^ {0,2}|^\{)"content":(?! ?null)/m.test(message.fields ?? "");
+  for (const button of $$("[data-do]", row)) button.ariaLabel = `${name}: ${button.title}`;
+  $("[data-do=fold]", row).hidden = !isLong();
   $("[data-do=up]", row).disabled = index === 0;
   $("[data-do=down]", row).disabled = index === chat().messages.length - 1;
+  drawForm(row, message, name);
   return row;
+}
+
+function drawRow(message, index) {
+  const row = (isLong() && !unfolded.has(message) ? drawFolded : drawOpen)(message, index);
+  $(".count", row).dataset.count = `messages[${index}]`;
+  return row;
+}
+
+function redraw(index) {
+  list.children[index].replaceWith(drawRow(chat().messages[index], index));
+  tell("rows-drawn");
+  return list.children[index];
+}
+
+function unfold(index) {
+  unfolded.add(chat().messages[index]);
+  return list.children[index].matches(".folded") ? redraw(index) : list.children[index];
 }
 
 export function drawMessages() {
@@ -59,9 +111,11 @@ export function drawMessages() {
   for (const button of $$("[data-open]", panel)) button.hidden = chat()[button.dataset.open] !== null;
   $("#generation-prompt").checked = chat().generation_prompt;
   $("#continue-final").checked = Boolean(chat().continue_final);
+  drawTools();
 }
 
 function rearranged(focusIndex, selector) {
+  if (chat().messages[focusIndex]) unfolded.add(chat().messages[focusIndex]);
   drawMessages();
   edited();
   const row = list.children[focusIndex];
@@ -79,8 +133,14 @@ const ACTIONS = {
   down: (index) => move(index, 1, "[data-do=down]"),
   fields(index) {
     const message = chat().messages[index];
-    if (!message.fields?.trim()) message.fields = message.fields === null ? "" : null;
-    rearranged(index, message.fields === null ? ".content" : ".fields");
+    if (!asJson.delete(message)) asJson.add(message);
+    const row = redraw(index);
+    ($(".fields:not([hidden])", row) ?? $(".content", row)).focus();
+  },
+  unfold: (index) => $("textarea:not([hidden])", unfold(index)).focus(),
+  fold(index) {
+    unfolded.delete(chat().messages[index]);
+    $("[data-do]", redraw(index)).focus();
   },
   remove: (index) =>
     undoable("conversation", `Message ${index + 1} was removed.`, () => {
@@ -104,7 +164,11 @@ function setBox(name, text) {
 }
 
 function typed(box) {
-  if (list.contains(box)) chat().messages[indexOf(box)][box.matches(".content") ? "content" : "fields"] = box.value;
+  const message = list.contains(box) && chat().messages[indexOf(box)];
+  // A reply with calls often has a null content, which typed text replaces.
+  const json = message && new JsonText(() => message.fields ?? "{}", (text) => (message.fields = text));
+  if (box.matches(".content") && json.parsed?.content === null) json.remove(["content"]);
+  if (message) message[box.matches(".content") ? "content" : "fields"] = box.value;
   else chat()[box.id] = box.value;
   fit(box);
   edited();
@@ -122,22 +186,24 @@ function setEnding(generationPrompt, continueFinal) {
 export function boxAt(path) {
   const [, top, index, rest] = path.match(/^([^.[]*)(?:\[(\d+)\])?(.*)/s);
   if (top === "messages") {
-    const row = list.children[index];
+    const row = list.children[index] && unfold(Number(index));
     const wanted = { ".role": "select", ".content": ".content" }[rest] ?? ".fields";
-    return row && ($(`${wanted}:not([hidden])`, row) ?? $("textarea:not([hidden])", row));
+    return row && (boxFor(row, rest) ?? $(`${wanted}:not([hidden])`, row) ?? $("textarea:not([hidden])", row));
   }
+  if (top === "tools") return toolBox(index, rest);
   if (top === "now") return $("#clock").hidden ? $("#fix-clock") : $("#now");
-  const name = { tools: "tools", documents: "other" }[top] ?? (chat().variables ? "variables" : "other");
+  const name = top !== "documents" && chat().variables ? "variables" : "other";
   return document.getElementById(name);
 }
 
 export function startMessages() {
-  on(panel, "input", "textarea", typed);
+  on(panel, "input", ".content, .fields, textarea[id]", typed);
   on(list, "click", "[data-do]", (button, event) => {
     if (button.dataset.do !== "remove" || !isRepeat(event)) ACTIONS[button.dataset.do](indexOf(button));
   });
-  on(list, "change", "select", (select) => {
-    chat().messages[indexOf(select)].role = select.closest("li").dataset.role = select.value;
+  on(list, "change", ".role select", (select) => {
+    chat().messages[indexOf(select)].role = select.value;
+    $("select", redraw(indexOf(select))).focus();
     edited();
   });
   on(panel, "click", "[data-open]", ({ dataset }) => setBox(dataset.open, STARTERS[dataset.open]));
@@ -150,6 +216,6 @@ export function startMessages() {
   listen("facts", (facts) => {
     if (!facts.roles || same(facts.roles, roles)) return;
     roles = facts.roles;
-    chat().messages.forEach((message, index) => drawRole(list.children[index], message.role));
+    chat().messages.forEach((message, index) => list.children[index].matches(".folded") || drawRole(list.children[index], message.role));
   });
 }

@@ -1,20 +1,21 @@
 // Keeps the token view in step with the state, over htmx.
 
+import { firstOnScreen, lacksTokens, swapChunks } from "./chunks.js";
 import { $, element } from "./dom.js";
 import { page } from "./page.js";
 import { BUSY, TIMEOUT_MS, headers, showTrouble, xhrStatus } from "./server.js";
 import { listen, state, tell } from "./state.js";
 
-const TYPING_PAUSE_MS = 40;
+const TYPING_PAUSE_MS = 5;
 const PATIENCE_MS = 1000;
 const MOST_OUT = 2; // a template that hangs holds one of the server's few processes for each request
 const RETRY_MS = 3000;
-const CHARACTERS_PER_LINE = 80;
 
 const requests = $("#requests");
 const panel = $("#result");
 let revision = 0; // counts changes to the state
 let flight = null; // the one request whose reply is wanted
+let scrolledAt = null; // the last revision that only scrolling made
 let timer = null;
 let mark = null; // the characters of the prompt whose tokens are marked
 
@@ -22,32 +23,22 @@ let mark = null; // the characters of the prompt whose tokens are marked
 export let facts = {};
 
 /** The state without the input tabs that are not open. */
-function request() {
+export function openInput() {
   const { chat, body, raw, ids, ...options } = state.input;
   const open = { messages: { chat }, json: { body }, raw: { raw }, ids: { ids } }[options.tab];
-  const keys = [...$("#output").children].map((chunk) => chunk.dataset.key);
-  return { ...state, input: { ...options, ...open }, on_screen: keys, mark };
+  return { ...state, input: { ...options, ...open } };
 }
 
-/** Changes only the chunks that differ, so that a long prompt keeps its layout and scroll position. */
-function swapChunks(target, fragment) {
-  const chunks = [...fragment.children];
-  const old = [...target.children];
-  chunks.forEach((chunk, index) => {
-    if (old[index]?.dataset.key === chunk.dataset.key) return;
-    const lines = chunk.textContent.split("\n").map((line) => Math.ceil(line.length / CHARACTERS_PER_LINE));
-    chunk.style.setProperty("--lines", lines.reduce((sum, count) => sum + count));
-    if (old[index]) old[index].replaceWith(chunk);
-    else target.append(chunk);
-  });
-  for (const chunk of old.slice(chunks.length)) chunk.remove();
-  return []; // tokens hold nothing for htmx to process
+function request() {
+  const keys = [...$("#output").children].map((chunk) => chunk.dataset.key);
+  return { ...openInput(), on_screen: keys, near: firstOnScreen(), mark };
 }
 
 htmx.defineExtension("playground", {
   encodeParameters: () => JSON.stringify(request()),
   isInlineSwap: () => false,
-  handleSwap: (style, target, fragment) => style === "chunks" && swapChunks(target, fragment),
+  // Tokens hold nothing for htmx to process.
+  handleSwap: (style, _, fragment) => style === "chunks" && (swapChunks(fragment) ?? []),
 });
 
 // One reply is awaited at a time, so replies cannot cross. A slow one is abandoned for the next.
@@ -55,7 +46,7 @@ htmx.defineExtension("playground", {
 function send() {
   const patience = flight ? flight.sent + PATIENCE_MS - performance.now() : 0;
   if (patience > 0) return schedule(patience);
-  if (requests.children.length >= MOST_OUT) return schedule(TYPING_PAUSE_MS);
+  if (requests.children.length >= MOST_OUT) return schedule(40);
   const source = requests.appendChild(element("span"));
   // A failure is shown by finish().
   htmx.ajax("POST", page.urls.preview, { source }).catch(() => {});
@@ -64,6 +55,13 @@ function send() {
 function schedule(delay) {
   clearTimeout(timer);
   timer = setTimeout(send, delay);
+}
+
+/** Asks for the tokens that have been scrolled to. Those that are on their way may be the right ones. */
+function scrolled() {
+  if (panel.ariaBusy === "true" || facts.error || !lacksTokens()) return;
+  refresh();
+  scrolledAt = revision;
 }
 
 function refresh() {
@@ -81,6 +79,7 @@ export function markSpan(span) {
 function finish(xhr) {
   if (xhr !== flight?.xhr) return;
   const latest = flight.revision === revision;
+  const isScrolled = flight.revision === scrolledAt;
   const status = xhrStatus(xhr);
   flight = null;
   if (status === BUSY) {
@@ -89,13 +88,14 @@ function finish(xhr) {
   }
   if (status === 200) {
     showTrouble();
-    facts = JSON.parse($("#facts").textContent);
+    facts = { ...JSON.parse($("#facts").textContent), isScrolled };
     if (!facts.error) tell("shown", facts);
-    if (latest) tell("facts", facts);
+    if (latest && !isScrolled) tell("facts", facts);
   } else if (showTrouble(status) !== "failed" && latest) schedule(RETRY_MS);
   panel.classList.toggle("stale", status !== 200 || Boolean(facts.error));
-  if (latest) panel.ariaBusy = "false";
-  else schedule(0);
+  if (!latest) return schedule(0);
+  panel.ariaBusy = "false";
+  if (status === 200) scrolled();
 }
 
 export function startPreview() {
@@ -117,6 +117,8 @@ export function startPreview() {
     if (part !== "display") mark = null;
     refresh();
   });
+  $("#output").addEventListener("scroll", scrolled, { passive: true });
+  listen("resized", scrolled);
   $("#retry").addEventListener("click", refresh);
   refresh();
 }

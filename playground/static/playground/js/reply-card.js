@@ -2,10 +2,12 @@
 
 import { openTab } from "./conversation.js";
 import { $, element, on, oneAtATime } from "./dom.js";
+import { growBelow, uncover } from "./panes.js";
 import { listen, replace, state } from "./state.js";
 import { addStop } from "./stops.js";
 import { say, undoable } from "./undo.js";
 
+const REPLY_HEIGHT = 38;
 const card = $("#generation");
 let wanted = null; // the one request whose answers are shown
 
@@ -27,6 +29,8 @@ export function begin(isPasted) {
   card.hidden = false;
   $("#logged-reply").hidden = !isPasted;
   $("#reply-length").hidden = isPasted;
+  if (wasHidden) growBelow(REPLY_HEIGHT);
+  uncover(card);
   if (wasHidden || !isPasted) card.scrollIntoView({ block: "nearest" });
   return wanted;
 }

@@ -2,11 +2,14 @@
 
 import { goToInput } from "./conversation.js";
 import { $, $$, on } from "./dom.js";
+import { openInput } from "./preview.js";
+import { ask } from "./server.js";
 import { changed, listen, setDisplay, state } from "./state.js";
 import { tabs } from "./tabs.js";
 import { goToLine } from "./template.js";
+import { say } from "./undo.js";
 
-const COPIES = { tokens: "Copy the prompt", ids: "Copy the IDs", text: "Copy the text", mask: "Copy the mask", against: "Copy the prompt" };
+const COPIES = { tokens: "Copy the prompt", ids: "Copy the IDs", text: "Copy the text", mask: "Copy the mask", against: "Copy the prompt", beside: "Copy the prompt" };
 const panel = $("#result");
 const showTab = tabs($("#view-tabs"), (view) => setDisplay({ view }));
 let shown = null; // the facts of the view on screen
@@ -24,10 +27,12 @@ function draw() {
   Object.assign($("#copy"), { title: COPIES[view], disabled: !shown });
 }
 
-function copy(button) {
+async function copy(button) {
+  const whole = shown.is_long ? await ask("prompt", openInput()).catch((error) => void say(error.message)) : shown;
+  if (!whole) return;
   const list = (numbers) => JSON.stringify(numbers)?.replaceAll(",", ", ");
-  const texts = { tokens: shown.text, ids: list(shown.ids), text: shown.decoded, mask: list(shown.mask) };
-  window.rolecall.copy(texts[state.display.view] ?? shown.text, button);
+  const texts = { tokens: whole.text, ids: list(whole.ids), text: whole.decoded, mask: list(whole.mask) };
+  window.rolecall.copy(texts[state.display.view] ?? whole.text, button);
 }
 
 export function startResult() {
@@ -43,7 +48,7 @@ export function startResult() {
   listen("changed", draw);
   listen("shown", (facts) => {
     shown = facts;
-    if (facts.view !== "against") $("#output").dataset.view = facts.view;
+    if (!["against", "beside"].includes(facts.view)) $("#output").dataset.view = facts.view;
     draw();
   });
   draw();

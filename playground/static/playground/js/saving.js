@@ -38,7 +38,7 @@ async function send(event) {
   const caption = button.textContent;
   const { new_label: newLabel, message, ...proposal } = Object.fromEntries(new FormData(form));
   if ($("[data-new]:checked", form)) proposal.label = newLabel;
-  const body = { edits: state.edits, message, proposal, carry_over: button.name === "carry_over" };
+  const body = { edits: state.edits, message, proposal, carry_over: button.name === "carry_over", anyway: button.name === "anyway" || !$("[name=anyway]", form).hidden && button.name === "carry_over" };
   freeze(true);
   button.textContent = "Saving…";
   try {
@@ -49,6 +49,7 @@ async function send(event) {
   } catch (error) {
     showFailure(form, error);
     showWhen(form, "stale", error.stale);
+    if (!error.stale) showWhen(form, "unusable", error.unusable);
     button.textContent = caption;
     freeze(false);
   }
@@ -57,12 +58,16 @@ async function send(event) {
 export function startSaving() {
   for (const form of forms) {
     form.addEventListener("submit", send);
-    form.parentElement.addEventListener("toggle", () => showFailure(form, null));
+    form.parentElement.addEventListener("toggle", () => {
+      showFailure(form, null);
+      showWhen(form, "unusable", false);
+    });
   }
   addEventListener("keydown", (event) => {
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     $("#save")?.setAttribute("open", "");
+    $("#save-file .primary")?.click();
   });
   listen("changed", draw);
   draw();

@@ -57,7 +57,7 @@ export async function ask(action, body, { quiet = false } = {}) {
   const answer = await response?.json().catch(() => null);
   if (response?.ok && answer) return answer;
   if (response?.status === BUSY) throw Object.assign(new Error(answer?.error ?? TROUBLE.failed), { passing: true });
-  if (answer?.error) throw Object.assign(new Error(answer.error), { refused: true, stale: answer.stale });
+  if (answer?.error) throw Object.assign(new Error(answer.error), { refused: true, stale: answer.stale, unusable: answer.unusable });
   const status = response ? statusOf(response.status, response.headers.get("HX-Redirect")) : 0;
   const trouble = quiet ? troubleOf(status) : showTrouble(status);
   throw Object.assign(new Error(`${TROUBLE[trouble]} Nothing is lost.`), { passing: trouble !== "failed" });

@@ -2,6 +2,7 @@
 
 import { $ } from "./dom.js";
 import { focusLine } from "./editor.js";
+import { uncover } from "./panes.js";
 import { changed, listen, state, tell } from "./state.js";
 import { tabs } from "./tabs.js";
 
@@ -20,6 +21,7 @@ export function openEditor(name) {
 }
 
 export function goToLine(line) {
+  uncover($("#template"));
   openEditor("jinja");
   focusLine(line);
 }

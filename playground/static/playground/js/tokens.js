@@ -1,19 +1,20 @@
 // Pointing at tokens, by mouse or keyboard: a tooltip with the ID and origin, and the way there.
 
+import { indexOf, scrollToToken, tokensIn } from "./chunks.js";
 import { goToInput } from "./conversation.js";
-import { $, $$, element, on } from "./dom.js";
+import { $, $$, element, on, placeOf, showTooltip } from "./dom.js";
+import { follow } from "./following.js";
 import { highlightLine } from "./editor.js";
 import { current, listen } from "./state.js";
 import { goToLine } from "./template.js";
 
 const KINDS = { control: "control", forged: "control, forged", neutralized: "neutralized: kept as text" };
-const MARGIN = 8;
 const output = $("#output");
 const tooltip = $("#tooltip");
 let cursor = null; // the token that the keyboard is on
 
 function authorOf({ line, path, role }) {
-  if (path !== undefined) return `written by ${path}${role ? ` (${role})` : ""}`;
+  if (path !== undefined) return `written by ${placeOf(path)}${role ? ` (${role})` : ""}${placeOf(path) === path ? "" : `, at ${path}`}`;
   if (line === undefined) return "origin unknown";
   return line ? `written by template line ${line}` : "written by the template";
 }
@@ -34,16 +35,12 @@ function point(token) {
   tooltip.hidden = !token;
   highlightLine(Number(token?.parentElement.dataset.line));
   if (!token) return;
-  tooltip.replaceChildren(...describe(token));
-  const { left, top, bottom } = token.getClientRects()[0] ?? token.getBoundingClientRect();
-  const { offsetWidth: width, offsetHeight: height } = tooltip;
-  const fitsBelow = bottom + height + 2 * MARGIN < innerHeight;
-  tooltip.style.left = `${Math.max(MARGIN, Math.min(left, document.documentElement.clientWidth - width - MARGIN))}px`;
-  tooltip.style.top = `${fitsBelow ? bottom + MARGIN : top - height - MARGIN}px`;
+  showTooltip(tooltip, token.getClientRects()[0] ?? token.getBoundingClientRect(), describe(token));
 }
 
 function goToOrigin(token) {
   const { line, path } = token.parentElement.dataset;
+  follow({ token: indexOf(token) }, { title: path && placeOf(path), scroll: false });
   if (path !== undefined) goToInput(path);
   else if (line) goToLine(Number(line));
 }
@@ -98,12 +95,14 @@ function resume() {
 }
 
 /** Marks the tokens from `first` up to `end`, or if there are none, the place where they are missing. */
-function markTokens([first, end] = []) {
+function markTokens([first, end] = [], isScrolled = false) {
   for (const token of $$("[data-fault]", output)) delete token.dataset.fault;
   if (first === undefined) return;
-  const tokens = $$("i", output);
-  const [marked, how] = end > first ? [tokens.slice(first, end), "here"] : first ? [[tokens[first - 1]], "after"] : [[tokens[0]], "before"];
-  for (const token of marked) if (token) token.dataset.fault = how;
+  const [range, how] = end > first ? [[first, end], "here"] : first ? [[first - 1, first], "after"] : [[0, 1], "before"];
+  const marked = tokensIn([range]);
+  for (const token of marked) token.dataset.fault = how;
+  if (isScrolled) return;
+  scrollToToken(range[0]);
   marked[0]?.scrollIntoView({ block: "nearest" });
 }
 
@@ -118,8 +117,8 @@ export function startTokens() {
     setCursor(token);
     if (getSelection().isCollapsed || !output.contains(getSelection().anchorNode)) goToOrigin(token);
   });
-  listen("shown", ({ marked }) => {
-    markTokens(marked);
+  listen("shown", ({ marked, isScrolled }) => {
+    markTokens(marked, isScrolled);
     resume();
     if (!keyboardToken()) point($("i:hover", output));
   });

@@ -53,7 +53,7 @@ export function startToolbar() {
   on(document, "click", "#discard", () => undoable("edits", "The edits were discarded.", () => replace("edits", {})));
   on(document, "click", "#export-source", exportSource);
   on(document, "click", "#dismiss-saved", () => $("#saved").remove());
-  $("#share").addEventListener("toggle", ({ target }) => target.open && share(target));
+  $("#share")?.addEventListener("toggle", ({ target }) => target.open && share(target));
   listen("changed", draw);
   draw();
 }

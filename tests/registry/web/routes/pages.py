@@ -230,6 +230,10 @@ PLAYGROUND = [
         POST(f"{PLAY}/{name}/", VIEWER, STATE, inert=True)
         for name in ("preview", "prompt", "layout", "controls", "format", "convert", "findings", "comparison")
     ),
+    *(
+        POST(f"{PLAY}/{name}/", VIEWER, STATE, inert=True)
+        for name in ("details", "places", "values", "beside")
+    ),
     POST(f"{PLAY}/read-reply/", VIEWER, STATE, inert=True),
     POST(f"{PLAY}/markers/", VIEWER, STATE, inert=True),
     POST(f"{PLAY}/markers/add/", AUTHOR, {"edits": {"layout": {"turns": {"user": {"prefix": "<|asks|>"}}}}}),

@@ -1,0 +1,1 @@
+"""`rolecall play`: the playground for one person and one template, with no account, database or worker."""

@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.http import Http404, HttpRequest
+from django.urls import include, path
+
+from playground.common_urls import patterns
+from playground.local import views
+from playground.local.desk import Revision
+
+
+def revision_of(request: HttpRequest, number: int) -> Revision:
+    desk = request.META["desk"]
+    if not 1 <= number <= len(desk.revisions):
+        raise Http404
+    return Revision(desk, number)
+
+
+_actions: list[Any] = [
+    *patterns,
+    path("save/", views.save, name="save"),
+    path("file/", views.file, name="file"),
+]
+
+urlpatterns = [
+    path("", views.page),
+    path("revisions/<int:number>/", include((_actions, "playground")), {"find": revision_of}),
+]

@@ -1,0 +1,97 @@
+"""The prompt of one state. A long one is kept for a minute, for scrolling and searching."""
+
+import hashlib
+import pickle
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cachetools import TTLCache
+
+from playground.chat import read_tab
+from playground.log_lines import looks_escaped, unescaped
+from playground.state import State
+from rolecall import Template
+from rolecall.conversation import Conversation
+from rolecall.render import following, isolation
+from rolecall.requests.bodies import Body
+from rolecall.tokens.encoding import Encoding
+
+LONG = 8000
+"""Of a prompt with more tokens, only those near the screen are sent, and slow notes come later."""
+
+_lock = threading.Lock()
+_kept: TTLCache[bytes, "Prompt"] = TTLCache(4, 60)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """`body` has the conversation with the source that the page has chosen. A raw prompt has none."""
+
+    template: Template
+    encoding: Encoding
+    body: Body | None = None
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.encoding.ids) > LONG
+
+    @cached_property
+    def conversation(self) -> Conversation | None:
+        """As the template gets it."""
+        return self.body and self.template.fitted(self.body.conversation)
+
+    @cached_property
+    def followed(self) -> following.Followed | None:
+        return self.follow()
+
+    def follow(self, watched: int = 0) -> following.Followed | None:
+        """None if another render gives other text, as one with `random` does."""
+        if not (conversation := self.conversation):
+            return None
+        template = self.template
+        source = template.sources[template.source_name(conversation)]
+        found = isolation.run(
+            following.follow, source, conversation, template.own_variables, template.roles, watched
+        )
+        return found if found.rendered.text == self.encoding.text else None
+
+
+def body_of(state: State, template: Template) -> Body:
+    body = read_tab(state.input)
+    return body._replace(conversation=as_rendered(body.conversation, state, template))
+
+
+def as_rendered(conversation: Conversation, state: State, template: Template) -> Conversation:
+    """The conversation with the source that the page has chosen."""
+    if state.display.source in template.sources:
+        conversation = replace(conversation, chat_template=state.display.source)
+    return conversation
+
+
+def prompt_of(state: State, template: Template, on_read: Callable[[Body], None] = lambda _: None) -> Prompt:
+    """`on_read` is given the conversation before it is rendered, which may fail."""
+    given, display = state.input, state.display
+    subject = (
+        template.digest,
+        repr(template.variables),
+        given.model_dump(),
+        display.protects,
+        display.source,
+    )
+    key = hashlib.sha256(pickle.dumps(subject)).digest()
+    with _lock:
+        prompt = _kept.get(key)
+    if given.tab == "raw":
+        text = unescaped(given.raw) if given.unescape and looks_escaped(given.raw) else given.raw
+        prompt = prompt or Prompt(template, template.encode_text(text, given.add_special_tokens))
+    else:
+        on_read(body := (prompt and prompt.body) or body_of(state, template))
+        prompt = prompt or Prompt(
+            template, template.encode_conversation(body.conversation, display.protects, offsets=True), body
+        )
+    if prompt.is_long:
+        with _lock:
+            _kept.setdefault(key, prompt)
+    return prompt

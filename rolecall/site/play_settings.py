@@ -1,0 +1,31 @@
+"""Django's settings for `rolecall play`. It reads none of the site's, and has no database or data folder."""
+
+import secrets
+
+from rolecall.site import pages
+
+SECRET_KEY = secrets.token_hex(32)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1"]
+ROOT_URLCONF = "playground.local.urls"
+USE_I18N = False
+TIME_ZONE = "UTC"
+AUTH_USER_MODEL = "registry.User"
+CSRF_COOKIE_NAME = "rolecall_play_csrf"
+
+# The playground shares the registry's styles and template tags.
+INSTALLED_APPS = ["registry", "playground", *pages.APPS]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "playground.local.access.middleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+]
+LOGGING = {
+    "version": 1,
+    "handlers": {"errors": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "root": {"handlers": ["errors"]},
+}
+
+globals().update(pages.django_settings())
