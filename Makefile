@@ -22,7 +22,7 @@ IS_RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$python -c '$(IS_RECENT)' 2>/dev/null && echo $$python && break; done)
 
-.PHONY: run test test-company test-full lint docs bench gpu servers vllm
+.PHONY: run test test-company test-full lint docs pictures bench gpu servers vllm
 
 # ARGS goes to the command, as in `make run ARGS="--port 9000"` or `make test ARGS=tests/registry`.
 run: $(VENV)/.installed
@@ -49,6 +49,9 @@ docs: $(VENV)/.installed
 	$(VENV)/bin/python -m rolecall.site.reference > docs/settings.md
 	$(VENV)/bin/python -m rolecall.cli.reference docs
 	ROLECALL_HOME=.cache/docs $(VENV)/bin/python manage.py apireference > docs/api-reference.md
+
+pictures: $(VENV)/.installed-dev $(TEST_DATA) $(SERVERS)/llama.cpp/bin
+	ROLECALL_PICTURES=1 $(VENV)/bin/pytest tests/docs/test_guides.py -m "full or not full" $(ARGS)
 
 bench: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info $(SERVERS)/minio/bin \
 	$(SERVERS)/vllm-rs/vllm-rs $(RENDERERS)/renderers-$(RENDERERS_VERSION).dist-info

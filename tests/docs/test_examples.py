@@ -37,7 +37,8 @@ def folder(tmp_path, monkeypatch, smollm, smollm_files, tiny_gguf):
     chat = json.dumps({"messages": [{"role": role, "content": "Hi"} for role in ("user", "assistant")]})
     pair = json.dumps({"prompt": "Hi", "chosen": "Hello", "rejected": "Go away"})
     files = {"chats.jsonl": chat, "traffic.jsonl": chat, "pairs.jsonl": pair, "xgen.json": FASTCHAT}
-    write_model(folder, files | {"new.jinja": smollm.source.replace("helpful", "careful")})
+    edited = smollm.source.replace("helpful", "careful")
+    write_model(folder, files | {"new.jinja": edited, "chat.jinja": edited})
     for name in MODEL_FOLDERS:
         write_model(folder / name, smollm_files.files)
     (folder / "model.gguf").symlink_to(tiny_gguf)

@@ -40,5 +40,5 @@ def test_the_map_names_files_that_exist():
     paths = re.findall(
         r"`((?:rolecall|registry|playground|workers|tests)/[\w/.-]*)`", text("architecture.md")
     )
-    assert len(paths) > 25
+    assert len(paths) > 30
     assert [path for path in paths if not (ROOT / path).exists()] == ["rolecall/_site/"]  # Only in the wheel.

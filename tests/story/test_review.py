@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -10,9 +9,17 @@ from playwright.sync_api import expect
 from tests.playground.screen import Screen
 from tests.site.processes import PATIENCE
 from tests.story import installs
-from tests.story.steps import NAME, create_account, open_in_playground, open_template
-
-BUNDLE = f"/api/v1/templates/{NAME}/bundle"
+from tests.story.steps import (
+    NAME,
+    button,
+    condition,
+    create_account,
+    invite_a_reviewer,
+    open_in_playground,
+    open_template,
+    propose,
+    served,
+)
 
 
 @pytest.mark.parametrize(
@@ -72,19 +79,6 @@ def test_from_a_bad_edit_to_a_release_that_a_server_matches(
     assert "Traceback" not in site.errors
 
 
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def condition(page, name):
-    return page.locator(f"[data-condition={name}]")
-
-
-def served(page):
-    response = page.request.get(urljoin(page.url, BUNDLE))
-    return response.headers["etag"], response.json()["digest"]
-
-
 def export(page, weights, folder):
     """Unpacks production's export for llama.cpp, and gives the start command that the page prints."""
     open_template(page, NAME)
@@ -104,23 +98,6 @@ def register(page, url):
     page.get_by_label("URL", exact=True).fill(url)
     page.get_by_label("This server is on a private network").check()
     button(page, "Register and verify").click()
-
-
-def invite_a_reviewer(page):
-    page.locator(".site-header summary").click()
-    page.get_by_role("link", name="People", exact=True).click()
-    page.get_by_role("radio", name=re.compile("^reviewer", re.IGNORECASE)).check()
-    button(page, "Create invitation").click()
-    return page.locator("#link").inner_text()
-
-
-def propose(screen, source, title):
-    screen.write_source(source)
-    expect(screen.edited).to_be_visible()
-    screen("#propose summary").click()
-    screen.field("Title").fill(title)
-    screen.button("Open change").click()
-    screen.page.wait_for_url("**/changes/1/")
 
 
 def add_version(screen, source, message):
