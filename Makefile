@@ -64,6 +64,7 @@ bench: $(VENV)/.installed-dev $(TRL)/trl-$(TRL_VERSION).dist-info $(SERVERS)/min
 	$(VENV)/bin/python -m benchmarks.replies
 	$(VENV)/bin/python -m benchmarks.gateway
 	$(VENV)/bin/python -m benchmarks.playground
+	$(VENV)/bin/python -m benchmarks.workbench
 	$(VENV)/bin/python -m benchmarks.pages
 	$(VENV)/bin/python -m benchmarks.growth
 	$(VENV)/bin/python -m benchmarks.bundles

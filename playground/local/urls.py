@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.http import Http404, HttpRequest
@@ -25,3 +26,6 @@ urlpatterns = [
     path("", views.page),
     path("revisions/<int:number>/", include((_actions, "playground")), {"find": revision_of}),
 ]
+
+# The site's own error pages link to the rest of the site.
+handler400, handler404, handler500 = (partial(views.refusal, status=each) for each in (400, 404, 500))

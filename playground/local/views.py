@@ -1,5 +1,6 @@
 """The page of `rolecall play`, and the two actions that only it has."""
 
+from http import HTTPStatus
 from typing import Any
 
 from django.conf import settings
@@ -63,3 +64,7 @@ def save(scope: Revision, state: State, user: object) -> dict[str, Any]:
     template = to_save(scope, state)
     number = scope.desk.save(template, scope.number, overwrite=state.carry_over)
     return {"url": f"/?version={number}&saved", "version": number, "digest": template.digest}
+
+
+def refusal(request: HttpRequest, status: int = 403, **_: object) -> HttpResponse:
+    return HttpResponse(HTTPStatus(status).phrase, content_type="text/plain", status=status)

@@ -1,7 +1,10 @@
 """What the page asks once the tokens are shown: the outline, where something leads, and other templates."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
+from django.http import HttpResponse
 from django.template.loader import render_to_string
 
 from playground import following, side_by_side
@@ -17,40 +20,52 @@ from rolecall.errors import ConversationError, RolecallError
 from rolecall.template.padding import inspect_rows
 from rolecall.tokens.logged_ids import read_rows
 
+_Answer = Callable[[Basis, State, object], dict[str, Any]]
 
-@action
+
+def _aside(answer: _Answer) -> Callable[..., HttpResponse]:
+    """A template that fails is no bad request: the page asks while a person types."""
+
+    @wraps(answer)
+    def answered(scope: Basis, state: State, user: object) -> dict[str, Any]:
+        try:
+            with usual_output_cap():
+                return answer(scope, state, user)
+        except RolecallError as error:
+            return {"error": str(error)}
+
+    return action(answered)
+
+
+@_aside
 def details(scope: Basis, state: State, user: object) -> dict[str, Any]:
-    with usual_output_cap():
-        prompt = prompt_of(state, scope.edited(state.edits))
-        notes = slow_notes(prompt, state.input) if prompt.is_long else []
-        return outline_of(prompt, state.display.protects) | {
-            "runs": prompt.followed.runs if prompt.followed else {},
-            "notes": render_to_string("playground/notes.html", {"notes": notes}).strip(),
-        }
+    prompt = prompt_of(state, scope.edited(state.edits))
+    notes = slow_notes(prompt, state.input) if prompt.is_long else []
+    return outline_of(prompt, state.display.protects) | {
+        "runs": prompt.followed.runs if prompt.followed else {},
+        "notes": render_to_string("playground/notes.html", {"notes": notes}).strip(),
+    }
 
 
-@action
+@_aside
 def places(scope: Basis, state: State, user: object) -> dict[str, Any]:
-    with usual_output_cap():
-        return following.places_of(_prompt(scope.edited(state.edits), state), state.following)
+    return following.places_of(_prompt(scope.edited(state.edits), state), state.following)
 
 
-@action
+@_aside
 def values(scope: Basis, state: State, user: object) -> dict[str, Any]:
-    with usual_output_cap():
-        return following.values_of(_prompt(scope.edited(state.edits), state), state.following)
+    return following.values_of(_prompt(scope.edited(state.edits), state), state.following)
 
 
-@action
+@_aside
 def beside(scope: Basis, state: State, user: object) -> dict[str, Any]:
     if state.input.tab in ("raw", "ids"):
         raise ConversationError("Only a conversation passes through a template. Open Messages or JSON.")
-    with usual_output_cap():
-        own = prompt_of(state, scope.edited(state.edits))
-        columns = [
-            Column(scope.name_of(state.edits), own),
-            *(_column(scope, name, state) for name in state.display.beside),
-        ]
+    own = prompt_of(state, scope.edited(state.edits))
+    columns = [
+        Column(scope.name_of(state.edits), own),
+        *(_column(scope, name, state) for name in state.display.beside),
+    ]
     assert own.conversation
     rows = side_by_side.rows_of(columns, own.conversation)
     context = {"columns": columns, "rows": rows, "is_cut": len(rows) == side_by_side.MOST_ROWS}

@@ -10,10 +10,12 @@ from typing import Annotated
 import typer
 
 from rolecall.cli.options import AsJson, TemplateFile
+from rolecall.cli.remedies import NONE, Remedies, with_remedies
 from rolecall.cli.remote import Url
 from rolecall.cli.terminal import echo, print_result
 
 
+@with_remedies
 def gateway(
     sources: Annotated[
         list[str],
@@ -58,6 +60,7 @@ def gateway(
         typer.Option(metavar="SECONDS", min=0.1, help="How long requests may go on once it is stopped."),
     ] = 60,
     template: TemplateFile = None,
+    remedies: Remedies = NONE,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
@@ -71,7 +74,9 @@ def gateway(
     from rolecall.gateway import plans, serving
 
     _log_to_stderr(as_json)
-    planned = plans.plans_of(sources, server, model or [], api_key or [], url, template)
+    planned = plans.plans_of(
+        sources, server, model or [], api_key or [], url, template, None if remedies == NONE else remedies.on
+    )
     known = [each for key in keys.split(",") if (each := key.strip())]
     name = (name.strip() or socket.gethostname())[:100]
     settings = serving.Settings(host, port, known, name, workers, timeout, grace, record)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from rolecall.client.remote import URL_SETTING
 from rolecall.errors import RolecallError
 from rolecall.gateway.routes import Plan
 from rolecall.loading import load
+from rolecall.template import Template
 
 
 def plans_of(
@@ -21,6 +22,7 @@ def plans_of(
     api_keys: Sequence[str],
     registry: str | None,
     template_file: Path | None,
+    mend: Callable[[Template], Template] | None,
 ) -> list[Plan]:
     """Servers, models and keys go with the sources in their order, or one goes with them all."""
     given = {"--server": servers, "--model": models, "--api-key": api_keys}
@@ -33,9 +35,10 @@ def plans_of(
         url, model, key = (each[index % len(each)].strip() if each else "" for each in given.values())
         if _is_local(source, bool(registry)):
             template = load(source, template_file=template_file)
+            template = mend(template) if mend else template
             name, label, fetch = _name_of(source), None, partial(Fetched, template, 0)
-        elif template_file:
-            raise RolecallError(f"--template does not go with {source}, whose template is the registry's.")
+        elif template_file or mend:
+            raise RolecallError(f"{source} is served as the registry has it. Make this edit there.")
         else:
             name, _, label = source.partition("@")
             name, label, _ = Wanted.of(name, label or None, None)

@@ -11,6 +11,7 @@ USE_I18N = False
 TIME_ZONE = "UTC"
 AUTH_USER_MODEL = "registry.User"
 CSRF_COOKIE_NAME = "rolecall_play_csrf"
+CSRF_FAILURE_VIEW = "playground.local.views.refusal"
 
 # The playground shares the registry's styles and template tags.
 INSTALLED_APPS = ["registry", "playground", *pages.APPS]
@@ -26,6 +27,7 @@ LOGGING = {
     "version": 1,
     "handlers": {"errors": {"class": "logging.StreamHandler", "level": "ERROR"}},
     "root": {"handlers": ["errors"]},
+    "loggers": {"django.security": {"level": "CRITICAL"}},
 }
 
 globals().update(pages.django_settings())

@@ -80,3 +80,14 @@ def test_bad_input_exits_with_2_and_one_line(rolecall, smollm_bundle, tmp_path, 
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
     assert words in result.stderr
     assert json.loads(result.stdout)["error"]["message"]
+
+
+def test_render_takes_a_plain_message_and_a_jinja_file_with_no_tokenizer(rolecall, smollm_bundle, tmp_path):
+    assert rolecall("render", smollm_bundle, "Hello").stdout.endswith(
+        "Hello<|im_end|>\n<|im_start|>assistant\n"
+    )
+    assert rolecall("render", smollm_bundle, "chta.json").returncode == 2
+    (tmp_path / "chat.jinja").write_text("> {{ messages[0].content }}")
+    found = json.loads(rolecall("render", tmp_path / "chat.jinja", "Grüß 🚲", "--json").stdout)
+    spans = [(each["text"], each["origin"]["line"], each["origin"]["path"]) for each in found["spans"]]
+    assert (spans, "ids" in found) == ([("> ", 1, None), ("Grüß 🚲", None, "messages[0].content")], False)

@@ -84,7 +84,7 @@ def test_a_shared_link_keeps_any_text_exactly(post, signed_in):
 
 
 def test_input_over_the_limit_is_not_shared(post):
-    assert "ROLECALL_MAX_PLAYGROUND_BYTES" in post("share", input={"raw": "a" * 1_000_001}).json()["error"]
+    assert "ROLECALL_MAX_PLAYGROUND_BYTES" in post("share", input={"raw": "a" * 2_000_001}).json()["error"]
     assert not SharedLink.objects.exists()
 
 

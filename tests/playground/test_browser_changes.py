@@ -100,7 +100,7 @@ def test_conflicts_are_resolved_side_by_side_to_the_exact_text(open_screen, conf
     expect(screen("#conflicts-left")).to_have_text("2 left in the source")
     expect(screen("#editor .conflict-theirs").first).to_be_visible()
     expect(screen.error).to_contain_text("Choose a side")
-    expect(screen("#save form button")).to_be_disabled()
+    expect(screen("#save form .primary")).to_be_disabled()
     screen.button("Keep production (v4)").first.click()
     expect(screen("#field-conflicts code")).to_have_text(['"careful"', f'"{SCRIPT}"'])
     with screen.page.expect_navigation():

@@ -146,7 +146,7 @@ def test_edits_that_make_no_template_say_so(screen, console):
 
 
 def test_lost_input_gets_a_note_that_leads_to_it(screen):
-    screen.button("+ Tools").click()
+    screen.button("+ Tool").click()
     expect(screen.notes).to_contain_text("leaves out the tools")
     screen.notes.get_by_role("button", name="Show").click()
-    expect(screen("#tools")).to_be_focused()
+    expect(screen.field("Tool 1: name")).to_be_focused()

@@ -45,7 +45,7 @@ def test_the_prompt_ends_as_the_switches_say(screen):
 
 def test_tools_and_variables_reach_the_template(screen):
     screen.write_source("{{ tools[0].function.name }} {{ mood }}")
-    screen.button("+ Tools").click()
+    screen.button("+ Tool").click()
     screen.button("+ Variables").click()
     screen.field("Variables").fill('{"mood": "calm"}')
     assert screen.prompt() == "get_weather calm"
@@ -58,6 +58,7 @@ def test_a_pasted_request_survives_the_tabs_and_stays_editable(screen):
     assert '{"2": 1.0, "1": 1180591620717411303424}' in before
     assert screen.tab("Messages").prompt() == before
     screen.message(4).fill("Snow.")
+    screen("#messages [data-do=fields]").nth(1).click()
     fields = screen.field("Message 2 fields")
     fields.fill(fields.input_value().replace("Look", "Make"))
     expected = before.replace("Rain.", "Snow.").replace("Look", "Make")

@@ -57,4 +57,4 @@ def test_a_request_with_tools_pastes_straight_in(open_model):
     expect(screen.output).to_contain_text("Weather?")
     assert screen.ids() == expected.ids
     screen("#output [data-path^=tools] i").first.click()
-    expect(screen.field("Tools")).to_be_focused()
+    expect(screen.field("Tool 1: name")).to_be_focused()

@@ -114,7 +114,7 @@ def test_a_harmful_template_gets_an_error_and_the_next_edit_works(screen, monkey
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("'\\ud83d'", "surrogate"), ("('a'.repeat(999) + '\\n').repeat(1001)", "1 MB")]
+    ("text", "cause"), [("'\\ud83d'", "surrogate"), ("('a'.repeat(999) + '\\n').repeat(2001)", "2 MB")]
 )
 def test_a_message_that_cannot_be_encoded_gets_an_error_and_is_kept(screen, text, cause):
     screen.message(1).evaluate(

@@ -89,7 +89,7 @@ def test_named_sources_follow_the_input_or_the_picker(open_screen, add_template,
     sources = {"default": "plain", "tool_use": "tools", "rag": "documents"}
     template = add_template("named", smollm.replace(template=sources)).template
     screen = open_screen("/playground/named/")
-    screen.button("+ Tools").click()
+    screen.button("+ Tool").click()
     assert (screen.prompt(), screen.source()) == ("tools", "tools")
     screen("#source-name").select_option("rag")
     assert screen.prompt() == "documents"

@@ -34,13 +34,13 @@ def test_hover_gives_id_and_origin_and_a_click_goes_there(screen):
 
 def test_the_keyboard_reaches_tokens_and_their_origins(screen):
     screen.write_source(LINES)
-    screen.settled()("#copy").focus()
+    screen.settled()("#view-tabs [value=tokens]").focus()
     for key in ("Tab", "ArrowRight"):
         screen.page.keyboard.press(key)
     expect(screen("#tooltip b")).to_have_text(str(screen.ids()[1]))
     for key in ("ArrowDown", "ArrowDown"):
         screen.page.keyboard.press(key)
-    expect(screen("#tooltip")).to_contain_text("messages[1].content (assistant)")
+    expect(screen("#tooltip")).to_contain_text("message 2 (assistant), at messages[1].content")
     screen.page.keyboard.press("Enter")
     expect(screen.message(2)).to_be_focused()
 
@@ -97,11 +97,17 @@ def test_a_keystroke_in_a_long_prompt_redraws_only_its_own_part(screen):
     screen.message(1).focus()
     screen.paste("A line of some words.\n" * 4600)
     expect(screen.output).to_contain_text("some words")
-    assert len(screen.ids()) == screen("#output i").count() > 32_000
-    screen("#output .chunk").evaluate_all("chunks => chunks.forEach((chunk) => (chunk.seen = true))")
+    screen("#messages .content").last.focus()
+    screen.settled().output.evaluate("it => (it.scrollTop = it.scrollHeight)")
+    expect(screen.output).to_contain_text("deep rim")
+    screen.settled()("#output .chunk > *").evaluate_all("runs => runs.forEach((run) => (run.seen = true))")
     screen("#messages .content").last.press("x")
-    fresh = screen.settled()("#output .chunk").evaluate_all("chunks => chunks.filter((c) => !c.seen).length")
-    assert fresh == 1
+    assert (
+        screen.settled()("#output .chunk").evaluate_all(
+            "all => all.filter((c) => c.firstChild && !c.firstChild.seen).length"
+        )
+        == 1
+    )
 
 
 def test_dark_mode_reaches_the_editor_and_the_tokens(open_screen):

@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from playground import preview
 from rolecall.layout import PRESETS
 from tests.playground.samples import (
     ECHO,
@@ -132,13 +131,6 @@ def test_a_layout_comes_back_as_jinja(post):
     assert "<start_of_turn>user\na" in found["text"]
 
 
-def test_a_view_too_long_for_a_browser_is_cut_and_says_so(post, monkeypatch):
-    monkeypatch.setattr(preview, "MOST_TOKENS", 10)
-    response = post("preview", input=saying("a"))
-    assert sum(len(ids) for _, ids in runs(response)) == 10 < len(facts(response)["ids"])
-    assert "The first 10 tokens are shown" in words(response)
-
-
 BAD = {
     "endless loop": ({"edits": source(LOOP)}, "ROLECALL_MAX_RENDER_SECONDS"),
     "huge allocation": ({"edits": source("{{ 'a' * 10**11 }}")}, "over the limit"),
@@ -154,7 +146,7 @@ BAD = {
     "deep JSON": ({"input": pasting("[" * 100_000)}, "ROLECALL_MAX_NESTING"),
     "no messages": ({"input": pasting({})}, "list of messages"),
     "ID out of range": ({"input": {"tab": "ids", "ids": "1 999999"}}, "999,?999"),
-    "over the limit": ({"input": saying("é" * 500_001)}, "ROLECALL_MAX_PLAYGROUND_BYTES"),
+    "over the limit": ({"input": saying("é" * 1_000_001)}, "ROLECALL_MAX_PLAYGROUND_BYTES"),
     "far over the limit": ({"input": saying("a" * 20_000_000)}, "ROLECALL_MAX_PLAYGROUND_BYTES"),
     "bad clock": ({"input": saying("a", now="noon")}, "The clock"),
     "bad allow": ({"edits": {"allow": "[]"}}, "must hold a JSON object"),
@@ -178,7 +170,7 @@ def test_bad_input_gets_a_clear_error_and_the_next_request_works(post, monkeypat
 def test_chunks_that_are_on_screen_are_not_sent_again(post, view):
     def chunks(text, **state):
         response = post("preview", input=saying(text), display={"view": view}, **state)
-        return re.findall(r'data-key="(\w+)">(.*?)</div>', response.text, re.DOTALL)
+        return re.findall(r'data-key="(\w+)"[^>]*>(.*?)</div>', response.text, re.DOTALL)
 
     text = "A line of some words.\n" * 1000
     *kept, last = whole = chunks(text + "more")

@@ -36,6 +36,7 @@ export function lacksTokens() {
 export function swapChunks(fragment) {
   const [chunks, old] = [[...fragment.children], [...output.children]];
   const anchor = output.scrollTop > 0 && chunkAt(output.scrollTop);
+  const isAtEnd = anchor && output.scrollTop + output.clientHeight >= output.scrollHeight - 2;
   const offset = anchor && anchor.offsetTop - output.scrollTop;
   const columns = Math.max(output.clientWidth, 200) / CHARACTER_PIXELS;
   const heights = old.map((chunk, index) => chunks[index] && isBlank(chunks[index]) && !isBlank(chunk) && chunk.offsetHeight);
@@ -52,7 +53,8 @@ export function swapChunks(fragment) {
     kept.style.setProperty("--room", heights[index] ? `${heights[index]}px` : `${Math.ceil(0.6 * breaks + size / columns)}lh`);
   });
   for (const chunk of old.slice(chunks.length)) chunk.remove();
-  if (anchor?.isConnected) output.scrollTop = anchor.offsetTop - offset;
+  if (isAtEnd) output.scrollTop = output.scrollHeight;
+  else if (anchor?.isConnected) output.scrollTop = anchor.offsetTop - offset;
 }
 
 export function indexOf(token) {

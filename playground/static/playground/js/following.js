@@ -4,7 +4,7 @@ import { scrollToAwaited, scrollToToken, tokensIn } from "./chunks.js";
 import { $, $$, on } from "./dom.js";
 import { markFollowed, onLineChosen } from "./editor.js";
 import { uncover } from "./panes.js";
-import { openInput } from "./preview.js";
+import { facts, openInput } from "./preview.js";
 import { ask } from "./server.js";
 import { listen, setDisplay, state, tell } from "./state.js";
 
@@ -86,7 +86,7 @@ function step(by) {
 }
 
 export function startFollowing() {
-  onLineChosen((line) => soon({ line }));
+  onLineChosen((line) => facts.error || soon({ line }));
   on(bar, "click", "[data-step]", ({ dataset }) => step(Number(dataset.step)));
   search.addEventListener("input", () => (search.value ? soon({ search: search.value }) : forget()));
   search.addEventListener("keydown", (event) => {

@@ -16,7 +16,7 @@ const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 function commandFor({ markers, eos }) {
   const options = [...markers.map((each) => `--add-control ${shellQuoted(each)}`), ...(eos ? [`--eos ${shellQuoted(eos)}`] : [])];
-  return `rolecall vocabulary ${shellQuoted(page.name)} --template ${page.file ? shellQuoted(page.file) : "FILE"} --out tuned ${options.join(" ")}`;
+  return `rolecall vocabulary ${shellQuoted(page.name)} --template ${page.file ? shellQuoted(page.file) : "FILE"} --out ${shellQuoted(`${page.name.replace(/\/+$/, "").split("/").at(-1)}-marked`)} ${options.join(" ")}`;
 }
 
 function draw(missing) {

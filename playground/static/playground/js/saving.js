@@ -44,7 +44,7 @@ async function send(event) {
   try {
     const version = await ask(form.dataset.action, body);
     handOver(version.version, version.digest);
-    sent(form);
+    if (form.dataset.kind) sent(form);
     location.assign(version.url);
   } catch (error) {
     showFailure(form, error);

@@ -55,7 +55,7 @@ export async function ask(action, body, { quiet = false } = {}) {
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => null);
   const answer = await response?.json().catch(() => null);
-  if (response?.ok && answer) return answer;
+  if (response?.ok && answer && !answer.error) return answer;
   if (response?.status === BUSY) throw Object.assign(new Error(answer?.error ?? TROUBLE.failed), { passing: true });
   if (answer?.error) throw Object.assign(new Error(answer.error), { refused: true, stale: answer.stale, unusable: answer.unusable });
   const status = response ? statusOf(response.status, response.headers.get("HX-Redirect")) : 0;

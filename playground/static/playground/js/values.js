@@ -33,6 +33,7 @@ function rowsFor(word, { values, runs, is_chosen: isChosen }) {
 }
 
 async function show(mine) {
+  if (facts.error || $("#result").ariaBusy === "true") return void (pointed = null);
   const following = { line: mine.line, token: chosenToken() };
   if (!answers.has(mine.line)) answers.set(mine.line, ask("values", { ...openInput(), following }, { quiet: true }).catch(() => void answers.delete(mine.line)));
   const answer = await answers.get(mine.line);
@@ -44,7 +45,7 @@ export function startValues() {
   onPointing((found) => {
     if (found && found.line === pointed?.line && found.word === pointed?.word) return;
     hide();
-    if (found && !facts.error) timer = setTimeout(show, PAUSE_MS, (pointed = found));
+    if (found) timer = setTimeout(show, PAUSE_MS, (pointed = found));
   });
   for (const event of ["changed", "followed"]) {
     listen(event, () => {

@@ -1,0 +1,145 @@
+"""The workbench in Chromium, with a 300-line template and a long transcript."""
+
+import json
+
+import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+from playwright.sync_api import expect
+
+from tests.browser import until
+from tests.pages.tour import AUDIT, LOOKS
+from tests.playground.samples import REQUEST
+from tests.replies.written import template_of
+
+LAPTOP = {"width": 1280, "height": 800}
+WORD_AT = """([line, word]) => {
+    const editor = ace.edit("editor");
+    const column = editor.session.getLine(line - 1).indexOf(word) + 1;
+    const { pageX, pageY } = editor.renderer.textToScreenCoordinates(line - 1, column);
+    return [pageX, pageY + 8];
+}"""
+
+
+def transcript(calls):
+    def tool(number):
+        function = {"name": f"tool_{number}", "description": "Looks it up. " * (60 if number == 27 else 8)}
+        return {
+            "type": "function",
+            "function": function | {"parameters": {"type": "object", "properties": {}}},
+        }
+
+    messages = [{"role": "user", "content": "Plan the crossing."}]
+    for number in range(calls):
+        call = {"type": "function", "function": {"name": f"tool_{number % 40}", "arguments": {"day": number}}}
+        result = f"Tide {number} is high at six, and the wind is west. " * 70 + "<|end|>" * (number == 61)
+        messages += [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "content": result}]
+    return {"messages": messages, "tools": list(map(tool, range(40)))}
+
+
+@pytest.fixture
+def bench(open_screen, add_template):
+    add_template("gpt-oss", template_of("gptoss"))
+    return open_screen("/playground/gpt-oss/", viewport=LAPTOP)
+
+
+def pasted(screen, body):
+    screen.tab("JSON").field("Request body").click()
+    screen.paste(json.dumps(body))
+    screen.settled().tab("Messages")
+    expect(screen("#conversation")).to_have_attribute("aria-busy", "false")
+    return screen
+
+
+def faults_of(screen):
+    screen.checked().page.evaluate(AXE_SCRIPT)
+    found = []
+    for window, scheme, rules in LOOKS.values():
+        screen.page.set_viewport_size(window)
+        screen.page.emulate_media(color_scheme=scheme)
+        found += screen.settled().page.evaluate(AUDIT, [None, rules])
+    return found
+
+
+def test_from_a_wrong_token_to_its_line_and_on_to_the_diff(bench):
+    lines = bench.source().split("\n")
+    assert (
+        bench.page.evaluate("(e => e.getLastVisibleRow() - e.getFirstVisibleRow())(ace.edit('editor'))") >= 25
+    )
+    bench(
+        "#output i",
+    ).filter(has_text="Knowledge").first.click()
+    line = next(number for number, text in enumerate(lines, 1) if "Knowledge cutoff" in text)
+    expect(bench("#following")).to_contain_text(f"Line {line} wrote this")
+    bench.page.keyboard.press("End")
+    for _ in range(len(lines[line - 1].partition("2024")[2])):
+        bench.page.keyboard.press("ArrowLeft")
+    bench.press("Backspace").press("5").tab("Against production")
+    expect(bench("#difference")).to_contain_text(f"template line {line}")
+    assert "cutoff: 2025" in bench.prompt()
+
+    bench.tab("Tokens")("#output .user i").last.click()
+    line = next(number for number, text in enumerate(lines, 1) if "<|start|>user<|message|>" in text)
+    expect(bench("#following")).to_contain_text(f"Line {line} wrote this, 2 of 2 · from message 3")
+    expect(bench(".ace_gutter-cell").filter(has_text=str(line))).to_contain_text("×2")
+    expect(bench(".unrun").filter(has_text="to=assistant")).to_be_visible()
+    bench.page.mouse.move(*bench.page.evaluate(WORD_AT, [line - 1, "role"]))
+    expect(bench("#values")).to_contain_text("message.role = 'user'The condition is true")
+
+
+def test_a_long_transcripts_costliest_tool_and_spelled_token(bench):
+    pasted(bench, transcript(100))
+    assert (
+        int(bench("#total b").text_content().replace(",", "")) > 100_000 > 8000 > bench("#output i").count()
+    )
+    expect(bench("#costliest")).to_have_text("costliest: tool_27")
+    spelled = bench("#messages .count").filter(has_text="spells 1")
+    expect(spelled).to_have_attribute("data-count", "messages[124]")
+    spelled.click()
+    expect(bench("#output [data-found=current]").first).to_be_in_viewport()
+    bench("#find").fill("west. <|end|>")
+    expect(bench("#output .neutralized [data-found=current]").first).to_be_in_viewport()
+    bench.output.evaluate("it => (it.scrollTop = it.scrollHeight)")
+    expect(bench.output).to_contain_text("Tide·99")
+    assert bench.copied().count("is high at six") == 7000
+    assert faults_of(bench) == []
+
+
+def test_tools_calls_and_reasoning_are_edited_as_fields_and_numbers_keep_their_spelling(screen):
+    screen.write_source(
+        "{{ tools | tojson }}{{ messages[1].reasoning_content }}{{ messages[1].tool_calls | tojson }}"
+    )
+    pasted(screen, REQUEST)
+    screen.field("Message 2: reasoning").fill('Say "hi".')
+    screen.field("Message 2, call 1, argument 1: value").fill("3.0")
+    screen.button("Add an argument to Message 2, call 1").click()
+    screen.field("Message 2, call 1, argument 2: name").fill("city")
+    screen.field("Message 2, call 1, argument 2: value").fill("Bern")
+    screen("#tool-list summary").click()
+    screen.button("Add a parameter to Tool 1").click()
+    screen.field("Tool 1, parameter 1: required").check()
+    screen.field("Tool 1, parameter 1: name").fill("days")
+    schema = (
+        f'{{"2": 1.0, "1": {2**70}, "properties": {{"days": {{"type": "string"}}}}, "required": ["days"]}}'
+    )
+    assert all(each in screen.prompt() for each in (schema, 'Say "hi".', '{"days": 3.0, "city": "Bern"}'))
+    assert faults_of(screen) == []
+
+
+def test_completion_panes_and_comparing(screen):
+    screen.write_source("{% for m in messages %}{% endfor %}")
+    for typed in ("<|im_st", "{{ add_gen", " | uppe", " }}{{ messages[0].conte"):
+        screen.page.keyboard.type(typed)
+        expect(screen(".ace_autocomplete")).to_be_visible()
+        until(screen.page, lambda: screen(".ace_autocomplete .ace_line").count() == 1)
+        screen.page.keyboard.press("Tab")
+    assert screen.source().endswith("%}<|im_start|>{{ add_generation_prompt | upper }}{{ messages[0].content")
+    screen.page.keyboard.type(" }}")
+
+    width = screen("#template").bounding_box()["width"]
+    screen("[data-size=second]").press("ArrowRight")
+    assert screen("#template").bounding_box()["width"] > width
+    screen.tab("Compare").field("Another template or version").fill("@production")
+    screen.press("Enter")
+    expect(screen("#beside thead")).to_contain_text("smollm2-135m-instruct v1")
+    expect(screen("#template")).to_be_hidden()
+    assert faults_of(screen) == []
