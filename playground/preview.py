@@ -23,7 +23,7 @@ from rolecall.tokens.encoding import Encoding
 from rolecall.tokens.excerpt import covering
 from rolecall.tokens.logged_ids import read_rows
 
-NEAR = 4000  # tokens of a long prompt, from the first on screen
+NEAR = 3000  # tokens of a long prompt, from the first on screen
 _DRAWN = ("tokens", "ids", "text", "mask")
 
 

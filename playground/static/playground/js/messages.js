@@ -4,6 +4,7 @@ import { $, $$, element, fill, fit, fromTemplate, isRepeat, on } from "./dom.js"
 import { boxFor, hasForm, messageForm } from "./field-forms.js";
 import { JsonText } from "./json-text.js";
 import { same, saved } from "./page.js";
+import { facts, sendAhead } from "./preview.js";
 import { changed, listen, state, tell } from "./state.js";
 import { drawTools, toolBox } from "./tools.js";
 import { undoable } from "./undo.js";
@@ -22,7 +23,9 @@ let roles = saved.roles;
 
 function edited() {
   state.input.behind = "json";
-  changed("input");
+  if (!facts.is_long) return changed("input");
+  state.input.body = "";
+  sendAhead(() => changed("input"));
 }
 
 function drawRole(row, role) {
@@ -213,7 +216,7 @@ export function startMessages() {
   $("#add-message").addEventListener("click", addMessage);
   $("#generation-prompt").addEventListener("change", ({ target }) => setEnding(target.checked, false));
   $("#continue-final").addEventListener("change", ({ target }) => setEnding(!target.checked, target.checked));
-  listen("facts", (facts) => {
+  listen("facts", () => {
     if (!facts.roles || same(facts.roles, roles)) return;
     roles = facts.roles;
     chat().messages.forEach((message, index) => list.children[index].matches(".folded") || drawRole(list.children[index], message.role));

@@ -16,6 +16,7 @@ const panel = $("#result");
 let revision = 0; // counts changes to the state
 let flight = null; // the one request whose reply is wanted
 let scrolledAt = null; // the last revision that only scrolling made
+let isSent = false; // the change that is being told
 let timer = null;
 let mark = null; // the characters of the prompt whose tokens are marked
 
@@ -70,6 +71,17 @@ function refresh() {
   schedule(TYPING_PAUSE_MS);
 }
 
+/** Sends the state before `record` tells of its change, since keeping a long draft takes as long as the answer. */
+export function sendAhead(record) {
+  mark = null;
+  refresh();
+  clearTimeout(timer);
+  send();
+  isSent = true;
+  record();
+  isSent = false;
+}
+
 /** Marks these characters' tokens, until the prompt may have changed. */
 export function markSpan(span) {
   mark = span;
@@ -114,6 +126,7 @@ export function startPreview() {
     detail.shouldSwap &&= detail.xhr === flight?.xhr;
   });
   listen("changed", (part) => {
+    if (isSent) return;
     if (part !== "display") mark = null;
     refresh();
   });
