@@ -44,7 +44,7 @@ class Playground(Site):
         edits = {"sources": {"default": source}} if source else {}
         state = {"input": {"chat": {"messages": messages}}, "edits": edits, "on_screen": self.on_screen}
         status, html = self.request("POST", f"{PAGE}versions/1/preview/", json.dumps(state).encode())
-        self.on_screen = tuple(key.decode() for key in re.findall(b'data-key="([0-9a-f]+)"', html))
+        self.on_screen = tuple(key.decode() for key in re.findall(b'data-key="([0-9a-f]*)"', html))
         if status != 200 or not html.startswith(b'<div class="chunk"'):
             sys.exit(f"The preview failed ({status}): {html[:500]!r}")
 

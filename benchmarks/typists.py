@@ -96,7 +96,7 @@ class Typist:
         answer = await self.client.ask(f"{self.address}preview/", json.dumps(state).encode())
         self.seconds.append(time.perf_counter() - start)
         if answer.body.startswith(b'<div class="chunk"'):
-            self._on_screen = re.findall('data-key="([0-9a-f]+)"', answer.body.decode())
+            self._on_screen = re.findall('data-key="([0-9a-f]*)"', answer.body.decode())
         else:
             self.failures.append(answer.body[:300])
         if sent == self._sent:
