@@ -130,7 +130,7 @@ def _saw(value: Any, line: int, name: str) -> Any:
         notes.time += 1
         seen = bool(value) if name == CONDITION else value
         shown = "undefined" if isinstance(seen, Undefined) else _short.repr(seen)
-        notes.values.append(Value(name, shown, notes.time, notes.rounds))
+        notes.values.append(Value(str.__str__(name), str.__str__(shown), notes.time, notes.rounds))
     return value
 
 

@@ -25,6 +25,7 @@ MIDDLEWARE = [
 ]
 LOGGING = {
     "version": 1,
+    "disable_existing_loggers": False,
     "handlers": {"errors": {"class": "logging.StreamHandler", "level": "ERROR"}},
     "root": {"handlers": ["errors"]},
     "loggers": {"django.security": {"level": "CRITICAL"}},

@@ -53,7 +53,7 @@ def compose_config(folder, values):
     example = (ROOT / ".env.example").read_text()
     filled = re.sub(r"^(\w+)=$", lambda line: line[0] + values.get(line[1], ""), example, flags=re.MULTILINE)
     (folder / ".env").write_text(filled)
-    words = [require("docker-compose"), "--profile", "gpu", "config", "--format", "json"]
+    words = [require("docker-compose"), "--profile", "*", "config", "--format", "json"]
     variables = {"PATH": os.environ["PATH"], "HOME": str(folder)}
     return subprocess.run(words, cwd=folder, env=variables, capture_output=True, text=True)
 

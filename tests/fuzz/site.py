@@ -29,6 +29,7 @@ class Seed(NamedTuple):
     query: dict
     body: object
     encoded: dict
+    sender: str
 
 
 def seeds_of(world):
@@ -40,18 +41,19 @@ def seeds_of(world):
         label = f"{row.method} /" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", match.route)
         body = {key: v.text.encode() if isinstance(v, File) else v for key, v in (row.body or {}).items()}
         body = NOT_SET if row.body is None else fill(body, values)
-        found.setdefault(label, Seed(match.kwargs, dict(parse_qsl(query)), body, row.request(values)))
+        sender = "person" if row.person else "gateway token" if row.gateway else "write token"
+        found.setdefault(label, Seed(match.kwargs, dict(parse_qsl(query)), body, row.request(values), sender))
     return found
 
 
 def credentials_of(world):
-    """The admin's write token, and a session for what no token may do."""
+    """The admin's write token, a gateway's, and a session for what no token may do."""
     client = Client()
     client.force_login(world.admin)
     client.get("/api/v1/docs")
     cookies = {name: cookie.value for name, cookie in client.cookies.items()}
-    token = {"Authorization": f"Bearer {world.secrets['write token']}"}
-    return {False: (token, {}), True: ({"X-CSRFToken": cookies[settings.CSRF_COOKIE_NAME]}, cookies)}
+    tokens = {name: ({"Authorization": f"Bearer {secret}"}, {}) for name, secret in world.secrets.items()}
+    return tokens | {"person": ({"X-CSRFToken": cookies[settings.CSRF_COOKIE_NAME]}, cookies)}
 
 
 @contextmanager

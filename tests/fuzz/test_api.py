@@ -30,7 +30,7 @@ class Api:
 
     def send(self, operation, encoded=None, **parts):
         """Gives the status of an answer that is in order."""
-        headers, cookies = self._credentials[operation.definition.raw.get("x-person", False)]
+        headers, cookies = self._credentials[self.seeds[operation.label].sender]
         options = {"headers": headers, "cookies": cookies}
         if encoded and "data" in encoded:
             options |= {
@@ -94,7 +94,7 @@ def api(built_api, db):
 def test_every_operation_is_reached(api, subtests):
     assert len(api.operations) == sum(map(len, api.schema.raw_schema["paths"].values())) > 100
     for operation in api.operations:
-        path_parameters, query, _, encoded = api.seeds[operation.label]
+        path_parameters, query, _, encoded, _ = api.seeds[operation.label]
         with subtests.test(operation.label):
             assert api.send(operation, encoded, path_parameters=path_parameters, query=query) < 300
 

@@ -89,7 +89,10 @@ def test_from_a_wrong_token_to_its_line_and_on_to_the_diff(bench):
 def test_a_long_transcripts_costliest_tool_and_spelled_token(bench):
     pasted(bench, transcript(100))
     assert (
-        int(bench("#total b").text_content().replace(",", "")) > 100_000 > 8000 > bench("#output i").count()
+        int(bench("#total strong").text_content().replace(",", ""))
+        > 100_000
+        > 8000
+        > bench("#output i").count()
     )
     expect(bench("#costliest")).to_have_text("costliest: tool_27")
     spelled = bench("#messages .count").filter(has_text="spells 1")
@@ -123,6 +126,27 @@ def test_tools_calls_and_reasoning_are_edited_as_fields_and_numbers_keep_their_s
     )
     assert all(each in screen.prompt() for each in (schema, 'Say "hi".', '{"days": 3.0, "city": "Bern"}'))
     assert faults_of(screen) == []
+
+
+def test_a_field_never_changes_text_by_itself(screen):
+    screen.write_source("{{ messages[0].tool_calls[0].function.arguments | tojson }}")
+    call = {"function": {"name": "f", "arguments": {"city": "a\r\nb", "day": 1}}}
+    pasted(screen, {"messages": [{"role": "assistant", "tool_calls": [call]}]})
+    expect(screen.field("Message 1, call 1, argument 1: value")).not_to_be_editable()
+    name = screen.field("Message 1, call 1, argument 2: name")
+    name.select_text()
+    name.press_sequentially("city")
+    assert "“city” is taken" in name.evaluate("it => it.validationMessage")
+    name.press("Tab")
+    expect(name).to_have_value("day")
+    assert screen.prompt() == '{"city": "a\\r\\nb", "day": 1}'
+
+
+def test_the_search_of_a_long_prompt_needs_no_click_and_stays_when_emptied(screen):
+    pasted(screen, {"messages": [{"role": "user", "content": "The tide is high. " * 1000}]})
+    for query in ("tide", ""):
+        screen("#find").fill(query)
+        expect(screen.settled()("#find")).to_be_visible()
 
 
 def test_completion_panes_and_comparing(screen):

@@ -1,5 +1,7 @@
 """The render that is followed, and the line of an unclosed block."""
 
+import pickle
+
 import pytest
 
 from rolecall import Conversation, TemplateError
@@ -50,7 +52,7 @@ def test_each_lines_runs_and_the_line_that_wrote_input():
 
 def test_values_are_those_of_the_pass_that_wrote_a_character():
     def seen(line, word):
-        followed = follow(SOURCE, CHAT, {}, ROLES, line)
+        followed = pickle.loads(pickle.dumps(follow(SOURCE, CHAT, {}, ROLES, line)))
         at = followed.rendered.text.index(word)
         writing = followed.writings[sum(end <= at for end in followed.rendered.ends)]
         return {each.name: each.shown for each in values_in_pass(followed.values, writing)}

@@ -44,6 +44,7 @@ export function offerCompletion(editor) {
     if (command.name !== "insertstring" || !/^[\w.|<]$/.test(args) || !wordsFor(before(editor), "").length) return;
     const popup = ace.require("ace/autocomplete").Autocomplete.for(editor);
     Object.assign(popup, { autoInsert: false, autoSelect: false, autoShown: true });
+    popup.keyboardHandler.bindKey("Tab", () => popup.insertMatch(popup.popup.getData(Math.max(popup.popup.getRow(), 0))));
     popup.detach();
     popup.showPopup(editor);
   });

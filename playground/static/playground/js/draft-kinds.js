@@ -34,7 +34,7 @@ function describeEdits(edits, slot) {
 }
 
 const inChange = named("change") ? `change #${named("change")}, ` : "";
-const place = `${inChange}${page.name} v${page.version}${page.merge ? `, merged with v${page.merge.onto}` : ""}`;
+const place = page.local ? (page.file ?? page.name) : `${inChange}${page.name} v${page.version}${page.merge ? `, merged with v${page.merge.onto}` : ""}`;
 
 /** The fields of the form that names `kind`: see forms.js. */
 const form = (kind, title, slot = `${kind}:${page.url}`) => ({

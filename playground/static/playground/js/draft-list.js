@@ -97,8 +97,9 @@ function drawEarlierEdits() {
   const notice = $("#earlier-edits");
   notice.hidden = !draft;
   if (!draft) return;
+  const edited = page.local ? `${page.file ?? "the template"} as it was before` : `v${named("version", draft.url)}`;
   const merged = named("merge", draft.url) ? `, merged with v${named("merge", draft.url)}` : "";
-  $("span", notice).textContent = `You have unsaved edits of v${named("version", draft.url)}${merged}, from ${TIME.format(draft.at)}.`;
+  $("span", notice).textContent = `You have unsaved edits of ${edited}${merged}, from ${TIME.format(draft.at)}.`;
   $("button", notice).onclick = () => choose(draft);
 }
 

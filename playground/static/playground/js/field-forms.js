@@ -21,6 +21,8 @@ function isJson(text) {
 function box(tag, label, value, take, { path, className = "" } = {}) {
   const node = element(tag, { ariaLabel: label, placeholder: label.split(": ").at(-1), value, className, spellcheck: false, ...(tag === "textarea" && { rows: 1 }) });
   if (path) node.dataset.path = path;
+  // A box turns a carriage return into a newline, and a one-line box drops both.
+  if (node.value !== value) Object.assign(node, { readOnly: true, title: "This box would change the text’s line ends. Edit it as JSON." });
   node.addEventListener("input", () => {
     fit(node);
     take(node.value, node);
@@ -34,13 +36,24 @@ const line = (className, ...parts) => element("div", { className: `field-line ${
 
 /** A key's box. A name that its neighbour has is not taken, since one of the two would be lost. */
 function keyBox(label, json, holder, place, renamed = () => {}) {
-  return box("input", label, place.key, (value, node) => {
-    node.ariaInvalid = String(value !== place.key && json.keys(holder).includes(value));
-    if (node.ariaInvalid === "true") return;
-    json.rename([...holder, place.key], value);
-    renamed(place.key, value);
-    place.key = value;
-  }, { className: "mono" });
+  let settled = place.key;
+  const take = (value) => {
+    const isTaken = value !== place.key && json.keys(holder).includes(value);
+    const key = isTaken ? settled : value;
+    json.rename([...holder, place.key], key);
+    renamed(place.key, key);
+    place.key = key;
+    node.ariaInvalid = String(isTaken);
+    node.setCustomValidity(isTaken ? `“${value}” is taken, so this is still “${key}”.` : "");
+    node.reportValidity();
+  };
+  const node = box("input", label, place.key, take, { className: "mono" });
+  node.addEventListener("change", () => {
+    node.value = settled = place.key;
+    node.ariaInvalid = "false";
+    node.setCustomValidity("");
+  });
+  return node;
 }
 
 function argumentLine(json, key, name, origin, change) {
@@ -108,7 +121,7 @@ function parameterLine(json, schema, key, name, origin, change) {
   const type = element("select", { ariaLabel: `${name}: type`, onchange: () => json.put(at("type"), JSON.stringify(type.value)) }, ...TYPES.map((each) => element("option", {}, each)));
   if (!TYPES.includes(own?.type)) type.prepend(element("option", { disabled: true }, "other"));
   type.value = TYPES.includes(own?.type) ? own.type : "other";
-  const isNeeded = element("input", { type: "checkbox", ariaLabel: `${name}: required`, title: "Required", checked: required().includes(key) });
+  const isNeeded = element("input", { type: "checkbox", ariaLabel: `${name}: required`, checked: required().includes(key) });
   isNeeded.onchange = () => setRequired([...required().filter((each) => each !== place.key), ...(isNeeded.checked ? [place.key] : [])]);
   const renamed = (from, to) => required().includes(from) && setRequired(required().map((each) => (each === from ? to : each)));
   const remove = () => {
@@ -116,7 +129,7 @@ function parameterLine(json, schema, key, name, origin, change) {
     json.remove(at());
   };
   const description = box("textarea", `${name}: description`, own?.description ?? "", (value) => json.put(at("description"), JSON.stringify(value)), { path: `${origin}.parameters.properties.${key}` });
-  return line("parameter", keyBox(`${name}: name`, json, [...schema, "properties"], place, renamed), type, isNeeded, button("×", `Remove ${name}`, () => change(remove, "The parameter was removed."), "icon"), description);
+  return line("parameter", keyBox(`${name}: name`, json, [...schema, "properties"], place, renamed), type, element("label", { className: "help" }, isNeeded, " Required"), button("×", `Remove ${name}`, () => change(remove, "The parameter was removed."), "icon"), description);
 }
 
 export const areTools = (tools) => Array.isArray(tools) && tools.every((tool) => isCall(tool) && !("input_schema" in tool));

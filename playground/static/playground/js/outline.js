@@ -52,7 +52,7 @@ function drawTotal() {
   for (const [owner, count] of Object.entries(outline.counts)) groups[groupOf(owner)] = (groups[groupOf(owner)] ?? 0) + count;
   const largest = Object.entries(groups).sort((a, b) => b[1] - a[1]).slice(0, 2);
   const [costliest] = Object.keys(outline.counts).filter((owner) => owner.startsWith("tools[")).sort((a, b) => outline.counts[b] - outline.counts[a]);
-  $("b", total).textContent = number(outline.total);
+  $("strong", total).textContent = number(outline.total);
   if (document.activeElement !== $("input", total)) $("input", total).value = limit ?? "";
   total.classList.toggle("over", Boolean(limit) && outline.total > limit);
   $("#shares").textContent = largest.map(([name, count]) => `${name} ${Math.round((100 * count) / outline.total)}%`).join(" · ");
