@@ -57,7 +57,8 @@ def preview(source, given=None):
     facts = samples.facts(client().post("/playground/demo/versions/1/preview/", state, "application/json"))
     if "error" in facts:
         raise LimitError(facts["error"]["message"])
-    return facts["text"]
+    # The page is sent only the start of a long prompt, and asks for the whole to copy it.
+    return client().post("/playground/demo/versions/1/prompt/", state, "application/json").json()["text"]
 
 
 def submit(path, **form):
