@@ -1,5 +1,6 @@
 """The form that starts an import, with a tab for each source."""
 
+import re
 from typing import Any
 
 from django.contrib import messages
@@ -18,13 +19,16 @@ from rolecall.errors import RolecallError
 from rolecall.formats import model_files
 from rolecall.io.wording import counted
 
+# A space parts models only before an owner's name: "Llama 3 8B" is one wrong name, not three.
+_BETWEEN_MODELS = re.compile(r"[,\r\n]|\s(?=\S*/)")
+
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def import_form(request: HttpRequest, tab: str) -> HttpResponse:
     permissions.require_author(user_of(request))
     upload, error = request.FILES.get("template_file"), None
     given, refused = (request.POST or request.GET).dict(), {}
-    models = request.POST.get("model", "").replace(",", " ").split()
+    models = list(filter(None, map(str.strip, _BETWEEN_MODELS.split(request.POST.get("model", "")))))
     if request.method == "POST":
         try:
             file = uploads.template_file(upload)

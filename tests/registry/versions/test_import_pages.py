@@ -33,6 +33,7 @@ def test_a_template_is_named_after_its_model(signed_in, author, model):
         ({}, "not a hub name"),
         ({"model": "a/b\0"}, "NUL"),
         ({"model": "../folder"}, "not a hub name"),
+        ({"model": "Llama 3 8B"}, "not a hub name"),
         ({"model": "a/b", "loader": "pickle"}, "loader"),
         ({"model": "a" * 301}, "over the limit"),
         ({"model": "a/b", "name": "two words"}, "must start with"),
