@@ -29,6 +29,7 @@ class Console:
     def __init__(self):
         self.errors = []
         self.allowed = []
+        self.is_over = False
 
     def allow(self, pattern):
         self.allowed.append(pattern)
@@ -42,8 +43,17 @@ class Console:
         return [error for error in self.errors if not any(re.search(p, error) for p in self.allowed)]
 
     def _record(self, message):
+        if self.is_over and "net::ERR_" in message.text:
+            return
         if message.type == "error" and not message.text.startswith(SUPERSEDED):
             self.errors.append(f"{message.text} ({message.location.get('url')})")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item):
+    """A test's site may be stopped before its page is closed, while a request is on its way."""
+    if console := (item.funcargs or {}).get("console"):
+        console.is_over = True
 
 
 def _on_a_started_page(action):
