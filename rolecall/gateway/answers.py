@@ -64,7 +64,7 @@ class Answer:
         self.first_news_at: float | None = None
         self.counted: list[str] | None = None
         self._has_passed = asyncio.Event()
-        self._opened: set[int] = set()
+        self._opened = 0
         self._writing, self._written = asyncio.Lock(), 0
         self._pulse: asyncio.Task[None] | None = None
 
@@ -130,18 +130,18 @@ class Answer:
         if not self._request.stream:
             return
         delta, likelihoods = choice.transcript.news()
-        events = b""
-        if choice.index not in self._opened:
-            self._opened.add(choice.index)
-            events += self._event(choice, {"role": "assistant", "content": ""})
+        # OpenAI's SDK fails on a choice that appears before one with a lower index.
+        opening = range(self._opened, choice.index + 1)
+        self._opened += len(opening)
+        events = b"".join(self._event(index, {"role": "assistant", "content": ""}) for index in opening)
         if delta or likelihoods:
-            events += self._event(choice, delta, {"content": likelihoods} if likelihoods else None)
+            events += self._event(choice.index, delta, {"content": likelihoods} if likelihoods else None)
         if choice.finish:
-            events += self._event(choice, {}, finish=choice.finish)
+            events += self._event(choice.index, {}, finish=choice.finish)
         await self._write(events)
 
-    def _event(self, choice: Choice, delta: Any, logprobs: Any = None, finish: str | None = None) -> bytes:
-        event = {"index": choice.index, "delta": delta, "logprobs": logprobs, "finish_reason": finish}
+    def _event(self, index: int, delta: Any, logprobs: Any = None, finish: str | None = None) -> bytes:
+        event = {"index": index, "delta": delta, "logprobs": logprobs, "finish_reason": finish}
         return b"%b%b]}\n\n" % (self._event_start, _encode(event))
 
     async def _write(self, data: bytes) -> None:
