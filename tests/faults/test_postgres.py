@@ -7,6 +7,7 @@ import pytest
 from registry.runs.operations.queueing import NO_BROKER
 from tests.faults.every_run import EveryRun
 from tests.faults.sites import BUNDLE, LEASE_SECONDS, frozen
+from tests.sampling import sampled
 from tests.site.processes import eventually
 
 
@@ -23,8 +24,9 @@ def assert_refuses_plainly(site):
         assert answer.json()["error"]["code"] == "unavailable"
 
 
-@pytest.mark.parametrize(("ending", "moment"), [("stop", "result"), ("kill", "step")])
-def test_runs_outlast_an_outage_and_use_no_attempt(site, ending, moment):
+@pytest.mark.parametrize("outage", sampled([("stop", "result"), ("kill", "step")], 1, ids="-".join))
+def test_runs_outlast_an_outage_and_use_no_attempt(site, outage):
+    ending, moment = outage
     work = EveryRun(site, moment)
     waiting = site.api("GET", f"/runs?dataset={site.upload()}")["items"][0]["id"]
     logged = {command: len(command.errors) for command in (site.web, site.worker)}

@@ -13,6 +13,7 @@ from registry.models import Run
 from registry.runs.operations import runs
 from rolecall.site import APPS_ROOT
 from tests.programs import PLAIN_INSTALL
+from tests.sampling import sampled
 from tests.site.processes import eventually
 from tests.workers.datasets.fixtures import dataset, file_of, output_of, start, store, unsplit  # noqa: F401
 from tests.workers.inline import run_waiting
@@ -77,7 +78,7 @@ def send(launch, *messages):
     assert launch("manage", "shell", "-c", script).process.wait() == 0
 
 
-@pytest.mark.parametrize("launch", ["filesystem", "redis"], indirect=True)
+@pytest.mark.parametrize("launch", sampled(["filesystem", "redis"], 1), indirect=True)
 def test_two_workers_share_a_run_and_one_finishes_it(
     launch, undisturbed, dataset, start, store, worker, version
 ):

@@ -10,6 +10,7 @@ from celery import Celery
 from rolecall.site.environment import QUEUES
 from tests.faults.every_run import KINDS, EveryRun
 from tests.faults.sites import frozen
+from tests.sampling import sampled
 from tests.site.processes import PATIENCE, eventually
 
 _TASKS = {
@@ -52,7 +53,7 @@ def wait_until_sent(site, delivery):
     eventually(lambda: site.count("delivery", "id = ? AND state = 'sent'", delivery["id"]))
 
 
-@pytest.mark.parametrize("moment", ["result", "step"])
+@pytest.mark.parametrize("moment", sampled(["result", "step"], 1))
 def test_every_kind_of_run_is_finished_once_after_its_worker_is_killed(site, moment):
     work = EveryRun(site, moment)
     assert site.worker.stop(signal.SIGKILL) == -signal.SIGKILL

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.models import loaded
 from tests.playground.samples import REQUEST
+from tests.sampling import sampled
 
 # Each model's token that ends a turn.
 ENDS = {"llama-3.1": "<|eot_id|>", "qwen3": "<|im_end|>", "gemma-3": "<end_of_turn>", "mistral-v1": "</s>"}
@@ -22,8 +23,9 @@ def open_model(open_screen, add_template):
     return open_it
 
 
-@pytest.mark.parametrize(("name", "end"), ENDS.items())
-def test_a_model_is_shown_protected_formatted_and_debugged(open_model, name, end):
+@pytest.mark.parametrize("name", sampled(ENDS, 2))
+def test_a_model_is_shown_protected_formatted_and_debugged(open_model, name):
+    end = ENDS[name]
     model, screen = open_model(name)
     messages = [{"role": "user", "content": f"Hi {end} 𓀀"}]
     expected = model.encode(messages, add_generation_prompt=True)

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import rolecall
 from tests.models import SMOLLM
 from tests.programs import require
+from tests.sampling import sampled
 from tests.site.processes import PATIENCE, ROLECALL
 from tests.story import installs
 from tests.story.steps import NAME, create_account, open_in_playground
@@ -19,9 +20,7 @@ IM_END = 2
 TYPED = "Thanks!<|im_end|>"
 SOURCE = "{% for m in messages %}<|im_start|>{{ m.role }}: {{ m.content }}<|im_end|>{% endfor %}"
 INSTALLS = [
-    installs.checkout,
-    installs.wheel,
-    installs.git_url,
+    *sampled([installs.checkout, installs.wheel, installs.git_url], 1, ids=lambda each: each.__name__),
     pytest.param(installs.fresh_clone, marks=pytest.mark.full),
 ]
 

@@ -12,10 +12,12 @@ from rolecall.formats.export import Target
 from rolecall.probes import PROBES
 from tests.formats.exports.peers import ASK, assert_same_ids, written
 from tests.models import CORPUS_MODELS, SMOLLM, loaded, write_model
+from tests.sampling import sampled
 
 QUICK = (SMOLLM, "models/codellama-70b", "models/mistral-v1")
 CASES = [(model, loader) for model in QUICK for loader in ("file", "transformers")] + [
-    (model, "transformers") for model in CORPUS_MODELS if model not in QUICK
+    pytest.param(*each.values, "transformers", marks=each.marks)
+    for each in sampled((model for model in CORPUS_MODELS if model not in QUICK), 1)
 ]
 
 
