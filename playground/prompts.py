@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,7 +22,8 @@ LONG = 8000
 """Of a prompt with more tokens, only those near the screen are sent, and slow notes come later."""
 
 _lock = threading.Lock()
-_kept: TTLCache[bytes, "Prompt"] = TTLCache(4, 60)
+_prompts: TTLCache[Hashable, "Prompt"] = TTLCache(4, 60)
+_bodies: TTLCache[bytes, Body | None] = TTLCache(4, 60)  # These outlast an edit of the template.
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,6 @@ class Prompt:
         return found if found.rendered.text == self.encoding.text else None
 
 
-def body_of(state: State, template: Template) -> Body:
-    body = read_tab(state.input)
-    return body._replace(conversation=as_rendered(body.conversation, state, template))
-
-
 def as_rendered(conversation: Conversation, state: State, template: Template) -> Conversation:
     """The conversation with the source that the page has chosen."""
     if state.display.source in template.sources:
@@ -73,25 +69,21 @@ def as_rendered(conversation: Conversation, state: State, template: Template) ->
 def prompt_of(state: State, template: Template, on_read: Callable[[Body], None] = lambda _: None) -> Prompt:
     """`on_read` is given the conversation before it is rendered, which may fail."""
     given, display = state.input, state.display
-    subject = (
-        template.digest,
-        repr(template.variables),
-        given.model_dump(),
-        display.protects,
-        display.source,
-    )
-    key = hashlib.sha256(pickle.dumps(subject)).digest()
+    input_key = hashlib.sha256(pickle.dumps(given.model_dump())).digest()
+    key = (input_key, template.digest, repr(template.variables), display.protects, display.source)
     with _lock:
-        prompt = _kept.get(key)
+        prompt, read = _prompts.get(key), _bodies.get(input_key)
     if given.tab == "raw":
         text = unescaped(given.raw) if given.unescape and looks_escaped(given.raw) else given.raw
         prompt = prompt or Prompt(template, template.encode_text(text, given.add_special_tokens))
     else:
-        on_read(body := (prompt and prompt.body) or body_of(state, template))
+        read = read or read_tab(given)
+        on_read(body := read._replace(conversation=as_rendered(read.conversation, state, template)))
         prompt = prompt or Prompt(
             template, template.encode_conversation(body.conversation, display.protects, offsets=True), body
         )
     if prompt.is_long:
         with _lock:
-            _kept.setdefault(key, prompt)
+            _prompts.setdefault(key, prompt)
+            _bodies.setdefault(input_key, read)
     return prompt

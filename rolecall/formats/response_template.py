@@ -27,22 +27,25 @@ def imported(template: Template, config: Mapping[str, Any]) -> Template:
 
 
 def own(template: Template) -> Mapping[str, Any] | None:
-    """A version from before the field existed has it among the model's settings."""
+    """A version from before the field existed has it only among the model's settings.
+
+    So has one that cleared it for misreading, and there it must not come back.
+    """
+    if template.response_template:
+        return template.response_template
     kept = model_settings.values(template.model_settings, model_settings.TOKENIZER).get(KEY)
-    return template.response_template or kept
+    return kept if kept and not _misreadings(template, kept) else None
 
 
 def exported(template: Template) -> Exported:
     """The model's own if transformers reads the template's replies with it, or else one that is written."""
-    from rolecall.template.response_proof import misreadings
-
     given, form = own(template), template.reply_format
-    if given and not misreadings(template, given):
+    if given and not _misreadings(template, given):
         return Exported(given)
     if not (given or form.reasoning or form.calls):
         return Exported(None)
     written = _written(template)
-    wrong = misreadings(template, written) if written else None
+    wrong = _misreadings(template, written) if written else None
     if wrong == {}:
         replaced = (
             f"The model's own `{KEY}` misreads this template's replies, so one that reads them is written."
@@ -51,6 +54,12 @@ def exported(template: Template) -> Exported:
     kept = "The model's own is kept, though it misreads some replies." if given else "None is written."
     said = f"No `{KEY}` was found with which transformers reads every sample reply. {kept}"
     return Exported(given, (said,))
+
+
+def _misreadings(template: Template, given: Mapping[str, Any]) -> dict[str, str] | None:
+    from rolecall.template.response_proof import misreadings
+
+    return misreadings(template, given)
 
 
 def _written(template: Template) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from rolecall.formats import loaders, model_settings
+from rolecall.formats import loaders, model_settings, response_template
 from rolecall.formats.export_folder import as_json
 from rolecall.formats.model_files import ModelFiles
 from rolecall.formats.model_settings import CONFIG, TOKENIZER
@@ -21,11 +21,12 @@ _PLAIN = {**_STATED, "padding_side": "right", "truncation_side": "right"}
 
 
 def written(
-    template: Template, tokens: Mapping[str, str], response_template: Mapping[str, Any] | None = None
+    template: Template, tokens: Mapping[str, str], response: Mapping[str, Any] | None = None
 ) -> bytes:
     """`tokens` are the special tokens to name."""
-    response_template = response_template or template.response_template
-    own = _own(template) | ({"response_template": dict(response_template)} if response_template else {})
+    own = {key: value for key, value in _own(template).items() if key != response_template.KEY}
+    if response := response or response_template.own(template):
+        own[response_template.KEY] = dict(response)
     extra = {name: text for name, text in tokens.items() if name not in USUAL_TOKENS}
     kept = {
         key: tokens.get(key, value)

@@ -3,6 +3,7 @@
 A render process writes 16 MB quickly, but its caller would need gigabytes to list those tokens.
 """
 
+import pickle
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -47,7 +48,7 @@ def render(
     given = (source, conversation, trusted, roles, options)
     if (left := _left.get()) is None:
         return isolation.run(engine.render, *given, seconds=options.seconds)
-    free = 2 * len(repr(conversation))  # Escapes and indents grow an input too.
+    free = 2 * len(pickle.dumps(conversation))  # Escapes and indents grow an input too.
     rendered = isolation.run(_render_at_most, left + free, *given, seconds=options.seconds)
     _left.set(left - max(0, len(rendered.text) - free))
     return rendered

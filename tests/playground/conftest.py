@@ -50,6 +50,8 @@ def tab(module_tab, console, live_server, transactional_db):
         other.close()
     page.unroute_all(behavior="ignoreErrors")
     page.context.set_offline(False)
+    page.set_viewport_size(WINDOW)
+    page.emulate_media(color_scheme="light")
     page.goto(live_server.url + static("registry/icon.svg"))
     page.evaluate("localStorage.clear(), sessionStorage.clear()")
     page.context.clear_cookies()

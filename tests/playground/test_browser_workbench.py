@@ -142,6 +142,28 @@ def test_a_field_never_changes_text_by_itself(screen):
     assert screen.prompt() == '{"city": "a\\r\\nb", "day": 1}'
 
 
+def test_a_result_keeps_up_with_the_id_of_its_call(screen):
+    screen.write_source("{% for m in messages[1:] %}{{ m.tool_call_id }},{% endfor %}")
+    calls = [{"id": each, "function": {"name": "f", "arguments": {}}} for each in ("a", "ab")]
+    results = [{"role": "tool", "tool_call_id": each, "content": "Done."} for each in ("a", "ab")]
+    pasted(screen, {"messages": [{"role": "assistant", "tool_calls": calls}, *results]})
+    screen.field("Message 1, call 1: ID").press("End")
+    screen.page.keyboard.type("bc")
+    assert screen.prompt() == "abc,ab,"
+    expect(screen.field("Message 2: tool_call_id")).to_have_value("abc")
+
+
+@pytest.mark.parametrize("is_left_at_once", [True, False])
+def test_what_is_typed_into_a_long_conversation_is_kept(screen, is_left_at_once):
+    pasted(screen, {"messages": [{"role": "user", "content": each} for each in ("Tide. " * 30_000, "And")]})
+    screen.field("Message 2").press("End")
+    screen.page.keyboard.type(" the wind?")
+    if is_left_at_once:
+        screen.page.reload()
+        expect(screen.field("Message 2")).to_have_value("And the wind?")
+    screen.page.wait_for_function("() => JSON.stringify(localStorage).includes('And the wind?')")
+
+
 def test_the_search_of_a_long_prompt_needs_no_click_and_stays_when_emptied(screen):
     pasted(screen, {"messages": [{"role": "user", "content": "The tide is high. " * 1000}]})
     for query in ("tide", ""):

@@ -1,5 +1,7 @@
 """The outline, places, other templates, saving what cannot render, and escapes."""
 
+import re
+
 import pytest
 
 from playground.log_lines import unescaped
@@ -73,7 +75,7 @@ def test_other_templates_are_aligned_by_message(post, add_template, smollm):
     html = post("beside", input=pasting(CHAT), display={"beside": ["Echo", "@v1", "echo@v9"]}).json()["html"]
     assert all(each in html for each in ("echo v1", "smollm2-135m-instruct v1", "There is no &#x27;echo@v9"))
     row = html.partition("Message 2 · assistant")[2].partition("</tr>")[0]
-    assert [cell.partition("<")[0] for cell in row.split('class="size">')[1:]] == ["8", "2", "8", "0"]
+    assert re.findall(r'<td>(?:<span class="size">(\d+))?', row) == ["8", "2", "8", ""]
 
 
 def test_a_template_that_renders_nothing_is_saved_only_when_asked_again(post):

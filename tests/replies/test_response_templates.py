@@ -76,6 +76,15 @@ def test_one_that_misreads_is_a_finding_and_the_export_replaces_it(given, said, 
     assert ("misreads" in note, findings_of(template.replace(response_template=value))) == (True, [])
 
 
+@pytest.mark.parametrize("target", ["hf", "vllm"])
+def test_one_that_was_cleared_for_misreading_stays_out_of_exports(target, tmp_path):
+    wrong = {"start_anchor": "assistant\n", "fields": {"content": {"close": "</s>"}}}
+    cleared = loaded_with(wrong, tmp_path).replace(response_template=None)
+    written = exporting.build(cleared, target).files
+    [config] = (json.loads(data) for name, data in written.items() if name.endswith("tokenizer_config.json"))
+    assert "response_template" not in config
+
+
 def test_one_that_is_no_object_is_refused(tmp_path):
     with pytest.raises(rolecall.LoadError, match="response_template must be an object"):
         loaded_with(["content"], tmp_path)

@@ -28,13 +28,14 @@ export function draftOf(kind, { id, at, value, from }, { slot, title, url } = KI
   return { id, at, kind, slot, title, url, from, summary: KINDS[kind].describe(value, slot), value };
 }
 
-/** Whether the storage took it. */
+/** Whether the storage has taken it so far. */
 export function keep(draft) {
-  const isKept = allTabs.write(PREFIX + draft.id, draft);
-  if (isKept) unkept.delete(draft.id);
-  else unkept.set(draft.id, draft);
-  warn();
-  return isKept;
+  allTabs.write(PREFIX + draft.id, draft, (isKept) => {
+    if (isKept) unkept.delete(draft.id);
+    else unkept.set(draft.id, draft);
+    warn();
+  });
+  return !unkept.has(draft.id);
 }
 
 export function forget(id) {

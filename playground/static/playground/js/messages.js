@@ -4,7 +4,7 @@ import { $, $$, element, fill, fit, fromTemplate, isRepeat, on } from "./dom.js"
 import { boxFor, hasForm, messageForm } from "./field-forms.js";
 import { JsonText } from "./json-text.js";
 import { same, saved } from "./page.js";
-import { facts, sendAhead } from "./preview.js";
+import { facts } from "./preview.js";
 import { changed, listen, state, tell } from "./state.js";
 import { drawTools, toolBox } from "./tools.js";
 import { undoable } from "./undo.js";
@@ -16,6 +16,7 @@ const panel = $("#messages-tab");
 const list = $("#messages");
 const chat = () => state.input.chat;
 const indexOf = (node) => [...list.children].indexOf(node.closest("li"));
+const fieldsOf = (message) => new JsonText(() => message.fields ?? "{}", (text) => (message.fields = text));
 const isLong = () => chat().messages.length > MOST_OPEN;
 const unfolded = new WeakSet(); // the messages of a long conversation that are open
 const asJson = new WeakSet(); // and those whose fields are edited as JSON
@@ -23,9 +24,8 @@ let roles = saved.roles;
 
 function edited() {
   state.input.behind = "json";
-  if (!facts.is_long) return changed("input");
-  state.input.body = "";
-  sendAhead(() => changed("input"));
+  if (facts.is_long) state.input.body = "";
+  changed("input");
 }
 
 function drawRole(row, role) {
@@ -169,12 +169,29 @@ function setBox(name, text) {
 function typed(box) {
   const message = list.contains(box) && chat().messages[indexOf(box)];
   // A reply with calls often has a null content, which typed text replaces.
-  const json = message && new JsonText(() => message.fields ?? "{}", (text) => (message.fields = text));
+  const json = message && fieldsOf(message);
   if (box.matches(".content") && json.parsed?.content === null) json.remove(["content"]);
   if (message) message[box.matches(".content") ? "content" : "fields"] = box.value;
   else chat()[box.id] = box.value;
   fit(box);
   edited();
+}
+
+/** While a call's ID is typed, the results that name it keep up. */
+function leadResults(box) {
+  if (!/^\.tool_calls\[\d+\]\.id$/.test(box.dataset.path)) return;
+  const { messages } = chat();
+  const isShared = fieldsOf(messages[indexOf(box)]).parsed.tool_calls.filter(({ id }) => id === box.value).length > 1;
+  const later = messages.slice(indexOf(box) + 1);
+  const end = later.findIndex(({ role }) => role === "assistant");
+  const results = isShared ? [] : later.slice(0, end < 0 ? undefined : end).filter((each) => fieldsOf(each).parsed?.tool_call_id === box.value);
+  box.oninput = () => {
+    for (const result of results) {
+      fieldsOf(result).put(["tool_call_id"], JSON.stringify(box.value));
+      redraw(messages.indexOf(result));
+    }
+    edited();
+  };
 }
 
 // The two exclude each other: one opens a new message, and the other leaves the last one open.
@@ -201,6 +218,7 @@ export function boxAt(path) {
 
 export function startMessages() {
   on(panel, "input", ".content, .fields, textarea[id]", typed);
+  on(list, "focusin", "input[data-path]", leadResults);
   on(list, "click", "[data-do]", (button, event) => {
     if (button.dataset.do !== "remove" || !isRepeat(event)) ACTIONS[button.dataset.do](indexOf(button));
   });

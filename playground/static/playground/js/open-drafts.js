@@ -27,7 +27,7 @@ function set(kind, entry) {
   const key = tabKey(`open:${KINDS[kind].slot}`);
   open[kind] = entry;
   // An older entry must not stand in for one that does not fit.
-  if (!thisTab.write(key, entry.visit?.isRow && !entry.id ? entry.visit.back : entry)) thisTab.remove(key);
+  thisTab.write(key, entry.visit?.isRow && !entry.id ? entry.visit.back : entry, (fits) => fits || thisTab.remove(key));
 }
 
 function makeLatest(kind, entry) {

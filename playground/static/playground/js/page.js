@@ -13,4 +13,12 @@ export const base = baseOf(page.version, page.digest, page.merge?.onto);
 /** What a page's address names, such as its "change" or "version". */
 export const named = (name, url = page.url) => new URL(url, location).searchParams.get(name);
 
-export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+const isNested = (value) => typeof value === "object" && value !== null;
+const partsOf = (value) => Object.entries(value).filter(([, each]) => each !== undefined);
+
+/** Whether the two give the same JSON. It writes none, as a conversation can be a megabyte. */
+export function same(a, b) {
+  if (!isNested(a) || !isNested(b) || Array.isArray(a) !== Array.isArray(b)) return a === b;
+  const [own, other] = [partsOf(a), partsOf(b)];
+  return own.length === other.length && own.every(([key, each], n) => key === other[n][0] && same(each, other[n][1]));
+}

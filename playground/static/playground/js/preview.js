@@ -2,11 +2,10 @@
 
 import { firstOnScreen, lacksTokens, swapChunks } from "./chunks.js";
 import { $, element } from "./dom.js";
-import { page } from "./page.js";
+import { page, same } from "./page.js";
 import { BUSY, TIMEOUT_MS, headers, showTrouble, xhrStatus } from "./server.js";
 import { listen, state, tell } from "./state.js";
 
-const TYPING_PAUSE_MS = 5;
 const PATIENCE_MS = 1000;
 const MOST_OUT = 2; // a template that hangs holds one of the server's few processes for each request
 const RETRY_MS = 3000;
@@ -16,7 +15,7 @@ const panel = $("#result");
 let revision = 0; // counts changes to the state
 let flight = null; // the one request whose reply is wanted
 let scrolledAt = null; // the last revision that only scrolling made
-let isSent = false; // the change that is being told
+let sentInput = {};
 let timer = null;
 let mark = null; // the characters of the prompt whose tokens are marked
 
@@ -30,13 +29,16 @@ export function openInput() {
   return { ...state, input: { ...options, ...open } };
 }
 
+/** A blob is sent without holding up the page, so the input's is kept while one scrolls or edits the template. */
 function request() {
+  const { input, ...rest } = openInput();
+  if (!same(input, sentInput.value)) sentInput = { value: structuredClone(input), blob: new Blob([JSON.stringify(input)]) };
   const keys = [...$("#output").children].map((chunk) => chunk.dataset.key);
-  return { ...openInput(), on_screen: keys, near: firstOnScreen(), mark };
+  return new Blob(['{"input":', sentInput.blob, ",", JSON.stringify({ ...rest, on_screen: keys, near: firstOnScreen(), mark }).slice(1)]);
 }
 
 htmx.defineExtension("playground", {
-  encodeParameters: () => JSON.stringify(request()),
+  encodeParameters: request,
   isInlineSwap: () => false,
   // Tokens hold nothing for htmx to process.
   handleSwap: (style, _, fragment) => style === "chunks" && (swapChunks(fragment) ?? []),
@@ -66,20 +68,11 @@ function scrolled() {
 }
 
 function refresh() {
-  revision += 1;
+  const own = (revision += 1);
   panel.ariaBusy = "true";
-  schedule(TYPING_PAUSE_MS);
-}
-
-/** Sends the state before `record` tells of its change, since keeping a long draft takes as long as the answer. */
-export function sendAhead(record) {
-  mark = null;
-  refresh();
   clearTimeout(timer);
-  send();
-  isSent = true;
-  record();
-  isSent = false;
+  // Not by a timer, which would wait for the next frame.
+  queueMicrotask(() => own === revision && send());
 }
 
 /** Marks these characters' tokens, until the prompt may have changed. */
@@ -126,7 +119,6 @@ export function startPreview() {
     detail.shouldSwap &&= detail.xhr === flight?.xhr;
   });
   listen("changed", (part) => {
-    if (isSent) return;
     if (part !== "display") mark = null;
     refresh();
   });
