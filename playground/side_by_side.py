@@ -20,6 +20,14 @@ class Cell(NamedTuple):
     size: int
     html: SafeString
     hidden: int
+    has_prompt: bool
+
+
+class Row(NamedTuple):
+    key: str
+    title: str
+    cells: list[Cell]
+    is_input: bool
 
 
 @dataclass
@@ -51,11 +59,11 @@ class Column:
             if self.prompt and left > 0:
                 html += excerpt(self.prompt.encoding, self.prompt.template, first, min(end, first + left))
             left -= end - first
-        return Cell(most - left, SafeString(html), max(-left, 0))
+        return Cell(most - left, SafeString(html), max(-left, 0), bool(self.prompt))
 
 
-def rows_of(columns: list[Column], conversation: Conversation) -> list[tuple[str, list[Cell]]]:
-    """A long conversation shows fewer tokens of each message."""
+def rows_of(columns: list[Column], conversation: Conversation, opened: str) -> list[Row]:
+    """A long conversation shows fewer tokens of each message, but for the row that is `opened`."""
     messages = {
         f"messages[{n}]": f"Message {n + 1} · {each.get('role')}"
         for n, each in enumerate(conversation.messages)
@@ -64,4 +72,7 @@ def rows_of(columns: list[Column], conversation: Conversation) -> list[tuple[str
     given = {*messages, *[_TOOLS] * bool(conversation.tools), *[_DOCUMENTS] * bool(conversation.documents)}
     keys = [key for key in own if key in given or any(key in column.rows for column in columns)][:MOST_ROWS]
     most = min(_SHOWN_TOKENS, _ALL_SHOWN_TOKENS // max(len(keys), 1))
-    return [(own[key], [column.cell(key, most) for column in columns]) for key in keys]
+    sizes = {key: _ALL_SHOWN_TOKENS if key == opened else most for key in keys}
+    return [
+        Row(key, own[key], [each.cell(key, sizes[key]) for each in columns], key in given) for key in keys
+    ]

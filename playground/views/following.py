@@ -67,8 +67,13 @@ def beside(scope: Basis, state: State, user: object) -> dict[str, Any]:
         *(_column(scope, name, state) for name in state.display.beside),
     ]
     assert own.conversation
-    rows = side_by_side.rows_of(columns, own.conversation)
-    context = {"columns": columns, "rows": rows, "is_cut": len(rows) == side_by_side.MOST_ROWS}
+    rows = side_by_side.rows_of(columns, own.conversation, opened := state.following.owner)
+    context = {
+        "columns": columns,
+        "rows": rows,
+        "opened": opened,
+        "is_cut": len(rows) == side_by_side.MOST_ROWS,
+    }
     return {"html": render_to_string("playground/side_by_side.html", context)}
 
 

@@ -76,10 +76,10 @@ def print_report(run: Finished, has_both_loaders: bool) -> None:
 
 
 def _print_histogram(histogram: Histogram, limit: int | None) -> None:
-    median, most, nearly_all = map(histogram.percentile, _PERCENTS)
+    half, most, nearly_all = map(histogram.percentile, _PERCENTS)
     typer.echo(
         f"\nTokens per example: {histogram.min:,} to {histogram.max:,}, mean {histogram.mean:,.0f}, "
-        f"median {median:,}, 90% within {most:,}, 99% within {nearly_all:,}."
+        f"50% within {half:,}, 90% within {most:,}, 99% within {nearly_all:,}."
     )
     bars = histogram.bars(_MOST_BARS)
     tallest, digits = max(bar.examples for bar in bars), len(f"{histogram.max:,}")

@@ -60,7 +60,7 @@ def _lines(outcome: Outcome) -> list[str]:
         f"Log-likelihood of the reference: {likelihood.log_probability:.2f}." if likelihood else "",
         outcome.unscored and f"No likelihood: {outcome.unscored}",
     ]
-    return list(filter(None, lines))
+    return list(dict.fromkeys(filter(None, lines)))
 
 
 def _parsed_lines(parsed: Parsed) -> Iterator[str]:

@@ -15,11 +15,9 @@ from rolecall.errors import LoadError
 from rolecall.formats.model_files import CONFIGS, VOCABULARIES, ModelFiles
 from rolecall.formats.model_settings import UNSAFE_KEY
 from rolecall.io.text import read_text
-from rolecall.io.torchless import hide_torch, import_transformers
+from rolecall.io.torchless import NO_ADVICE, hide_torch, import_transformers
 from rolecall.tokens.failures import tokenizer_errors
 from rolecall.tokens.snapshot import Loader
-
-_ADVICE = "TRANSFORMERS_NO_ADVISORY_WARNINGS"
 
 
 def import_now() -> None:
@@ -99,8 +97,8 @@ def blaming_the_file(files: ModelFiles) -> Iterator[None]:
 def _quiet() -> Iterator[None]:
     """transformers advises on torch and on model settings, neither of which a tokenizer needs."""
     logger = logging.getLogger("transformers")
-    previous = os.environ.get(_ADVICE)
-    os.environ[_ADVICE] = "1"
+    previous = os.environ.get(NO_ADVICE)
+    os.environ[NO_ADVICE] = "1"
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
@@ -109,4 +107,4 @@ def _quiet() -> Iterator[None]:
     finally:
         logger.setLevel(level or logging.WARNING)
         if previous is None:
-            os.environ.pop(_ADVICE, None)
+            os.environ.pop(NO_ADVICE, None)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from rolecall.errors import LimitError, RolecallError
 
 _Result = TypeVar("_Result")
+NO_ADVICE = "TRANSFORMERS_NO_ADVISORY_WARNINGS"
 _importing = threading.Lock()
 _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as calls; calls.answer()"
 
@@ -52,6 +53,7 @@ def answer() -> None:
 def hide_torch() -> None:
     """Only for a process of our own that runs no model."""
     sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    os.environ[NO_ADVICE] = "1"  # Or transformers would tell the user to install it.
 
 
 def import_transformers(module: str, hides_torch: bool = False) -> ModuleType:

@@ -142,6 +142,21 @@ def test_a_field_never_changes_text_by_itself(screen):
     assert screen.prompt() == '{"city": "a\\r\\nb", "day": 1}'
 
 
+def test_typing_goes_to_what_was_just_added_and_a_values_type_is_shown(screen):
+    screen.write_source("{{ messages[1].tool_calls[0].function.arguments | tojson }}")
+    screen.button("Message 2: add a call").click()
+    screen.field("Message 2, call 1, argument 1: name").fill("town")
+    screen.button("Add an argument to Message 2, call 1").click()
+    screen.page.keyboard.type("zip")
+    screen.press("Tab").page.keyboard.type("10115")
+    assert screen.prompt() == '{"town": "Bern", "zip": 10115}'
+    kind = screen.button("Message 2, call 1, argument 2: switch between text and JSON")
+    for shown, written in (("number", '"10115"}'), ("text", " 10115}")):
+        expect(kind).to_have_text(shown)
+        kind.click()
+        assert screen.prompt().endswith(written)
+
+
 def test_a_result_keeps_up_with_the_id_of_its_call(screen):
     screen.write_source("{% for m in messages[1:] %}{{ m.tool_call_id }},{% endfor %}")
     calls = [{"id": each, "function": {"name": "f", "arguments": {}}} for each in ("a", "ab")]
@@ -188,4 +203,5 @@ def test_completion_panes_and_comparing(screen):
     screen.press("Enter")
     expect(screen("#beside thead")).to_contain_text("smollm2-135m-instruct v1")
     expect(screen("#template")).to_be_hidden()
+    expect(screen("#beside tbody")).to_contain_text("No tokens of its own")
     assert faults_of(screen) == []

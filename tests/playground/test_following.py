@@ -78,6 +78,15 @@ def test_other_templates_are_aligned_by_message(post, add_template, smollm):
     assert re.findall(r'<td>(?:<span class="size">(\d+))?', row) == ["8", "2", "8", ""]
 
 
+def test_one_compared_message_opens_whole(post):
+    given = saying("Tide. " * 400 + "Ebb")
+    shut, opened = (
+        post("beside", input=given, following={"owner": each}).json() for each in ("", "messages[0]")
+    )
+    assert ['data-whole="messages[0]"' in each["html"] for each in (shut, opened)] == [True, False]
+    assert opened["html"].count("<i>") > 800 > shut["html"].count("<i>")
+
+
 def test_a_template_that_renders_nothing_is_saved_only_when_asked_again(post):
     broken = {"edits": source("{{ mesages[0].content }}")}
     refusal = post("save", **broken).json()

@@ -107,7 +107,7 @@ class Facts:
         calls = form.calls
         texts = {
             "Reasoning": form.reasoning and f"{form.reasoning.open}{{reasoning}}{form.reasoning.close}",
-            "Text": f"{form.text.open}{{text}}{form.text.close}",
+            "Reply text": f"{form.text.open}{{text}}{form.text.close}",
             "Tool call": calls and calls.pattern,
         }
         more = {

@@ -53,7 +53,10 @@ def load_hub_weights(name: str, revision: str | None = None) -> Generator:
 
 def _load(key: Hashable, find: Callable[[], tuple[Path, str]]) -> Generator:
     if not (found := device()):
-        raise LoadError("Running weights needs torch, from Rolecall's gpu extra. A server needs no extra.")
+        raise LoadError(
+            "Running weights needs torch, from Rolecall's gpu extra: `pip install '.[gpu]'` in its checkout. "
+            "A server needs no extra."
+        )
     with _lock:
         if key not in _loaded:
             folder, name = find()

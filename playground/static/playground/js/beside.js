@@ -11,6 +11,7 @@ const RETRY_MS = 1000;
 const table = $("#beside-table");
 const form = $("#beside form");
 let latest = 0;
+let opened = ""; // the row that is shown whole
 
 const names = () => state.display.beside ?? [];
 
@@ -19,7 +20,7 @@ async function refresh() {
   form.hidden = names().length >= MOST_OTHERS;
   if (state.display.view !== "beside") return;
   table.ariaBusy = "true";
-  const answer = await ask("beside", openInput(), { quiet: true }).catch((error) => ({ error }));
+  const answer = await ask("beside", { ...openInput(), following: { owner: opened } }, { quiet: true }).catch((error) => ({ error }));
   if (mine !== latest) return;
   if (answer.error?.passing) return setTimeout(refresh, RETRY_MS);
   if (answer.error) table.replaceChildren(element("p", { className: "card-body muted" }, answer.error.message));
@@ -37,6 +38,11 @@ export function startBeside() {
     setDisplay({ beside: [...names(), name].slice(0, MOST_OTHERS) });
   });
   on(table, "click", "[data-remove]", ({ dataset }) => setDisplay({ beside: names().toSpliced(Number(dataset.remove), 1) }));
+  on(table, "click", "[data-whole]", async ({ dataset }) => {
+    opened = dataset.whole;
+    await refresh();
+    $("tr.whole", table)?.scrollIntoView({ block: "nearest" });
+  });
   listen("changed", () => state.display.view === "beside" && (table.ariaBusy = "true"));
   listen("facts", refresh);
 }

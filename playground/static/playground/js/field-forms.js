@@ -32,6 +32,7 @@ function box(tag, label, value, take, { path, className = "" } = {}) {
 
 const text = (tag, label, json, path, options) => box(tag, label, JSON.parse(json.raw(path) ?? '""') ?? "", (value) => json.put(path, JSON.stringify(value)), options);
 const button = (caption, label, onclick, className = "quiet small") => element("button", { className, ariaLabel: label, title: label, onclick }, caption);
+const caption = (words) => element("span", { className: "help" }, words);
 const line = (className, ...parts) => element("div", { className: `field-line ${className}` }, ...parts);
 
 /** A key's box. A name that its neighbour has is not taken, since one of the two would be lost. */
@@ -56,14 +57,26 @@ function keyBox(label, json, holder, place, renamed = () => {}) {
   return node;
 }
 
+const typeOf = (value) => (value === null ? "null" : Array.isArray(value) ? "list" : typeof value === "string" ? "text" : typeof value === "boolean" ? "bool" : typeof value);
+
 function argumentLine(json, key, name, origin, change) {
   const place = { key };
   const raw = json.raw([key]);
   // Text stays text. Any other value is JSON for as long as it reads as JSON.
-  const isText = raw.startsWith('"') && raw !== '""';
-  const take = (value) => json.put([place.key], !isText && isJson(value) ? value.trim() : JSON.stringify(value));
+  let isText = raw.startsWith('"') && raw !== '""';
+  const drawType = () => Object.assign(type, { textContent: typeOf(JSON.parse(json.raw([place.key]))), disabled: value.readOnly || !isJson(value.value) });
+  const take = (typed) => {
+    json.put([place.key], !isText && isJson(typed) ? typed.trim() : JSON.stringify(typed));
+    drawType();
+  };
   const value = box("textarea", `${name}: value`, raw.startsWith('"') ? JSON.parse(raw) : raw, take, { path: `${origin}.${key}`, className: "mono" });
-  return line("pair", keyBox(`${name}: name`, json, [], place), value, button("×", `Remove ${name}`, () => change(() => json.remove([place.key]), "The argument was removed."), "icon"));
+  const type = button("", `${name}: switch between text and JSON`, () => {
+    isText = json.raw([place.key]) !== JSON.stringify(value.value);
+    take(value.value);
+  });
+  drawType();
+  const renamed = (_, to) => (value.dataset.path = `${origin}.${to}`);
+  return line("pair", keyBox(`${name}: name`, json, [], place, renamed), value, type, button("×", `Remove ${name}`, () => change(() => json.remove([place.key]), "The argument was removed."), "icon"));
 }
 
 function callForm(json, index, name, change) {
@@ -74,7 +87,9 @@ function callForm(json, index, name, change) {
   const remove = () => json.remove(json.keys(["tool_calls"]).length > 1 ? ["tool_calls", index] : ["tool_calls"]);
   const head = line(
     "call",
+    caption("Call"),
     text("input", `${name}: tool`, json, [...own, "name"], { path: `.tool_calls[${index}]`, className: "mono" }),
+    caption("ID"),
     text("input", `${name}: ID`, json, ["tool_calls", index, "id"], { path: `.tool_calls[${index}].id`, className: "mono" }),
     button("×", `Remove ${name}`, () => change(remove, "The call was removed."), "icon"),
   );
@@ -109,7 +124,8 @@ export function messageForm(json, role, name, change) {
     tool: [!("tool_call_id" in fields) && button("+ Call ID", `${name}: add the ID of its call`, () => change(() => json.put(["tool_call_id"], '""')))],
   }[role]?.filter(Boolean);
   const forms = calls.map((_, index) => callForm(json, index, `${name}, call ${index + 1}`, change));
-  return { before: reasoning, after: [...forms, ...texts(["tool_call_id", "name"], "input"), ...(adders?.length ? [line("adding", ...adders)] : [])] };
+  const ids = texts(["tool_call_id", "name"], "input").map((each) => line("named", caption(each.placeholder), each));
+  return { before: reasoning.flatMap((each) => [caption("Reasoning"), each]), after: [...forms, ...ids, ...(adders?.length ? [line("adding", ...adders)] : [])] };
 }
 
 function parameterLine(json, schema, key, name, origin, change) {
@@ -123,7 +139,10 @@ function parameterLine(json, schema, key, name, origin, change) {
   type.value = TYPES.includes(own?.type) ? own.type : "other";
   const isNeeded = element("input", { type: "checkbox", ariaLabel: `${name}: required`, checked: required().includes(key) });
   isNeeded.onchange = () => setRequired([...required().filter((each) => each !== place.key), ...(isNeeded.checked ? [place.key] : [])]);
-  const renamed = (from, to) => required().includes(from) && setRequired(required().map((each) => (each === from ? to : each)));
+  const renamed = (from, to) => {
+    if (required().includes(from)) setRequired(required().map((each) => (each === from ? to : each)));
+    description.dataset.path = `${origin}.parameters.properties.${to}`;
+  };
   const remove = () => {
     if (required().includes(place.key)) setRequired(required().filter((each) => each !== place.key));
     json.remove(at());

@@ -61,7 +61,11 @@ function drawForm(row, message, name) {
     if (text) undoable("conversation", text, edit);
     else edit();
     const fresh = redraw(chat().messages.indexOf(message));
-    ($$("[data-path]", fresh).find(({ dataset }) => !boxes.includes(dataset.path)) ?? $(".content", fresh)).focus();
+    const added = !text && $$("[data-path]", fresh).find(({ dataset }) => !boxes.includes(dataset.path));
+    // A new call or argument has a stand-in for a name, which typing replaces.
+    const first = added && $("input", added.closest(".field-line") ?? added);
+    (first || added || $(".content", fresh)).focus();
+    if (first) first.select();
   };
   const isRaw = asJson.has(message) || !hasForm(json.parsed);
   const { before, after } = isRaw ? { before: [], after: [] } : messageForm(json, message.role, name, change);
@@ -140,7 +144,11 @@ const ACTIONS = {
     const row = redraw(index);
     ($(".fields:not([hidden])", row) ?? $(".content", row)).focus();
   },
-  unfold: (index) => $("textarea:not([hidden])", unfold(index)).focus(),
+  unfold(index) {
+    const row = unfold(index);
+    row.scrollIntoView({ block: "nearest" });
+    $("textarea:not([hidden])", row).focus();
+  },
   fold(index) {
     unfolded.delete(chat().messages[index]);
     $("[data-do]", redraw(index)).focus();

@@ -51,7 +51,8 @@ function drawTotal() {
   const groups = {};
   for (const [owner, count] of Object.entries(outline.counts)) groups[groupOf(owner)] = (groups[groupOf(owner)] ?? 0) + count;
   const largest = Object.entries(groups).sort((a, b) => b[1] - a[1]).slice(0, 2);
-  const [costliest] = Object.keys(outline.counts).filter((owner) => owner.startsWith("tools[")).sort((a, b) => outline.counts[b] - outline.counts[a]);
+  const [first, second] = Object.keys(outline.counts).filter((owner) => owner.startsWith("tools[")).sort((a, b) => outline.counts[b] - outline.counts[a]);
+  const costliest = outline.counts[first] > outline.counts[second] && first;
   $("strong", total).textContent = number(outline.total);
   if (document.activeElement !== $("input", total)) $("input", total).value = limit ?? "";
   total.classList.toggle("over", Boolean(limit) && outline.total > limit);
@@ -62,7 +63,7 @@ function drawTotal() {
     return part;
   });
   $(".meter", total).replaceChildren(...parts);
-  for (const row of $$("#tool-list [data-row]")) row.classList.toggle("costliest", $("[data-count]", row).dataset.count === costliest && row.parentElement.children.length > 1);
+  for (const row of $$("#tool-list [data-row]")) row.classList.toggle("costliest", $("[data-count]", row).dataset.count === costliest);
   const name = $("#tool-list .costliest code")?.textContent;
   $("#costliest").textContent = name ? `costliest: ${name}` : "";
 }

@@ -47,7 +47,7 @@ function drawTool(tool, index) {
   const count = element("button", { className: "count", hidden: true });
   count.dataset.count = `tools[${index}]`;
   const row = element("details", {}, element("summary", {}, element("code", {}, (tool.function ?? tool).name)));
-  const item = element("div", { className: "tool" }, row, count);
+  const item = element("div", { className: "tool-item" }, row, count);
   item.dataset.row = index;
   return item;
 }
