@@ -25,7 +25,7 @@ def _constant(script: str, name: str) -> int:
     return int(re.findall(rf"const {name} = (\d+);", (_SCRIPTS / script).read_text())[0])
 
 
-PAUSE, PATIENCE = (_constant("preview.js", name) / 1000 for name in ("TYPING_PAUSE_MS", "PATIENCE_MS"))
+PATIENCE, CROWDED = (_constant("preview.js", name) / 1000 for name in ("PATIENCE_MS", "CROWDED_MS"))
 REPORT_PAUSE, RETRY = (_constant("reports.js", name) / 1000 for name in ("PAUSE_MS", "RETRY_MS"))
 MOST_OUT = _constant("preview.js", "MOST_OUT")
 
@@ -48,6 +48,8 @@ class Typist:
         self._timer: asyncio.TimerHandle | None = None
         self._report_timer: asyncio.TimerHandle | None = None
         self._out: set[asyncio.Task[None]] = set()
+        self._outline: asyncio.Task[object] | None = None
+        self._outlined = 0  # the number of keys that the last outline was asked for
         self._check: asyncio.Task[None] | None = None
         self._sent: float | None = None  # when the one request whose reply is wanted went out
         self._checked: object = None
@@ -68,9 +70,9 @@ class Typist:
             self.keys += 1
             if self._report_timer:
                 self._report_timer.cancel()
-            self._schedule(PAUSE)
+            self._schedule(0)
         self._typing = False
-        await asyncio.gather(*self._out, *filter(None, [self._check]))
+        await asyncio.gather(*self._out, *filter(None, [self._check, self._outline]))
         self.client.close()
 
     def _schedule(self, delay: float) -> None:
@@ -84,7 +86,7 @@ class Typist:
         if self._sent and (patience := self._sent + PATIENCE - time.monotonic()) > 0:
             self._schedule(patience)
         elif sum(not task.done() for task in self._out) >= MOST_OUT:
-            self._schedule(PAUSE)
+            self._schedule(CROWDED)
         else:
             self._sent = time.monotonic()
             self._out = {task for task in self._out if not task.done() or task.result()}
@@ -114,6 +116,9 @@ class Typist:
         self._report_timer = asyncio.get_running_loop().call_later(delay, self._ask_if_due)
 
     def _ask_if_due(self) -> None:
+        if self._typing and self._outlined != self.keys and (self._outline is None or self._outline.done()):
+            self._outlined, state = self.keys, json.dumps(self.state_after(self.keys)).encode()
+            self._outline = asyncio.create_task(self.client.ask(f"{self.address}details/", state))
         is_due = self._checked != self.state_after(self.keys)["edits"]
         if self._typing and is_due and (self._check is None or self._check.done()):
             self._check = asyncio.create_task(self._findings())

@@ -6,10 +6,10 @@ import { showRuns } from "./editor.js";
 import { follow } from "./following.js";
 import { page } from "./page.js";
 import { facts, openInput } from "./preview.js";
+import { PAUSE_MS } from "./reports.js";
 import { ask } from "./server.js";
 import { listen, setDisplay, state } from "./state.js";
 
-const PAUSE_MS = 200;
 const RETRY_MS = 1000;
 const GROUPS = { tool: "results", assistant: "replies", user: "user", system: "system", developer: "system" };
 const card = $("#conversation");
@@ -121,7 +121,7 @@ export function startOutline() {
     revision += 1;
     card.ariaBusy = "true";
   });
-  listen("facts", () => schedule());
+  listen("facts", () => schedule(answered === null ? 0 : PAUSE_MS));
   listen("shown", drawPrefix);
   listen("rows-drawn", () => {
     drawCounts();

@@ -8,6 +8,7 @@ import { listen, state, tell } from "./state.js";
 
 const PATIENCE_MS = 1000;
 const MOST_OUT = 2; // a template that hangs holds one of the server's few processes for each request
+const CROWDED_MS = 40;
 const RETRY_MS = 3000;
 
 const requests = $("#requests");
@@ -49,7 +50,7 @@ htmx.defineExtension("playground", {
 function send() {
   const patience = flight ? flight.sent + PATIENCE_MS - performance.now() : 0;
   if (patience > 0) return schedule(patience);
-  if (requests.children.length >= MOST_OUT) return schedule(40);
+  if (requests.children.length >= MOST_OUT) return schedule(CROWDED_MS);
   const source = requests.appendChild(element("span"));
   // A failure is shown by finish().
   htmx.ajax("POST", page.urls.preview, { source }).catch(() => {});

@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 import { ask } from "./server.js";
 import { listen, state } from "./state.js";
 
-const PAUSE_MS = 400;
+export const PAUSE_MS = 400; // longer than the usual gap between two keys
 const RETRY_MS = 1000;
 
 const reports = [];
