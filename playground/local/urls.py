@@ -20,6 +20,7 @@ _actions: list[Any] = [
     *patterns,
     path("save/", views.save, name="save"),
     path("file/", views.file, name="file"),
+    path("bundle/", views.bundle, name="bundle"),
 ]
 
 urlpatterns = [

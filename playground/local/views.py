@@ -1,4 +1,4 @@
-"""The page of `rolecall play`, and the two actions that only it has."""
+"""The page of `rolecall play`, and the actions that only it has."""
 
 from http import HTTPStatus
 from typing import Any
@@ -17,9 +17,10 @@ from playground.local.desk import Desk, Revision
 from playground.state import State
 from playground.views.actions import to_save
 from playground.views.body import action
+from rolecall.bundle import build
 from rolecall.formats import bare
 
-_OWN_ACTIONS = ("save", "file")
+_OWN_ACTIONS = ("save", "file", "bundle")
 
 
 @require_safe
@@ -63,7 +64,14 @@ def file(scope: Revision, state: State, user: object) -> dict[str, Any]:
 def save(scope: Revision, state: State, user: object) -> dict[str, Any]:
     template = to_save(scope, state)
     number = scope.desk.save(template, scope.number, overwrite=state.carry_over)
-    return {"url": f"/?version={number}&saved", "version": number, "digest": template.digest}
+    has_more = state.edits.model_dump(exclude_defaults=True).keys() - {"sources", "layout"}
+    url = f"/?version={number}&saved={'source' if has_more else 'all'}"
+    return {"url": url, "version": number, "digest": template.digest}
+
+
+@action
+def bundle(scope: Revision, state: State, user: object) -> dict[str, Any]:
+    return {"text": build(scope.edited(state.edits)).to_json()}
 
 
 def refusal(request: HttpRequest, status: int = 403, **_: object) -> HttpResponse:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import httpx
 from playwright.sync_api import expect
 
+import rolecall
 from tests.models import SMOLLM
 from tests.playground.screen import Screen
 from tests.playground.test_browser_workbench import faults_of
@@ -54,6 +55,22 @@ def test_it_follows_the_file_and_saves_it_back(tmp_path, page, console):
         expect(screen("#toast")).to_contain_text("saved in chat.jinja")
         assert file.read_bytes() == b"Mine\r\n{{ messages[1].content }}"
         expect(screen.tab("Against start")("#difference")).to_contain_text("changes")
+        page.close()
+
+
+def test_a_stop_that_the_file_cannot_hold_leaves_in_a_bundle(tmp_path, page):
+    with playing(tmp_path, SMOLLM, "--template", "chat.jinja") as link:
+        page.goto(link)
+        screen = Screen(page).checked()
+        screen.write_source("{% for m in messages %}{{ m.content }}<|endoftext|>{% endfor %}")
+        screen.checked().findings.get_by_role("button", name="Add stop ID 0").first.click()
+        screen.settled().button("Save").click()
+        expect(screen("#toast")).to_contain_text("cannot hold your stops")
+        with page.expect_download() as started:
+            screen.button("Export a bundle").click()
+        started.value.save_as(tmp_path / "bundle.json")
+        kept = rolecall.load(tmp_path / "bundle.json")
+        assert (kept.source, sorted(kept.stop_ids)) == ((tmp_path / "chat.jinja").read_text(), [0, 2])
         page.close()
 
 

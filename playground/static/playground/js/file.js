@@ -39,6 +39,8 @@ export function startFile() {
     ace.edit("editor").session.setScrollTop(place.line);
     place = null;
   });
-  if (query.has("saved")) say(`The source is saved in ${page.file}.`);
+  const keep = { caption: "Export a bundle", run: () => $("#export-bundle").click() };
+  if (query.get("saved") === "all") say(`The source is saved in ${page.file}.`);
+  if (query.get("saved") === "source") say(`The source is saved in ${page.file}, which cannot hold your stops and settings.`, keep);
   poll();
 }

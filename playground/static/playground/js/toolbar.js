@@ -33,13 +33,19 @@ async function share(menu) {
   field.select();
 }
 
+const download = (name, text) => element("a", { href: URL.createObjectURL(new Blob([text])), download: name }).click();
+
 function exportSource(button) {
   const { name, text } = openSource();
   closeMenu(button);
   if (isUncompiled()) return say("Nothing was exported, because the site has not turned this layout into Jinja yet.");
   if (!text) return say("There is no source to export.");
-  const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
-  element("a", { href, download: `${name === "default" ? "chat_template" : name}.jinja` }).click();
+  download(`${name === "default" ? "chat_template" : name}.jinja`, text);
+}
+
+async function exportBundle(button) {
+  closeMenu(button);
+  await ask("bundle", { edits: state.edits }).then(({ text }) => download("bundle.json", text), ({ message }) => say(message));
 }
 
 function filterTemplates(search) {
@@ -52,6 +58,7 @@ export function startToolbar() {
   on(document, "input", "#template-picker input", filterTemplates);
   on(document, "click", "#discard", () => undoable("edits", "The edits were discarded.", () => replace("edits", {})));
   on(document, "click", "#export-source", exportSource);
+  on(document, "click", "#export-bundle", exportBundle);
   on(document, "click", "#dismiss-saved", () => $("#saved").remove());
   $("#share")?.addEventListener("toggle", ({ target }) => target.open && share(target));
   listen("changed", draw);
