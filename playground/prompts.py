@@ -20,9 +20,12 @@ from rolecall.tokens.encoding import Encoding
 
 LONG = 8000
 """Of a prompt with more tokens, only those near the screen are sent, and slow notes come later."""
+_KEPT_TOKENS = 600_000  # A token's ID and offsets take about 200 bytes.
 
 _lock = threading.Lock()
-_prompts: TTLCache[Hashable, "Prompt"] = TTLCache(4, 60)
+_prompts: TTLCache[Hashable, "Prompt"] = TTLCache(
+    _KEPT_TOKENS, 60, getsizeof=lambda each: len(each.encoding.ids)
+)
 _bodies: TTLCache[bytes, Body | None] = TTLCache(4, 60)  # These outlast an edit of the template.
 
 
@@ -82,7 +85,7 @@ def prompt_of(state: State, template: Template, on_read: Callable[[Body], None] 
         prompt = prompt or Prompt(
             template, template.encode_conversation(body.conversation, display.protects, offsets=True), body
         )
-    if prompt.is_long:
+    if LONG < len(prompt.encoding.ids) <= _KEPT_TOKENS:
         with _lock:
             _prompts.setdefault(key, prompt)
             _bodies.setdefault(input_key, read)
