@@ -205,3 +205,12 @@ def test_completion_panes_and_comparing(screen):
     expect(screen("#template")).to_be_hidden()
     expect(screen("#beside tbody")).to_contain_text("No tokens of its own")
     assert faults_of(screen) == []
+
+
+def test_the_total_changes_colour_past_the_limit(screen):
+    total = screen("#total strong")
+    expect(total).to_be_visible()
+    usual = total.evaluate("it => getComputedStyle(it).color")
+    screen.field("Context limit, in tokens").fill("10")
+    screen.press("Tab")
+    expect(total).not_to_have_css("color", usual)
