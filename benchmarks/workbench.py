@@ -5,7 +5,6 @@ A keystroke is timed from its event to the frame after its tokens are drawn. Scr
 """
 
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -15,6 +14,7 @@ import time
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.conversations import Body, Maker
+from benchmarks.stacks import corpus_model
 
 TARGET_MS, START_SECONDS, ROUNDS = 150, 5, 12
 _PASTE = """(text) => {
@@ -84,8 +84,7 @@ def measure(page: Page, name: str, body: Body) -> bool:
 
 
 def main() -> None:
-    corpus, maker = os.environ.get("ROLECALL_CORPUS"), Maker()
-    model = sys.argv[1] if sys.argv[1:] else f"{corpus}/models/qwen3" if corpus else sys.exit("Name a model.")
+    model, maker = sys.argv[1] if sys.argv[1:] else corpus_model("qwen3"), Maker()
     bodies = [("Chat", maker.chat(9, 850)), ("Chat", maker.chat(201, 3900)), ("Agent", maker.agent(260))]
     words, start = ["play", model, "--port", "0", "--no-browser", "--json"], time.perf_counter()
     with subprocess.Popen([sys.executable, "-m", "rolecall", *words], stdout=subprocess.PIPE) as play:

@@ -76,15 +76,18 @@ def prompt_of(state: State, template: Template, on_read: Callable[[Body], None] 
     key = (input_key, template.digest, repr(template.variables), display.protects, display.source)
     with _lock:
         prompt, read = _prompts.get(key), _bodies.get(input_key)
+    if prompt:
+        if prompt.body:
+            on_read(prompt.body)
+        return prompt
     if given.tab == "raw":
         text = unescaped(given.raw) if given.unescape and looks_escaped(given.raw) else given.raw
-        prompt = prompt or Prompt(template, template.encode_text(text, given.add_special_tokens))
+        prompt = Prompt(template, template.encode_text(text, given.add_special_tokens))
     else:
         read = read or read_tab(given)
         on_read(body := read._replace(conversation=as_rendered(read.conversation, state, template)))
-        prompt = prompt or Prompt(
-            template, template.encode_conversation(body.conversation, display.protects, offsets=True), body
-        )
+        encoding = template.encode_conversation(body.conversation, display.protects, offsets=True)
+        prompt = Prompt(template, encoding, body)
     if LONG < len(prompt.encoding.ids) <= _KEPT_TOKENS:
         with _lock:
             _prompts.setdefault(key, prompt)

@@ -6,7 +6,6 @@ from django.template.loader import render_to_string
 
 from playground import chat, edits, sharing
 from playground.basis import Basis
-from playground.chat import read_conversation
 from playground.formatting import formatted
 from playground.parsed_reply import parsed_reply
 from playground.preview import preview_of
@@ -63,7 +62,7 @@ def asked(scope: Basis, state: State) -> tuple[Template, Conversation]:
     if state.input.tab in ("raw", "ids"):
         raise ConversationError("A reply answers a conversation. Open the Messages or the JSON tab.")
     content = scope.edited(state.edits)
-    return content, as_rendered(read_conversation(state.input), state, content)
+    return content, as_rendered(chat.read_conversation(state.input), state, content)
 
 
 def to_save(scope: Basis, state: State) -> Template:

@@ -39,9 +39,11 @@ def own(template: Template) -> Mapping[str, Any] | None:
 
 def exported(template: Template) -> Exported:
     """The model's own if transformers reads the template's replies with it, or else one that is written."""
-    given, form = own(template), template.reply_format
+    given, form = template.response_template, template.reply_format
     if given and not _misreadings(template, given):
         return Exported(given)
+    if not given and (proven := own(template)):
+        return Exported(proven)
     if not (given or form.reasoning or form.calls):
         return Exported(None)
     written = _written(template)
