@@ -66,7 +66,8 @@ def serialized(text: str, strings: Sequence[str], quote: Callable[[str], str]) -
         start = text.find(quoted, position)
         if start < 0:
             return traced(text, ((len(text), between),))
-        origin = _sole_origin(origins_of([string]))
+        own = spans_of(string)
+        origin = own[0][1] if len(own) == 1 else _sole_origin(origins_of([string]))
         if start > position:
             spans.append((start - position, between))
         spans.append((len(quoted), between if inputs and origin.kind != "input" else origin))

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from rolecall.errors import ConversationError, LoadError, UnknownOriginError
@@ -59,28 +59,30 @@ class Encoder:
         return self._unforged(text, found.ids, render) if is_own else None
 
     def encode(self, rendered: Rendered, protect: bool = True, offsets: bool = False) -> Encoding:
-        if protect and not offsets:
-            text = rendered.text
-            if not any(self._intruders(rendered, *each) for each in self._control.spellings.in_text(text)):
-                encoding = self._unforged(text, self._prompts.encode(text).ids, lambda: rendered)
-                if encoding:
-                    return encoding
-        parts = self._stretches(rendered)
+        text, spellings = rendered.text, self._control.spellings
+        is_own = not any(self._intruders(rendered, *each) for each in spellings.in_text(text))
+        if protect and is_own and not offsets:
+            encoding = self._unforged(text, self._prompts.encode(text).ids, lambda: rendered)
+            if encoding:
+                return encoding
+        parts = self._stretches(rendered, is_own)
         found = self._tokenize(parts, offsets, may_be_fast=protect)
+        ids = _ids_of(found)
         mended: dict[int, Tokenized] = {}
         neutralized: list[Neutralized] = []
-        for index, part in enumerate(parts):
-            if protect and self._holds_control(part, found[index].ids):
-                (tokenized,) = self._tokenize([part], True)
-                found[index] = mended[index] = self._protected(rendered, part, tokenized, neutralized)
+        if protect and not (is_own and spellings.explain(text, ids)):
+            for index, part in enumerate(parts):
+                if self._holds_control(part, found[index].ids):
+                    (tokenized,) = self._tokenize([part], True)
+                    found[index] = mended[index] = self._protected(rendered, part, tokenized, neutralized)
+            ids = _ids_of(found)
 
         def placed() -> stretches.Offsets:
             whole = found if offsets else self._tokenize(parts, True)
             own = [mended.get(index, each) for index, each in enumerate(whole)]
             return stretches.Offsets([part.start for part in parts], own)
 
-        ids = list(chain.from_iterable([tokenized.ids for tokenized in found]))
-        return self._encoding(rendered.text, lambda: rendered, ids, lambda _: placed(), neutralized)
+        return self._encoding(text, lambda: rendered, ids, lambda _: placed(), neutralized)
 
     def encoding_of(self, rendered: Rendered, placed: Sequence[tuple[int, int, int]]) -> Encoding:
         """For tokens that are given, each as its ID, start and end."""
@@ -125,11 +127,12 @@ class Encoder:
             self._bos_id,
         )
 
-    def _stretches(self, rendered: Rendered) -> list[_Stretch]:
+    def _stretches(self, rendered: Rendered, is_own: bool) -> list[_Stretch]:
+        """`is_own` says that no control token in it has an intruder."""
         cuts: list[tuple[int, int | None]] = [(0, None)]
         for match in self._control.boundary_pattern.finditer(rendered.text):
             token_id = self._control.boundaries[match[0]]
-            if not self._intruders(rendered, token_id, *match.span()):
+            if is_own or not self._intruders(rendered, token_id, *match.span()):
                 cuts.append((match.start(), token_id))
         pairs = pairwise([*cuts, (len(rendered.text), None)])
         return [
@@ -144,7 +147,8 @@ class Encoder:
         texts = [part.text for part in parts]
         if may_be_fast and not offsets:  # fastokens gives no offsets.
             return [Tokenized(self._prompts.encode(text).ids, None) for text in texts]
-        return stretches.tokenize(self._vocabulary.tokenizer, self._snapshot.hash, texts, offsets)
+        quickly = (lambda text: self._prompts.with_offsets(text)) if may_be_fast else None
+        return stretches.tokenize(self._vocabulary.tokenizer, self._snapshot.hash, texts, offsets, quickly)
 
     def _holds_control(self, part: _Stretch, ids: list[int]) -> bool:
         return not self._control.ids.isdisjoint(ids[1:] if ids and ids[0] == part.lead else ids)
@@ -207,6 +211,13 @@ class Encoder:
             "cannot be told from a forgery. Spell the whole token in the template.",
             lines[-1] if lines else None,
         )
+
+
+def _ids_of(found: Sequence[Tokenized]) -> list[int]:
+    ids: list[int] = []
+    for each in found:
+        ids += each.ids
+    return ids
 
 
 def _placed(tokenized: Tokenized, shift: int) -> list[tuple[int, int, int]]:

@@ -2,7 +2,7 @@
 
 import threading
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -12,13 +12,15 @@ from tokenizers import Tokenizer
 from rolecall.tokens.failures import tokenizer_errors
 
 _CACHE_BYTES = 64_000_000
+LONG = 100_000
+"""A stretch of more characters takes `tokenizers` long enough to hold up someone who types in it."""
 
 
 class Tokenized(NamedTuple):
     """IDs, and the characters that each covers. Offsets cost time, so they may be left out."""
 
     ids: list[int]
-    offsets: list[tuple[int, int]] | None
+    offsets: Sequence[tuple[int, int]] | None
 
 
 class Offsets(Sequence[tuple[int, int]]):
@@ -49,10 +51,20 @@ def _cost(entry: tuple[int, Tokenized]) -> int:
 
 _lock = threading.Lock()
 _cache: LRUCache[tuple[str, str], tuple[int, Tokenized]] = LRUCache(_CACHE_BYTES, _cost)
+_have_had_long: set[str] = set()
 
 
-def tokenize(tokenizer: Tokenizer, key: str, texts: Sequence[str], offsets: bool) -> list[Tokenized]:
-    """Each text as the tokenizer encodes it. `key` is the hash of that tokenizer's snapshot."""
+def tokenize(
+    tokenizer: Tokenizer,
+    key: str,
+    texts: Sequence[str],
+    offsets: bool,
+    quickly: Callable[[str], Tokenized | None] | None = None,
+) -> list[Tokenized]:
+    """Each text as the tokenizer encodes it. `key` is the hash of that tokenizer's snapshot.
+
+    `quickly` is tried on a `LONG` text, but not in the first call that has one: it takes a second to load.
+    """
     known: dict[str, Tokenized] = {}
     missing = []
     with _lock:
@@ -62,6 +74,11 @@ def tokenize(tokenizer: Tokenizer, key: str, texts: Sequence[str], offsets: bool
                 missing.append(text)
             else:
                 known[text] = entry[1]
+    if quickly and (long := [text for text in missing if len(text) > LONG]):
+        if key in _have_had_long:
+            known |= {text: found for text in long if (found := quickly(text))}
+            missing = [text for text in missing if text not in known]
+        _have_had_long.add(key)
     if missing:
         known.update(zip(missing, _encode(tokenizer, missing, offsets), strict=True))
         with _lock:
