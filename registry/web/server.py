@@ -5,13 +5,11 @@ threads, eight stalled uploads or downloads left cheroot, gunicorn's gthread, gr
 a2wsgi) unable to answer anybody. The price is bodies.py, which does what would otherwise be middleware.
 """
 
-import gc
 import socket
 import sys
 import tempfile
 import threading
 import time
-from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -19,18 +17,14 @@ from django.core.handlers.wsgi import WSGIHandler
 from waitress.server import BaseWSGIServer, create_server
 
 from registry.web import bodies
-from rolecall.site import environment
+from rolecall.site import environment, prepare_web_threads
 
 _SECONDS_TO_DRAIN = 8  # Docker kills after ten.
 
 
 def start(listener: socket.socket) -> BaseWSGIServer:
-    # A long prompt is tens of thousands of tuples, so the default would collect garbage far too often.
-    gc.set_threshold(100_000)
-    # Each query gives up the GIL, and by default waits 5 ms to get it back from a busy thread.
-    sys.setswitchinterval(0.001)
+    prepare_web_threads()
     tempfile.tempdir = settings.FILE_UPLOAD_TEMP_DIR  # Waitress keeps a whole request in a temporary file.
-    import_module(settings.ROOT_URLCONF)  # Threads that import the same packages at once can fail.
     server = create_server(
         WSGIHandler(),
         sockets=[listener],

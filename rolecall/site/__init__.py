@@ -1,7 +1,9 @@
 """The Django project. It names the apps only by dotted string, so imports run one way."""
 
+import gc
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -49,6 +51,17 @@ def start_django() -> None:
     setup()
     django.setup()
     logs.capture()
+
+
+def prepare_web_threads() -> None:
+    """For a process that answers requests in several threads, before it starts them."""
+    from django.conf import settings
+
+    # A long prompt is tens of thousands of tuples, so the default would collect garbage far too often.
+    gc.set_threshold(100_000)
+    # A query or a render gives up the GIL, and by default waits 5 ms to get it back from a busy thread.
+    sys.setswitchinterval(0.001)
+    import_module(settings.ROOT_URLCONF)  # Threads that import the same packages at once can fail.
 
 
 def manage(arguments: list[str]) -> None:
