@@ -21,6 +21,10 @@ MEAN_GAP, SPREAD = 0.23, 0.5
 State = dict[str, Any]
 
 
+def gap(chance: random.Random) -> float:
+    return chance.lognormvariate(math.log(MEAN_GAP) - SPREAD**2 / 2, SPREAD)
+
+
 def _constant(script: str, name: str) -> int:
     return int(re.findall(rf"const {name} = (\d+);", (_SCRIPTS / script).read_text())[0])
 
@@ -66,7 +70,7 @@ class Typist:
     async def type_for(self, seconds: float) -> None:
         end, self._typing = time.monotonic() + seconds, True
         while time.monotonic() < end:
-            await asyncio.sleep(self.chance.lognormvariate(math.log(MEAN_GAP) - SPREAD**2 / 2, SPREAD))
+            await asyncio.sleep(gap(self.chance))
             self.keys += 1
             if self._report_timer:
                 self._report_timer.cancel()
