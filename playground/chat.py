@@ -1,7 +1,6 @@
 """The conversation in its two forms: the Messages tab and a request body."""
 
 import json
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -24,7 +23,7 @@ def read_tab(given: Input) -> Body:
     body = _read(value_of(given), given.as_written)
     if body.conversation.now:
         return body
-    return body._replace(conversation=replace(body.conversation, now=_clock(given.now)))
+    return body._replace(conversation=body.conversation.changed(now=_clock(given.now)))
 
 
 def value_of(given: Input) -> Any:

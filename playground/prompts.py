@@ -4,7 +4,7 @@ import hashlib
 import pickle
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from cachetools import TTLCache
@@ -65,7 +65,7 @@ class Prompt:
 def as_rendered(conversation: Conversation, state: State, template: Template) -> Conversation:
     """The conversation with the source that the page has chosen."""
     if state.display.source in template.sources:
-        conversation = replace(conversation, chat_template=state.display.source)
+        conversation = conversation.changed(chat_template=state.display.source)
     return conversation
 
 

@@ -11,6 +11,7 @@ import { ask } from "./server.js";
 import { listen, setDisplay, state } from "./state.js";
 
 const RETRY_MS = 1000;
+const LONG_PAUSE_MS = 1000; // a long prompt's outline slows a keystroke, so it also waits out the gap between two words
 const GROUPS = { tool: "results", assistant: "replies", user: "user", system: "system", developer: "system" };
 const card = $("#conversation");
 const total = $("#total");
@@ -84,7 +85,7 @@ function draw() {
   $("#late-notes").innerHTML = outline?.notes ?? "";
 }
 
-function schedule(delay = PAUSE_MS) {
+function schedule(delay = facts.is_long ? LONG_PAUSE_MS : PAUSE_MS) {
   clearTimeout(timer);
   timer = setTimeout(refresh, delay);
 }
@@ -121,7 +122,7 @@ export function startOutline() {
     revision += 1;
     card.ariaBusy = "true";
   });
-  listen("facts", () => schedule(answered === null ? 0 : PAUSE_MS));
+  listen("facts", () => (answered === null ? schedule(0) : schedule()));
   listen("shown", drawPrefix);
   listen("rows-drawn", () => {
     drawCounts();

@@ -2,7 +2,7 @@
 
 import { firstOnScreen, lacksTokens, swapChunks } from "./chunks.js";
 import { $, element } from "./dom.js";
-import { page, same } from "./page.js";
+import { copyOf, page, same } from "./page.js";
 import { BUSY, TIMEOUT_MS, headers, showTrouble, xhrStatus } from "./server.js";
 import { listen, state, tell } from "./state.js";
 
@@ -33,7 +33,7 @@ export function openInput() {
 /** A blob is sent without holding up the page, so the input's is kept while one scrolls or edits the template. */
 function request() {
   const { input, ...rest } = openInput();
-  if (!same(input, sentInput.value)) sentInput = { value: structuredClone(input), blob: new Blob([JSON.stringify(input)]) };
+  if (!same(input, sentInput.value)) sentInput = { value: copyOf(input), blob: new Blob([new TextEncoder().encode(JSON.stringify(input))]) };
   const keys = [...$("#output").children].map((chunk) => chunk.dataset.key);
   return new Blob(['{"input":', sentInput.blob, ",", JSON.stringify({ ...rest, on_screen: keys, near: firstOnScreen(), mark }).slice(1)]);
 }

@@ -2,7 +2,7 @@
 
 import { KINDS } from "./draft-kinds.js";
 import { inThisTab, leave, markSent, open, rewrite, tabKey, usual, write } from "./open-drafts.js";
-import { base, baseOf, page, same, saved } from "./page.js";
+import { base, baseOf, copyOf, page, same, saved } from "./page.js";
 import { allTabs, thisTab } from "./storage.js";
 
 // Which tabs and views are open is no draft: a new browser tab takes that of any other.
@@ -46,7 +46,7 @@ export const tell = (type, detail) => events.dispatchEvent(new CustomEvent(type,
 export function changed(part, { edited = true } = {}) {
   for (const kind in KINDS) {
     if (KINDS[kind].part !== part || same(valueOf(kind), open[kind].value)) continue;
-    (edited ? write : rewrite)(kind, structuredClone(valueOf(kind)));
+    (edited ? write : rewrite)(kind, copyOf(valueOf(kind)));
   }
   if (part === "input") remember("tab", state.input.tab);
   if (part === "display") remember(`${base}:display`, state.display);
