@@ -85,6 +85,10 @@ class Revision(Basis):
         )
 
     @property
+    def since(self) -> Named:
+        return Named("the last save" if self.desk.file else "the start", self.start)
+
+    @property
     def compared(self) -> Named:
         return Named("start", self.desk.revisions[0])
 

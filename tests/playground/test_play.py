@@ -64,6 +64,7 @@ def test_a_stop_that_the_file_cannot_hold_leaves_in_a_bundle(tmp_path, page):
         screen = Screen(page).checked()
         screen.write_source("{% for m in messages %}{{ m.content }}<|endoftext|>{% endfor %}")
         screen.checked().findings.get_by_role("button", name="Add stop ID 0").first.click()
+        expect(screen("#finding-counts")).to_contain_text("fixed since the last save")
         screen.settled().button("Save").click()
         expect(screen("#toast")).to_contain_text("cannot hold your stops")
         with page.expect_download() as started:
