@@ -47,9 +47,10 @@ export function swapChunks(fragment) {
       if (first === undefined) delete kept.dataset.first;
       else kept.dataset.first = first;
     }
-    if (kept !== chunk && kept.dataset.key === key) return;
-    if (kept !== chunk) kept.replaceChildren(...chunk.childNodes);
-    kept.dataset.key = key;
+    // A blank chunk's room stands through a keystroke, but not for other text.
+    if (kept !== chunk && kept.dataset.key === key && Math.abs(kept.dataset.size - size) <= size / 4) return;
+    if (kept.dataset.key !== key) kept.replaceChildren(...chunk.childNodes);
+    Object.assign(kept.dataset, { key, size });
     kept.style.setProperty("--room", heights[index] ? `${heights[index]}px` : `${Math.ceil(0.6 * breaks + size / columns)}lh`);
   });
   for (const chunk of old.slice(chunks.length)) chunk.remove();
@@ -80,6 +81,9 @@ export function scrollToToken(index) {
   awaited = !token && chunk && isBlank(chunk) ? index : null;
   if (awaited !== null) output.scrollTop = chunk.offsetTop;
   if (!token) return;
+  // Off the screen a chunk has a guessed height, which its tokens may overrun.
+  for (const each of $$(".chunk.measured", output)) each.classList.remove("measured");
+  chunk.classList.add("measured");
   const [box, view] = [token.getBoundingClientRect(), output.getBoundingClientRect()];
   if (box.top < view.top || box.bottom > view.bottom) output.scrollTop += box.top - view.top - view.height / 3;
 }
