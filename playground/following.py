@@ -6,21 +6,33 @@ from collections.abc import Iterable
 from itertools import compress, count, groupby, islice
 from typing import Any
 
+from playground import carets
 from playground.log_lines import with_characters
+from playground.notes import spelled_in
 from playground.outline import shares_of
 from playground.prompts import Prompt
 from playground.state import Following
+from rolecall.origin import place_of
 from rolecall.render.following import Followed, Writing, values_in_pass
 
 MOST_PLACES = 10_000
 Range = tuple[int, int]
 
 
-def places_of(prompt: Prompt, wanted: Following) -> dict[str, Any]:
+def places_of(prompt: Prompt, wanted: Following, protects: bool) -> dict[str, Any]:
     """Ranges of tokens, in order. For a token they are those of the line that wrote it."""
-    line = wanted.line
+    line, encoding = wanted.line, prompt.encoding
+    token = wanted.token
+    chosen = encoding.characters_of(token) if token is not None and token < len(encoding.ids) else None
     if wanted.search:
         ranges = _searched(prompt, wanted.search)
+    elif wanted.spelled:
+        spelled, place = spelled_in(encoding, prompt.template, protects), place_of(wanted.owner)
+        spans = [(each.start, each.end) for each in spelled if place_of(each.path) == place]
+        ranges, chosen = _as_tokens(prompt, spans), spans[0] if spans else None
+    elif wanted.caret is not None:
+        position = carets.character_at(encoding.rendered, wanted.owner, wanted.caret)
+        ranges = [] if position is None else _as_tokens(prompt, [(position, position + 1)])
     elif wanted.owner:
         ranges = [(first, end) for owner, first, end in shares_of(prompt) if owner == wanted.owner]
     elif followed := prompt.followed:
@@ -28,7 +40,12 @@ def places_of(prompt: Prompt, wanted: Following) -> dict[str, Any]:
         ranges = _as_tokens(prompt, _written_by(followed, line))
     else:
         ranges = []
-    return {"ranges": ranges[:MOST_PLACES], "more": len(ranges) > MOST_PLACES, "line": line}
+    return {
+        "ranges": ranges[:MOST_PLACES],
+        "more": len(ranges) > MOST_PLACES,
+        "line": line,
+        "excerpt": chosen and carets.excerpt_of(encoding.rendered, *chosen),
+    }
 
 
 def values_of(prompt: Prompt, wanted: Following) -> dict[str, Any]:

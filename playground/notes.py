@@ -31,6 +31,7 @@ class Note:
     path: str | None = None  # where "Show" leads
     switch: str | None = None  # the input option that `action` flips
     action: str = ""
+    is_spelled: bool = False  # "Show" also leads to the control tokens that it spells
 
 
 class Spelled(NamedTuple):
@@ -130,7 +131,8 @@ def _spelled_note(place: str, spelled: list[Spelled], opened: dict[int, str], pr
     amount = f"{_NUMBERS[count] if count < len(_NUMBERS) else f'{count:,}'} control token{'s' * many}"
     more = " …" * (len(distinct) > MOST_TOKENS)
     text = format_html("{} spells {}: {}{}. {}", place, amount, names, more, outcome)
-    return Note("input" if protected else "forged", "warn" if protected else "bad", text, spelled[0].path)
+    tag, tone = ("input", "warn") if protected else ("forged", "bad")
+    return Note(tag, tone, text, spelled[0].path, is_spelled=True)
 
 
 def _opened_turns(spelled: Sequence[Spelled], text: str, roles: Sequence[str]) -> dict[int, str]:

@@ -127,6 +127,8 @@ class Following(FailsFast):
 
     search: str = Field("", max_length=1000)
     owner: str = ""
+    spelled: bool = False  # only the control tokens that `owner` spells
+    caret: int | None = Field(None, ge=0)  # only the token at this place in the text at the path `owner`
     line: int = 0
     token: int | None = Field(None, ge=0)
 

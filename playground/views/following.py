@@ -49,7 +49,8 @@ def details(scope: Basis, state: State, user: object) -> dict[str, Any]:
 
 @_aside
 def places(scope: Basis, state: State, user: object) -> dict[str, Any]:
-    return following.places_of(_prompt(scope.edited(state.edits), state), state.following)
+    prompt = _prompt(scope.edited(state.edits), state)
+    return following.places_of(prompt, state.following, state.display.protects)
 
 
 @_aside

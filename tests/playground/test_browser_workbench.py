@@ -107,6 +107,44 @@ def test_a_long_transcripts_costliest_tool_and_spelled_token(bench):
     assert faults_of(bench) == []
 
 
+def test_a_long_message_and_its_tokens_lead_to_each_other(bench):
+    lines = ["🌊 The tide is high.\n" * 1500, "<|end|>", "🌊 The tide is high.\n" * 1500, "Walrus"]
+    others = [[{"type": "text", "text": "In parts"}], "First\r\nSecond line", *["Short"] * 10]
+    texts = ["".join(lines), *others]
+    pasted(bench, {"messages": [{"role": "user", "content": each} for each in texts]})
+    expect(bench("[data-do=unfold]").nth(1)).to_have_text("In parts")
+    expect(bench("[data-do=unfold]").nth(2)).to_have_text("First Second line")
+
+    def selected(text, before):
+        where = "it => [it.value.slice(it.selectionStart, it.selectionEnd), it.selectionStart]"
+        wanted = [text, len(before.encode("utf-16-le")) // 2]
+        until(bench.page, lambda: bench("#messages textarea:focus").evaluate(where) == wanted)
+
+    bench("[data-spelled]").click()
+    expect(bench("#output .neutralized [data-found=current]").first).to_be_in_viewport()
+    selected("<|end|>", lines[0])
+    box = bench("#messages textarea:focus")
+    assert 0.49 < box.evaluate("it => it.scrollTop / it.scrollHeight") < 0.51
+
+    bench("#output .neutralized + .user i").filter(has_text="tide").first.click()
+    selected(" tide", "".join(lines[:2]) + "🌊 The")
+    expect(bench("#output .chosen")).to_have_text("tide")
+
+    box.press("Control+End")
+    expect(bench("#output i").filter(has_text="rus").first).to_be_in_viewport()
+    bench("#output i").filter(has_text="Second").click()
+    selected("Second", '{\n  "content": "First\\r\\n')
+
+
+def test_a_search_reaches_its_token_after_the_text_has_changed_its_height(bench):
+    pasted(bench, {"messages": [{"role": "user", "content": "1 " * 30_000}]})
+    lines = [f"{'extraordinary ' * 800}{'Needle' * (number == 20)}\n" for number in range(30)]
+    pasted(bench, {"messages": [{"role": "user", "content": "".join(lines)}]})
+    bench("#find").fill("Needle")
+    expect(bench("#following")).to_contain_text("Found once")
+    expect(bench.settled()("#output [data-found=current]").first).to_be_in_viewport()
+
+
 def test_tools_calls_and_reasoning_are_edited_as_fields_and_numbers_keep_their_spelling(screen):
     screen.write_source(
         "{{ tools | tojson }}{{ messages[1].reasoning_content }}{{ messages[1].tool_calls | tojson }}"

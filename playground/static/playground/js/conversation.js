@@ -91,7 +91,7 @@ async function fillFromConversation({ dataset }) {
   }
 }
 
-/** Puts the caret in the part of the input at `path`. */
+/** Puts the caret in the part of the input at `path`, and gives its box. */
 export async function goToInput(path) {
   if (state.input.tab !== "messages") await openTab("messages");
   const box = boxAt(path);
@@ -100,6 +100,7 @@ export async function goToInput(path) {
   box.dataset.fromToken = "true";
   reveal(box);
   delete box.dataset.fromToken;
+  return box;
 }
 
 export function startConversation() {

@@ -1,6 +1,7 @@
 // The things that a person types, each with drafts of its own, so that replacing one leaves the others alone.
 
 import { base, named, page, saved } from "./page.js";
+import { summaryOf } from "./summary.js";
 
 const EXCERPT = 160;
 const FIELD_NAMES = { sources: "source", stop_ids: "stops", stop_strings: "stops", control_added: "control tokens", control_removed: "control tokens", authored_reply_format: "reply format", response_template: "response template" };
@@ -10,7 +11,7 @@ const fields = (...names) => ({ part: "input", valueIn: (input) => Object.fromEn
 
 function describeConversation({ chat, body, behind }) {
   if (behind === "messages") return short(body) || "No messages";
-  const texts = chat.messages.slice(0, 6).map((message) => short(message.content || message.fields || "", 60));
+  const texts = chat.messages.slice(0, 6).map((message) => short(summaryOf(message), 60));
   return texts.filter(Boolean).join(" / ") || "No text";
 }
 

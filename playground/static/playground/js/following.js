@@ -19,14 +19,17 @@ export const chosenToken = () => followed?.wanted.token ?? followed?.ranges?.[fo
 
 function drawTokens() {
   for (const token of $$("#output [data-found]")) delete token.dataset.found;
+  $("#output .chosen")?.classList.remove("chosen");
   if (!followed?.ranges?.length) return;
   for (const token of tokensIn(followed.ranges)) token.dataset.found = "";
   for (const token of tokensIn([followed.ranges[followed.current]])) token.dataset.found = "current";
+  if ("token" in followed.wanted) tokensIn([[chosenToken(), chosenToken() + 1]])[0]?.classList.add("chosen");
 }
 
 function said({ wanted, title, ranges, current, more, line }) {
   const place = ranges.length > 1 ? `, ${current + 1} of ${ranges.length.toLocaleString("en")}${more ? "+" : ""}` : "";
   if (wanted.search) return ranges.length ? `Found${place || " once"}` : "Not found";
+  if (wanted.spelled && ranges.length) return `Spelled by ${title}${place}`;
   if (wanted.owner) return ranges.length ? `The tokens of ${title}${place}` : `The prompt has no tokens of ${title}`;
   if (!line) return "";
   return ranges.length ? `Line ${line} wrote this${place}${title ? ` · from ${title}` : ""}` : `Line ${line} wrote nothing`;
@@ -48,7 +51,7 @@ function go(index) {
   if (ranges.length) scrollToToken(ranges[followed.current][0]);
 }
 
-/** `wanted` is a Following: see state.py. With `scroll`, the prompt moves to the first place. */
+/** `wanted` is a Following: see state.py. With `scroll`, the prompt moves to the first place. A later call or an edit leaves it without a result. */
 export async function follow(wanted, { title, scroll = true } = {}) {
   const before = chosenToken();
   const mine = (followed = { wanted, title, current: 0 });
@@ -65,6 +68,7 @@ export async function follow(wanted, { title, scroll = true } = {}) {
   mine.current = Math.max(distances.indexOf(Math.min(...distances)), 0);
   if (scroll) go(mine.current);
   else draw();
+  return mine;
 }
 
 function forget() {

@@ -1,5 +1,6 @@
 import { startAgainst } from "./against.js";
 import { startBeside } from "./beside.js";
+import { startCarets } from "./carets.js";
 import { startCases } from "./cases.js";
 import { startConflicts } from "./conflicts.js";
 import { startConversation } from "./conversation.js";
@@ -52,6 +53,7 @@ startTemplateTabs();
 startResult();
 startTokens();
 startFollowing();
+startCarets();
 startValues();
 startOutline();
 startBeside();

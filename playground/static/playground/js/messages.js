@@ -6,6 +6,7 @@ import { JsonText } from "./json-text.js";
 import { same, saved } from "./page.js";
 import { facts } from "./preview.js";
 import { changed, listen, state, tell } from "./state.js";
+import { summaryOf } from "./summary.js";
 import { drawTools, toolBox } from "./tools.js";
 import { undoable } from "./undo.js";
 
@@ -35,15 +36,10 @@ function drawRole(row, role) {
   $("select", row).value = row.dataset.role = role ?? "";
 }
 
-function summaryOf({ content, fields }) {
-  const called = [...(fields ?? "").matchAll(/"name": "([^"]*)"/g)].map((match) => `${match[1]}()`).slice(0, 1);
-  return [...(/"tool_calls"/.test(fields) ? called : []), (content ?? "").slice(0, 120).trim()].join(" ").trim() || "No text";
-}
-
 function drawFolded(message, index) {
   const row = fromTemplate("folded-template");
   $(".role", row).textContent = row.dataset.role = message.role ?? "";
-  Object.assign($("[data-do]", row), { textContent: summaryOf(message), title: `Open message ${index + 1}` });
+  Object.assign($("[data-do]", row), { textContent: summaryOf(message) || "No text", title: `Open message ${index + 1}` });
   return row;
 }
 
@@ -72,6 +68,7 @@ function drawForm(row, message, name) {
   $(".content", row).before(...before);
   $(".content", row).after(...after);
   $(".fields", row).hidden = !isRaw;
+  if (json.parsed?.content?.includes?.("\r")) $(".fields", row).before(element("span", { className: "help" }, "Shown as JSON, since a text box would drop its carriage returns."));
 }
 
 function drawOpen(message, index) {

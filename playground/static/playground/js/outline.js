@@ -108,7 +108,7 @@ async function refresh() {
 export function startOutline() {
   on(card, "click", "[data-count]", ({ dataset }, event) => {
     event.preventDefault();
-    follow({ owner: dataset.count === "tools" ? "tools[0]" : dataset.count }, { title: placeOf(dataset.count) });
+    follow({ owner: dataset.count === "tools" ? "tools[0]" : dataset.count, spelled: event.target.matches(".pill") }, { title: placeOf(dataset.count) });
   });
   // In a long prompt, what is typed would otherwise be out of sight.
   on(card, "focusin", ".message-body :is(textarea, input)", (box) => {

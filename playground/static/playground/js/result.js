@@ -1,5 +1,6 @@
 // The controls around the token view, and the links in errors and notes.
 
+import { followInto } from "./carets.js";
 import { goToInput } from "./conversation.js";
 import { $, $$, on } from "./dom.js";
 import { openInput } from "./preview.js";
@@ -40,7 +41,7 @@ export function startResult() {
   on(panel, "change", "#unprotected", (box) => setDisplay({ unprotected: box.checked }));
   on(panel, "click", "#copy", copy);
   on(panel, "click", "button[data-line]", ({ dataset }) => goToLine(Number(dataset.line)));
-  on(panel, "click", "button[data-path]", ({ dataset }) => goToInput(dataset.path));
+  on(panel, "click", "button[data-path]", ({ dataset }) => ("spelled" in dataset ? followInto(dataset.path, { owner: dataset.path, spelled: true }) : goToInput(dataset.path)));
   on(panel, "click", "button[data-switch]", ({ dataset }) => {
     state.input[dataset.switch] = !state.input[dataset.switch];
     changed("input", { edited: false });

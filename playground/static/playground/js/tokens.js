@@ -1,7 +1,7 @@
 // Pointing at tokens, by mouse or keyboard: a tooltip with the ID and origin, and the way there.
 
+import { followInto } from "./carets.js";
 import { indexOf, scrollToToken, tokensIn } from "./chunks.js";
-import { goToInput } from "./conversation.js";
 import { $, $$, element, on, placeOf, showTooltip } from "./dom.js";
 import { follow } from "./following.js";
 import { highlightLine } from "./editor.js";
@@ -40,9 +40,9 @@ function point(token) {
 
 function goToOrigin(token) {
   const { line, path } = token.parentElement.dataset;
-  follow({ token: indexOf(token) }, { title: path && placeOf(path), scroll: false });
-  if (path !== undefined) goToInput(path);
-  else if (line) goToLine(Number(line));
+  if (path !== undefined) return followInto(path, { token: indexOf(token) }, { scroll: false });
+  follow({ token: indexOf(token) }, { scroll: false });
+  if (line) goToLine(Number(line));
 }
 
 function setCursor(token) {
