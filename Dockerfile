@@ -1,6 +1,6 @@
 # No image has been built from this file: docs/deploy.md says what was checked.
 
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 
 # Any of postgres, s3 and gpu, separated by commas.
 ARG EXTRAS=postgres,s3
@@ -18,7 +18,7 @@ RUN python -m venv /opt/rolecall \
     && /opt/rolecall/bin/pip install --no-cache-dir --constraint constraints.txt ".[${EXTRAS}]" ${ALSO:+"$ALSO"}
 
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 
 # A new volume takes the owner of the folder that it is mounted on.
 RUN groupadd --gid 10001 rolecall \

@@ -1,12 +1,12 @@
-# `make run` starts the site and `make test` tests it. Both need only Python 3.11 or newer.
+# `make run` starts the site and `make test` tests it. Both need only Python 3.15 or newer.
 
 VENV := .venv
 TRL := .cache/trl
-TRL_VERSION := 1.20.0
+TRL_VERSION := 1.21.1
 FSCHAT := .cache/fschat
 FSCHAT_VERSION := 0.2.36
 RENDERERS := .cache/renderers
-RENDERERS_VERSION := 0.1.12
+RENDERERS_VERSION := 0.5.0
 SERVERS := .cache/servers
 VLLM_VERSION := 0.36.0
 CONDA_CREATE := micromamba create --yes --quiet --override-channels --channel conda-forge
@@ -18,8 +18,8 @@ PYTEST := $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfil
 # The tests start Python hundreds of times, and each start would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-IS_RECENT := import sys; sys.exit(sys.version_info < (3, 11))
-PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+IS_RECENT := import sys; sys.exit(sys.version_info < (3, 15))
+PYTHON ?= $(shell for python in python3 python3.15 python; do \
 	$$python -c '$(IS_RECENT)' 2>/dev/null && echo $$python && break; done)
 
 .PHONY: run test test-company test-full lint docs pictures bench gpu servers vllm
@@ -93,19 +93,21 @@ $(SERVERS)/minio/bin:
 
 # vLLM's Rust front end is one program in its wheel.
 $(SERVERS)/vllm-rs/vllm-rs: | $(VENV)/bin/pip
-	$(VENV)/bin/python -m pip download --quiet --no-deps --only-binary :all: --dest $(@D) vllm==$(VLLM_VERSION)
+	$(VENV)/bin/python -m pip download --quiet --no-deps --ignore-requires-python --only-binary :all: \
+		--dest $(@D) vllm==$(VLLM_VERSION)
 	$(VENV)/bin/python -c 'import sys, zipfile; sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read("vllm/vllm-rs"))' \
 		$(@D)/vllm-*.whl > $@.part
 	chmod +x $@.part && mv $@.part $@ && rm $(@D)/vllm-*.whl
 
-# vLLM's Python server, for `make test-full`. It takes 3 GB. Its wheel lists what only an engine needs from numba on.
+# vLLM's Python server, for `make test-full`. It takes 6 GB, and does not run on Python 3.15.
+# Its wheel lists what only an engine needs from numba on.
 vllm: $(SERVERS)/vllm/.installed
 
 $(SERVERS)/vllm/.installed:
-	$(PYTHON) -m venv $(@D)
+	$(CONDA_CREATE) --prefix $(abspath $(@D)) python=3.14 pip
 	$(@D)/bin/pip install --quiet --no-compile --no-deps vllm==$(VLLM_VERSION) compressed-tensors==0.20.1 loguru
 	sed -n '/^Requires-Dist: numba/q; /compressed-tensors/d; s/^Requires-Dist: //p' \
-		$(@D)/lib/*/site-packages/vllm-*.dist-info/METADATA > $(@D)/requirements.txt
+		$(@D)/lib/python3.14/site-packages/vllm-*.dist-info/METADATA > $(@D)/requirements.txt
 	$(@D)/bin/pip install --quiet --no-compile --no-warn-conflicts --only-binary :all: \
 		torch==2.13.0 --requirement $(@D)/requirements.txt
 	touch $@
@@ -117,7 +119,7 @@ $(SERVERS)/compose/bin:
 # pip is the last thing that venv writes, so an interrupted set-up starts again.
 $(VENV)/bin/pip:
 	@$(or $(PYTHON),false) -c '$(IS_RECENT)' || { \
-		echo "Rolecall needs Python 3.11 or newer. Name one: make run PYTHON=/path/to/python" >&2; exit 1; }
+		echo "Rolecall needs Python 3.15 or newer. Name one: make run PYTHON=/path/to/python" >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/pip
@@ -139,6 +141,6 @@ $(TRL)/trl-$(TRL_VERSION).dist-info: | $(VENV)/bin/pip
 $(FSCHAT)/fschat-$(FSCHAT_VERSION).dist-info: | $(VENV)/bin/pip
 	$(INSTALL) --no-deps --upgrade --target $(FSCHAT) fschat==$(FSCHAT_VERSION)
 
-# A peer in the benchmarks, and in the tests of replies.
+# A peer in the benchmarks, and in the tests of replies. It works on Python 3.15, which it does not list.
 $(RENDERERS)/renderers-$(RENDERERS_VERSION).dist-info: | $(VENV)/bin/pip
-	$(INSTALL) --no-compile --upgrade --target $(RENDERERS) renderers==$(RENDERERS_VERSION)
+	$(INSTALL) --no-compile --ignore-requires-python --upgrade --target $(RENDERERS) renderers==$(RENDERERS_VERSION)

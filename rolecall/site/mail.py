@@ -17,23 +17,23 @@ _PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 def django_settings() -> dict[str, Any]:
     base = environment.URL.text.rstrip("/") or os.environ.get(SERVED_URL, "http://127.0.0.1:8000")
     url = environment.EMAIL_URL.text
-    server = _server(url) if url else {"EMAIL_BACKEND": "django.core.mail.backends.dummy.EmailBackend"}
-    return server | {"ROLECALL_SENDS_EMAIL": bool(url), "ROLECALL_LINK_BASE": base}
+    mailer = _server(url) if url else {"BACKEND": "django.core.mail.backends.dummy.EmailBackend"}
+    found = {"MAILERS": {"default": mailer}, "ROLECALL_SENDS_EMAIL": bool(url), "ROLECALL_LINK_BASE": base}
+    return found | {"DEFAULT_FROM_EMAIL": _sender()} if url else found
 
 
 def _server(text: str) -> dict[str, Any]:
     url = _parse(text)
-    return {
-        "EMAIL_BACKEND": "django.core.mail.backends.smtp.EmailBackend",
-        "EMAIL_HOST": url.hostname,
-        "EMAIL_PORT": url.port or _PORTS[url.scheme],
-        "EMAIL_HOST_USER": unquote(url.username or ""),
-        "EMAIL_HOST_PASSWORD": unquote(url.password or ""),
-        "EMAIL_USE_TLS": url.scheme == "smtp+tls",
-        "EMAIL_USE_SSL": url.scheme == "smtps",
-        "EMAIL_TIMEOUT": 10,
-        "DEFAULT_FROM_EMAIL": _sender(),
+    options = {
+        "host": url.hostname,
+        "port": url.port or _PORTS[url.scheme],
+        "username": unquote(url.username or ""),
+        "password": unquote(url.password or ""),
+        "use_tls": url.scheme == "smtp+tls",
+        "use_ssl": url.scheme == "smtps",
+        "timeout": 10,
     }
+    return {"BACKEND": "django.core.mail.backends.smtp.EmailBackend", "OPTIONS": options}
 
 
 def _parse(text: str) -> SplitResult:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from csp.constants import NONCE, NONE, SELF
+from django.utils.csp import CSP
 
 from rolecall import limits
 from rolecall.site import APPS_ROOT
@@ -15,16 +15,14 @@ APPS = (
 )
 _LIBRARIES = {"evidence": "registry.versions.pages.evidence_tags", "registry": "registry.versions.pages.tags"}
 _POLICY = {
-    "DIRECTIVES": {
-        "default-src": [NONE],
-        "script-src": [SELF],
-        "style-src": [SELF, NONCE],
-        "img-src": [SELF, "data:"],
-        "connect-src": [SELF],
-        "form-action": [SELF],
-        "base-uri": [NONE],
-        "frame-ancestors": [NONE],
-    }
+        "default-src": [CSP.NONE],
+        "script-src": [CSP.SELF],
+        "style-src": [CSP.SELF],
+        "img-src": [CSP.SELF, "data:"],
+        "connect-src": [CSP.SELF],
+        "form-action": [CSP.SELF],
+        "base-uri": [CSP.NONE],
+        "frame-ancestors": [CSP.NONE],
 }
 
 
@@ -41,8 +39,7 @@ def django_settings(
         "TEMPLATES": [
             {"BACKEND": backend, "DIRS": [APPS_ROOT / "templates"], "APP_DIRS": True, "OPTIONS": options}
         ],
-        "CONTENT_SECURITY_POLICY": _POLICY,
-        "DEFAULT_AUTO_FIELD": "django.db.models.BigAutoField",
+        "SECURE_CSP": _POLICY,
         "STATIC_URL": STATIC_URL,
         "WHITENOISE_USE_FINDERS": True,
         "WHITENOISE_MAX_AGE": 0,  # File names carry no hash, so browsers must ask again after an upgrade.

@@ -20,7 +20,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "playground.local.access.middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
 ]
 LOGGING = {

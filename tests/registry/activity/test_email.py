@@ -165,8 +165,8 @@ def test_an_unknown_certificate_or_that_of_another_host_gets_no_mail(
 )
 def test_the_scheme_decides_the_port_and_tls(monkeypatch, scheme, expected):
     monkeypatch.setenv("ROLECALL_EMAIL_URL", f"{scheme}://mail.test/")
-    found = mail.django_settings()
-    assert (found["EMAIL_PORT"], found["EMAIL_USE_TLS"], found["EMAIL_USE_SSL"]) == expected
+    found = mail.django_settings()["MAILERS"]["default"]["OPTIONS"]
+    assert (found["port"], found["use_tls"], found["use_ssl"]) == expected
 
 
 @pytest.mark.parametrize(
