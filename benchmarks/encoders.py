@@ -102,7 +102,7 @@ def free_port() -> int:
         return int(unused.getsockname()[1])
 
 
-def connected(server: "subprocess.Popen[bytes]", port: int) -> http.client.HTTPConnection:
+def connected(server: subprocess.Popen[bytes], port: int) -> http.client.HTTPConnection:
     connection = http.client.HTTPConnection("127.0.0.1", port)
     while server.poll() is None:
         with contextlib.suppress(ConnectionError):

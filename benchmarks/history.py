@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import models
 
@@ -32,8 +32,6 @@ CHANGES = 5000
 ENTRIES_PER_CHANGE = 20
 SIBLINGS = 6
 BUSIEST = 1000  # How many of the versions belong to the real template.
-
-_Row = TypeVar("_Row", bound=models.Model)
 
 
 def open_a_change(wait: Callable[[], object] = lambda: time.sleep(0.2)) -> int:
@@ -130,13 +128,13 @@ def _discuss(model: Change, copies: list[Change]) -> None:
     _insert(Notification(user=review.reviewer, entry=entry) for entry in entries[::ENTRIES_PER_CHANGE])
 
 
-def _copy(row: _Row, **columns: Any) -> _Row:
+def _copy[Row: models.Model](row: Row, **columns: Any) -> Row:
     new = copy.copy(row)
     for name, value in (columns | {"pk": None}).items():
         setattr(new, name, value)
     return new
 
 
-def _insert(rows: Iterable[_Row]) -> list[_Row]:
+def _insert[Row: models.Model](rows: Iterable[Row]) -> list[Row]:
     listed = list(rows)
     return type(listed[0])._default_manager.bulk_create(listed, batch_size=500)

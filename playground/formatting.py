@@ -38,7 +38,7 @@ def formatted(source: str) -> str:
     try:
         if _program(_JINJA.parse(result)) == _program(_JINJA.parse(source)):
             return result
-    except (jinja2.TemplateSyntaxError, RecursionError):
+    except jinja2.TemplateSyntaxError, RecursionError:
         pass
     raise TemplateError("Formatting could change what this source writes, so it stays as it is.")
 

@@ -39,7 +39,7 @@ def shares_of(prompt: Prompt) -> list[Share]:
             inside[number][match[0]] = match  # type: ignore[index,assignment]
     at = {number: _subject(list(matches.values())) for number, matches in inside.items()}
     around = (next(filter(None, map(at.get, reversed(rounds))), TEMPLATE) for rounds in passes)
-    owners = map(_owner, found, around)
+    owners = map(_owner, found, around, strict=True)
     return list(_shares(prompt, zip(owners, rendered.ends, strict=True)))
 
 
@@ -106,4 +106,4 @@ def kept_prefix(prompt: Prompt, protects: bool) -> int | None:
     except RolecallError:
         return None
     own = prompt.encoding.ids
-    return next(compress(count(), map(ne, own, ids)), min(len(own), len(ids)))
+    return next(compress(count(), map(ne, own, ids, strict=False)), min(len(own), len(ids)))

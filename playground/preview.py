@@ -43,7 +43,7 @@ class Preview:
     whole: dict[str, Any] = field(default_factory=dict)  # what Copy gives
     facts: dict[str, Any] = field(default_factory=dict)  # for the page's script
 
-    def fail(self, error: RolecallError) -> "Preview":
+    def fail(self, error: RolecallError) -> Preview:
         self.error = error
         self.facts["error"] = {"message": error.message, "line": error.line}
         return self

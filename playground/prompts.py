@@ -23,7 +23,7 @@ LONG = 8000
 _KEPT_TOKENS = 600_000  # A token's ID and offsets take about 200 bytes.
 
 _lock = threading.Lock()
-_prompts: TTLCache[Hashable, "Prompt"] = TTLCache(
+_prompts: TTLCache[Hashable, Prompt] = TTLCache(
     _KEPT_TOKENS, 60, getsizeof=lambda each: len(each.encoding.ids)
 )
 _bodies: TTLCache[bytes, Body | None] = TTLCache(4, 60)  # These outlast an edit of the template.

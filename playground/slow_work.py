@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -18,7 +18,6 @@ AT_ONCE = 2  # half of the processes that render, as a template that hangs keeps
 KEPT = 128
 PROMPTS = 4  # All the probes together may come to this many of the largest token view.
 
-_Result = TypeVar("_Result")
 _lock = threading.Lock()
 _results: LRUCache[Hashable, Any] = LRUCache(KEPT)
 _running: dict[Hashable, Hashable] = {}  # each with the person who asked for it
@@ -50,10 +49,10 @@ def _too_much() -> str:
     )
 
 
-def _once(key: Hashable, work: Callable[[], _Result]) -> _Result:
+def _once[Result](key: Hashable, work: Callable[[], Result]) -> Result:
     person = render_throttle.person()
     with _lock:
-        result: _Result | None = _results.get(key)
+        result: Result | None = _results.get(key)
         if result is not None:
             return result
         has_one = person is not None and person in _running.values()

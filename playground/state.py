@@ -150,7 +150,7 @@ class State(FailsFast):
     carry_over: bool = Field(False, exclude=True)  # merge the edits into a change that has moved on
 
     @classmethod
-    def read(cls, value: object) -> "State":
+    def read(cls, value: object) -> State:
         try:
             state = cls.model_validate(value)
         except ValidationError as error:

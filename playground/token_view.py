@@ -60,7 +60,7 @@ class TokenView:
     def html(self, on_screen: Sequence[str]) -> SafeString:
         """Where the browser holds the same chunk already, it gets the key alone, and has less to parse."""
         held = chain(on_screen, repeat(None))
-        return SafeString("".join(map(_chunk, self.chunks, held)))
+        return SafeString("".join(map(_chunk, self.chunks, held, strict=False)))
 
 
 def show_tokens(
@@ -145,7 +145,7 @@ def _kind(span: TokenSpan, is_forged: bool) -> str:
 )
 def _body(template: Template, ids: tuple[int, ...], runs: tuple[_Run, ...], as_ids: bool) -> str:
     pieces = map(template.vocabulary.pieces.__getitem__, ids)
-    tokens = list(map(_as_id, ids, pieces) if as_ids else map(_as_text, pieces))
+    tokens = list(map(_as_id, ids, pieces, strict=True) if as_ids else map(_as_text, pieces))
     html, last = [], 0
     for length, kind, origin, trained in runs:
         first, last = last, last + length

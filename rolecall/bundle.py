@@ -119,7 +119,7 @@ class Bundle(_Part):
                 del document[name]  # A bundle that was stored before the field existed keeps its bytes.
         return json.dumps(document, ensure_ascii=False)
 
-    def inline(self, snapshot: Snapshot) -> "Bundle":
+    def inline(self, snapshot: Snapshot) -> Bundle:
         """The same bundle, holding its tokenizer."""
         tokenizer = self.tokenizer.model_copy(update={"url": None, "data": snapshot.read().decode()})
         return self.model_copy(update={"tokenizer": tokenizer})

@@ -72,7 +72,7 @@ class Conversation:
             raise ConversationError(f"{min(reserved)} cannot be a variable. Give it beside the messages.")
 
     @classmethod
-    def from_json(cls, value: Any, add_generation_prompt: bool = False) -> "Conversation":
+    def from_json(cls, value: Any, add_generation_prompt: bool = False) -> Conversation:
         """Read a list of messages, any client's request body or a dataset's row, as every interface does.
 
         Each field that was not read gives an `UnreadWarning`.
@@ -85,7 +85,7 @@ class Conversation:
         return body.conversation
 
     @classmethod
-    def as_written(cls, value: Any, add_generation_prompt: bool = False) -> "Conversation":
+    def as_written(cls, value: Any, add_generation_prompt: bool = False) -> Conversation:
         """The inverse of `to_json`: messages and tools reach the template unchanged, as stored ones must."""
         body = {"messages": value} if isinstance(value, list) else value
         if not isinstance(body, dict) or "messages" not in body:
@@ -119,23 +119,23 @@ class Conversation:
         body = {"messages": self.messages, "add_generation_prompt": self.add_generation_prompt}
         return copy.deepcopy(body | {key: value for key, value in optional.items() if value is not None})
 
-    def up_to(self, count: int, prompted: bool) -> "Conversation":
+    def up_to(self, count: int, prompted: bool) -> Conversation:
         """Its first messages, which are not checked or copied again."""
         return self.changed(
             messages=self.messages[:count], add_generation_prompt=prompted, continue_final_message=False
         )
 
-    def changed(self, **changes: Any) -> "Conversation":
+    def changed(self, **changes: Any) -> Conversation:
         """With values that have been checked already."""
         changed = object.__new__(Conversation)
         vars(changed).update(vars(self), **changes)
         return changed
 
-    def first(self, count: int) -> "Conversation":
+    def first(self, count: int) -> Conversation:
         """The chat that ends after `count` messages, which is this one if it has no more."""
         return self if count == len(self.messages) else self.up_to(count, False)
 
-    def with_parsed_arguments(self) -> "Conversation":
+    def with_parsed_arguments(self) -> Conversation:
         """Tool-call arguments as objects. OpenAI sends them as JSON strings, and servers parse them."""
         messages = copy.deepcopy(self.messages)
         for message in messages:
@@ -144,7 +144,7 @@ class Conversation:
                     function["arguments"] = _parsed(function["arguments"])
         return dataclasses.replace(self, messages=messages)
 
-    def with_joined_parts(self) -> "Conversation":
+    def with_joined_parts(self) -> Conversation:
         """Content that is only text parts as one string, which servers do for a template without parts."""
         messages = [
             {**message, "content": "\n".join(texts)} if (texts := _texts_of(message)) else message
@@ -220,13 +220,13 @@ def _moment(now: object) -> datetime:
         return now
     try:
         return datetime.fromisoformat(now.isoformat() if isinstance(now, date) else now)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ConversationError(f"now must be a time such as 2025-01-31T12:00:00, not {now!r:.60}.") from None
 
 
 def _parsed(arguments: str) -> Any:
     try:
         value = json.loads(arguments or "{}")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return arguments
     return value if isinstance(value, dict) else arguments

@@ -34,7 +34,7 @@ class Rendered(NamedTuple):
     origins: list[Origin]
 
     @classmethod
-    def unknown(cls, text: str) -> "Rendered":
+    def unknown(cls, text: str) -> Rendered:
         return cls(text, [len(text)], [UNKNOWN])
 
     def origins_between(self, start: int, end: int) -> list[Origin]:
@@ -61,7 +61,7 @@ class Rendered(NamedTuple):
         index = bisect_right(self.ends, position)
         return self.ends[index] if index < len(self.ends) else position
 
-    def cut(self, end: int) -> "Rendered":
+    def cut(self, end: int) -> Rendered:
         kept = bisect_left(self.ends, end)
         return Rendered(self.text[:end], [*self.ends[:kept], end], self.origins[: kept + 1])
 

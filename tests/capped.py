@@ -63,7 +63,7 @@ class Capped:
             raise AssertionError(f"There was no answer in {seconds} seconds.")
         try:
             result, fault = self._pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise AssertionError(f"The process crashed, with the status {self._end()}.") from None
         if fault:
             raise AssertionError(fault)

@@ -18,7 +18,7 @@ def new_seed(folder):
     """The commit that is checked out, or chance where there is none."""
     try:
         commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=folder, stderr=subprocess.DEVNULL)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return secrets.token_hex(6)
     return commit.decode()[:12]
 

@@ -5,7 +5,6 @@ import itertools
 import logging
 from collections.abc import Callable, Iterator
 from time import monotonic, perf_counter, sleep
-from typing import TypeVar
 
 from django.conf import settings
 from django.db import Error
@@ -31,7 +30,6 @@ _CODES: dict[type[RolecallError], str] = {
     NameTakenError: "name-taken",
     StorageError: "storage",
 }
-_Lease = TypeVar("_Lease", Lease, ShardLease)
 
 
 def perform(run_id: int, work: Callable[[Lease], None]) -> None:
@@ -41,7 +39,7 @@ def perform(run_id: int, work: Callable[[Lease], None]) -> None:
             hold(lease, work)
 
 
-def hold(lease: _Lease, work: Callable[[_Lease], None]) -> None:
+def hold[SomeLease: (Lease, ShardLease)](lease: SomeLease, work: Callable[[SomeLease], None]) -> None:
     tries = itertools.count()
 
     @outages.retry_on_outage

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -19,8 +19,6 @@ from rolecall import limits
 from rolecall.errors import RolecallError
 from rolecall.io.text import parse_json
 from rolecall.render import output_cap
-
-_Basis = TypeVar("_Basis", bound=Basis)
 
 
 class UnusableError(RolecallError):
@@ -45,7 +43,9 @@ def basis_of(request: HttpRequest, find: Callable[..., Any] = scope_of_request, 
     return find(request, **address)
 
 
-def action(answer: Callable[[_Basis, State, Any], dict[str, Any]]) -> Callable[..., HttpResponse]:
+def action[SomeBasis: Basis](
+    answer: Callable[[SomeBasis, State, Any], dict[str, Any]],
+) -> Callable[..., HttpResponse]:
     """A view that takes a state and answers in JSON. A refusal gives its reason."""
 
     @require_POST

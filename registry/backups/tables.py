@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, connection, transaction
@@ -17,7 +17,7 @@ _ROWS_READ = 20
 _BYTES_WRITTEN = 1 << 20
 
 Row = list[Any]
-Column: TypeAlias = "Field[Any, Any]"
+type Column = Field[Any, Any]
 
 
 def dump(model: type[Model], archive: Writer) -> Table:
@@ -75,7 +75,7 @@ def _rows(name: str, fields: list[Column], archive: Reader) -> Iterator[Row]:
         for number, line in enumerate(member, 1):
             try:
                 row = [_prepared(*pair, archive) for pair in zip(fields, json.loads(line), strict=True)]
-            except (ValueError, TypeError, ValidationError):
+            except ValueError, TypeError, ValidationError:
                 raise archive.damaged(f"line {number:,} of {name} is not a row of that table") from None
             yield row
 

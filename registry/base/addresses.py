@@ -33,7 +33,7 @@ def parse(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text)
         sound = url.scheme in ("http", "https") and url.host and (url.port is None or 0 < url.port < 65536)
-    except (httpx.InvalidURL, ValueError):
+    except httpx.InvalidURL, ValueError:
         sound = False
     if not sound or not text.isprintable() or " " in text:
         raise AddressError("The URL must look like https://example.com/path, with http or https.")

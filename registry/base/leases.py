@@ -11,7 +11,7 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from django.conf import settings
 from django.db import Error, connection, transaction
@@ -24,9 +24,8 @@ from registry.models.outgoing import Outgoing
 
 logger = logging.getLogger(__name__)
 
-Row = TypeVar("Row", bound=Run | ShardRun | Outgoing)
 
-_in_use: set["BaseLease[Any]"] = set()
+_in_use: set[BaseLease[Any]] = set()
 
 
 class LeaseLostError(Exception):
@@ -34,7 +33,7 @@ class LeaseLostError(Exception):
 
 
 @dataclass(frozen=True)
-class BaseLease(Generic[Row]):
+class BaseLease[Row: Run | ShardRun | Outgoing]:
     row: Row
 
     # The names of the row's columns.

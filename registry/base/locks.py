@@ -1,15 +1,12 @@
 """Row locks and advisory locks on PostgreSQL. SQLite needs neither, since it has one writer at a time."""
 
 import zlib
-from typing import TypeVar
 
 from django.db import connection
 from django.db.models import Model, QuerySet
 
-_Row = TypeVar("_Row", bound=Model)
 
-
-def held(rows: QuerySet[_Row]) -> QuerySet[_Row]:
+def held[Row: Model](rows: QuerySet[Row]) -> QuerySet[Row]:
     """Reading these locks each row until the current transaction ends.
 
     FOR UPDATE would also block the commit of any row that refers to one, which causes deadlocks.
@@ -24,6 +21,6 @@ def advisory(name: str) -> None:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(f"rolecall {name}".encode())])
 
 
-def unless_held(rows: QuerySet[_Row]) -> QuerySet[_Row]:
+def unless_held[Row: Model](rows: QuerySet[Row]) -> QuerySet[Row]:
     """Like `held`, but skips locked rows. A worker that froze with a lock must not stop the sweeper."""
     return rows.select_for_update(no_key=True, skip_locked=True)

@@ -10,15 +10,12 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from http import HTTPStatus
-from typing import ParamSpec, TypeVar
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
 logger = logging.getLogger(__name__)
 
-_Given = ParamSpec("_Given")
-_Result = TypeVar("_Result")
 
 # A call that is broken off this often, though the database answers in between, is itself the cause.
 TRIES = 4
@@ -88,14 +85,14 @@ def is_recent() -> bool:
     return bool(time.monotonic() - _last_noticed < settings.ROLECALL_LEASE_SECONDS)
 
 
-def retry_on_outage(call: Callable[_Given, _Result]) -> Callable[_Given, _Result]:
+def retry_on_outage[**Given, Result](call: Callable[Given, Result]) -> Callable[Given, Result]:
     """For a worker's calls that are safe to repeat: after an outage, wait for the database and call again.
 
     Inside a transaction nothing is repeated, since the whole of it was lost.
     """
 
     @functools.wraps(call)
-    def retrying(*arguments: _Given.args, **keywords: _Given.kwargs) -> _Result:
+    def retrying(*arguments: Given.args, **keywords: Given.kwargs) -> Result:
         for _ in range(0 if connection.in_atomic_block else TRIES - 1):
             try:
                 with noticed():

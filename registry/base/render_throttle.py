@@ -107,7 +107,7 @@ def _run_throttled(call: isolation.Call, seconds: float | None) -> Any:
     slow_seconds = math.inf if is_search else 2 * SLOW_SECONDS
     try:
         result = isolation.run_in_child(call, seconds, is_demoted(), slow_seconds, on_slow=demote)
-    except (LimitError, output_cap.ExceededError):
+    except LimitError, output_cap.ExceededError:
         demote()
         raise
     if is_search and result.ran_out:

@@ -119,7 +119,7 @@ def all_keys() -> set[str]:
 class _Reader(io.RawIOBase):
     """Without it, a parser would take a storage's OSError for damage to the file, and skip those rows."""
 
-    def __init__(self, file: "File[Any]", key: str) -> None:
+    def __init__(self, file: File[Any], key: str) -> None:
         self._file, self._key = file, key
 
     def readable(self) -> bool:

@@ -1,10 +1,8 @@
 """Rows that are written once. Database triggers refuse an UPDATE from outside Django too."""
 
-from typing import Any, NoReturn, Self, TypeVar
+from typing import Any, NoReturn, Self
 
 from django.db import models
-
-_Row = TypeVar("_Row", bound=models.Model)
 
 
 class ImmutableError(Exception):
@@ -14,7 +12,7 @@ class ImmutableError(Exception):
         super().__init__(f"A {model._meta.verbose_name} is never changed or deleted.")
 
 
-class ImmutableQuerySet(models.QuerySet[_Row]):
+class ImmutableQuerySet[Row: models.Model](models.QuerySet[Row]):
     def update(self, **kwargs: Any) -> NoReturn:
         raise ImmutableError(self.model)
 

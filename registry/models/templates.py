@@ -42,7 +42,7 @@ class Template(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("registry:template", args=[self.name])
 
-    def lock(self) -> "Template":
+    def lock(self) -> Template:
         """Make its other writers wait until the current transaction ends. Gives the row as it is now."""
         # The same kind of lock as `registry.base.locks.held`, which says why.
         return Template.objects.select_for_update(no_key=True).get(pk=self.pk)
@@ -53,9 +53,9 @@ class Template(models.Model):
         for pk in sorted(set(ids)):
             Template(pk=pk).lock()
 
-    def latest_version(self) -> "Version":
+    def latest_version(self) -> Version:
         return self.versions.latest("number")
 
-    def to_cases(self) -> list["rolecall.Case"]:
+    def to_cases(self) -> list[rolecall.Case]:
         """Sorted here, since a report names the first that shows a fault, and each database has its order."""
         return [case.to_case() for case in sorted(self.cases.all(), key=lambda case: case.name)]

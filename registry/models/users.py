@@ -13,7 +13,7 @@ class Role(models.TextChoices):
     REVIEWER = "reviewer"
     ADMIN = "admin"
 
-    def and_above(self) -> list["Role"]:
+    def and_above(self) -> list[Role]:
         roles = list(Role)
         return roles[roles.index(self) :]
 
@@ -33,10 +33,10 @@ _MEANINGS = {
 class Users(UserManager["User"]):
     def create_superuser(
         self, username: str, email: str | None = None, password: str | None = None, **columns: Any
-    ) -> "User":
+    ) -> User:
         return super().create_superuser(username, email, password, **columns | {"role": Role.ADMIN})
 
-    def active(self, role: Role) -> models.QuerySet["User"]:
+    def active(self, role: Role) -> models.QuerySet[User]:
         """The active accounts that have at least this role."""
         return self.filter(is_active=True, role__in=role.and_above())
 
@@ -49,7 +49,7 @@ class User(AbstractUser):
     reset_round = models.PositiveIntegerField(default=0, help_text="Goes up to end their reset links.")
 
     objects: ClassVar[Users] = Users()
-    token: "ApiToken | None" = None
+    token: ApiToken | None = None
 
     def has_role(self, role: Role) -> bool:
         return self.is_active and self.role in role.and_above()

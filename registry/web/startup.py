@@ -54,7 +54,7 @@ def serve_web(
     stopping.exit_now()
 
 
-def _start_worker() -> "subprocess.Popen[bytes]":
+def _start_worker() -> subprocess.Popen[bytes]:
     """The child of `serve`, which is a worker and the scheduler."""
     # -P keeps the current folder's files from shadowing modules. Its own session keeps Ctrl-C from
     # reaching it while it starts. Our standard output is for start-up lines alone.
@@ -62,7 +62,7 @@ def _start_worker() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, start_new_session=True)
 
 
-def _stop_worker(worker: "subprocess.Popen[bytes]") -> None:
+def _stop_worker(worker: subprocess.Popen[bytes]) -> None:
     try:
         worker.communicate(timeout=_SECONDS_TO_STOP)  # Closing its input tells it to stop.
     except subprocess.TimeoutExpired:

@@ -107,7 +107,7 @@ class Report(BaseModel, frozen=True):
 
         return notebook.of_report(self)
 
-    def against(self, baseline: "Report") -> Against:
+    def against(self, baseline: Report) -> Against:
         before = {finding.key: SEVERITIES.index(finding.severity) for finding in baseline.findings}
         now = {finding.key for finding in self.findings}
         new = [f for f in self.findings if SEVERITIES.index(f.severity) < before.get(f.key, len(SEVERITIES))]
@@ -155,7 +155,7 @@ class Found:
     def outcome(self) -> Outcome | None:
         return self.at.outcome if isinstance(self.at, Passage) else self.at
 
-    def overlaps(self, other: "Found") -> bool:
+    def overlaps(self, other: Found) -> bool:
         ours, theirs = self.at, other.at
         if not (isinstance(ours, Passage) and isinstance(theirs, Passage)):
             return False

@@ -14,7 +14,7 @@ class Passage(NamedTuple):
     span: Span
 
     @classmethod
-    def of(cls, outcome: Outcome, *tokens: Token) -> "Passage":
+    def of(cls, outcome: Outcome, *tokens: Token) -> Passage:
         return cls(outcome, (tokens[0].start, tokens[-1].end))
 
     @property
@@ -37,10 +37,10 @@ class Passage(NamedTuple):
     def line(self) -> int | None:
         return self.outcome.line_at(self.span)
 
-    def after(self, characters: int) -> "Passage":
+    def after(self, characters: int) -> Passage:
         return Passage(self.outcome, (self.span[0] + characters, self.span[1]))
 
-    def widened(self, before: int, after: int) -> "Passage":
+    def widened(self, before: int, after: int) -> Passage:
         return Passage(self.outcome, (max(self.span[0] - before, 0), self.span[1] + after))
 
 

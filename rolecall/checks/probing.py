@@ -50,7 +50,7 @@ class Probe:
     as_parts: bool = False  # Its strings were turned into lists of one part.
     case: Case | None = None
 
-    def changed(self, **fields: Any) -> "Probe":
+    def changed(self, **fields: Any) -> Probe:
         """The same probe, with these fields of its conversation replaced."""
         return dataclasses.replace(self, conversation=dataclasses.replace(self.conversation, **fields))
 
@@ -99,7 +99,7 @@ class Prober:
     What an `earlier` prober of the same template has run is taken from it, and costs none of this one's time.
     """
 
-    def __init__(self, template: Template, earlier: "Prober | None" = None) -> None:
+    def __init__(self, template: Template, earlier: Prober | None = None) -> None:
         self.template = template
         self.overruns: list[Outcome] = []
         self.searches: dict[str, Search] = earlier.searches if earlier else {}

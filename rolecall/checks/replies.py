@@ -68,7 +68,7 @@ def split_at_reasoning(text: str) -> tuple[str, str]:
     return (text[: tag.start()], text[tag.start() :]) if tag else (text, "")
 
 
-def replies_of(trial: "Trial") -> Iterator[Reply]:
+def replies_of(trial: Trial) -> Iterator[Reply]:
     plain = {each.probe.base: each.text for each in trial.outcomes if not each.probe.setting}
     # A setting that changed none of its probes is the default.
     effective = {"", *(each.probe.setting for each in trial.outcomes if each.text != plain[each.probe.base])}
@@ -80,7 +80,7 @@ def replies_of(trial: "Trial") -> Iterator[Reply]:
                 yield _reply(trial, finished, kind, Passage(finished, body))
 
 
-def _reply(trial: "Trial", finished: Outcome, kind: str, body: Passage) -> Reply:
+def _reply(trial: Trial, finished: Outcome, kind: str, body: Passage) -> Reply:
     messages = finished.probe.conversation.messages
     last = len(messages) - 1
 
@@ -114,14 +114,14 @@ def _next_messages(messages: Sequence[Any]) -> list[dict[str, Any]]:
     return [in_parts(m) if as_parts else m for m in following]
 
 
-def _after(trial: "Trial", outcome: Outcome, index: int) -> Passage | None:
+def _after(trial: Trial, outcome: Outcome, index: int) -> Passage | None:
     own = _input_of(trial, outcome, index)
     is_last = index == len(outcome.probe.conversation.messages) - 1
     following = (len(outcome.text), 0) if is_last else _input_of(trial, outcome, index + 1)
     return Passage(outcome, (own[1], following[0])) if own and following and own[1] <= following[0] else None
 
 
-def _input_of(trial: "Trial", outcome: Outcome, index: int) -> Span | None:
+def _input_of(trial: Trial, outcome: Outcome, index: int) -> Span | None:
     spans = [
         placed.spans[0] for placed in trial.placed(outcome) if placed.piece.message == index and placed.spans
     ]

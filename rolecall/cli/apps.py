@@ -67,7 +67,7 @@ def _work_for_serve() -> NoReturn:
 
 def play(
     source: str | None,
-    loader: "Loader | None",
+    loader: Loader | None,
     file: Path | None,
     ports: Sequence[int],
     announce: Callable[[str, str], None],
@@ -97,14 +97,14 @@ def play(
     stopping.exit_now()
 
 
-def back_up(file: Path, allow_missing: bool) -> "Manifest":
+def back_up(file: Path, allow_missing: bool) -> Manifest:
     _start_django()
     from registry.backups import writing
 
     return writing.back_up(file, allow_missing)
 
 
-def restore(file: Path, take_storage: bool) -> "Manifest":
+def restore(file: Path, take_storage: bool) -> Manifest:
     _start_django()
     from registry.backups import restoring
 

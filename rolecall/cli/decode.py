@@ -38,7 +38,7 @@ def decode(
     rows = inspect_rows(template, logged)
     texts = [template.decode(row.encoding.ids, control) for row in rows]
     if as_json:
-        described = list(map(_as_json, rows, texts))
+        described = list(map(_as_json, rows, texts, strict=True))
         terminal.print_json({"rows": described} if len(rows) > 1 else described[0])
         return
     if len(rows) > 1:

@@ -94,7 +94,7 @@ def evaluate(
     raise typer.Exit(int(any((tally.errors, tally.running_on, tally.leaking, tally.cut))))
 
 
-def _sampled(dataset: Path, count: int) -> list["Prompt"]:
+def _sampled(dataset: Path, count: int) -> list[Prompt]:
     from rolecall.runs import models
     from rolecall.runs.rows import open_dataset
 

@@ -65,12 +65,12 @@ def import_(
     print_result(as_json, about, [done, about["url"]])
 
 
-def _about(run: "Run", url: str) -> dict[str, Any]:
+def _about(run: Run, url: str) -> dict[str, Any]:
     page = f"{url}/templates/{run.template}/" if run.template else f"{url}/runs/{run.id}/"
     return run.model_dump(include={"id", "state", "template", "version"}) | {"url": page}
 
 
-def _show_all(outcomes: "list[Outcome]", url: str, as_json: bool) -> None:
+def _show_all(outcomes: list[Outcome], url: str, as_json: bool) -> None:
     rows, items = [], []
     for source, state, run, message in outcomes:
         about = _about(run, url) if run else {}
@@ -106,4 +106,4 @@ def list_(
 
 def _table(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]

@@ -29,7 +29,7 @@ def open_template(
     return remedies.on(template_files.apply(base, text.encode(), str(template)) if template else base)
 
 
-def read_cases(paths: list[Path] | None, *templates: rolecall.Template) -> "list[rolecall.Case]":
+def read_cases(paths: list[Path] | None, *templates: rolecall.Template) -> list[rolecall.Case]:
     """Each is named after its file. Fields that were not read are named on standard error."""
     cases = []
     for path in dict.fromkeys(paths or ()):

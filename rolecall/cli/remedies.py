@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -13,7 +13,6 @@ from rolecall.errors import FieldError
 from rolecall.io.text import lone_surrogate
 from rolecall.template import Template
 
-_Stop = TypeVar("_Stop")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\"}
 _FLAGS = {
     "add_stop": ("TOKEN", "Stop at this token too, by its text or ID."),
@@ -99,7 +98,7 @@ def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _edited(stops: Sequence[_Stop], added: Sequence[_Stop], removed: Sequence[_Stop]) -> list[_Stop]:
+def _edited[Stop](stops: Sequence[Stop], added: Sequence[Stop], removed: Sequence[Stop]) -> list[Stop]:
     """A stop that is added is listed once, however often it was before."""
     for stop in removed:
         if stop in added:
@@ -131,7 +130,7 @@ def _variable(text: str, flag: str) -> tuple[str, Any]:
     word = value.strip().lower()
     try:
         return name.strip(), json.loads({"true": word, "false": word, "none": "null"}.get(word, value))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return name.strip(), value
 
 

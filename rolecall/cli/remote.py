@@ -102,7 +102,7 @@ class _Warnings(logging.Handler):
         echo(f"Warning: {record.getMessage()}", err=True)
 
 
-def _fetch(name: str, label: str | None, version: int | None, url: str | None) -> "Fetched":
+def _fetch(name: str, label: str | None, version: int | None, url: str | None) -> Fetched:
     """Through the client, so that it works in an outage too."""
     from rolecall.client.client import Client
     from rolecall.client.copies import logger

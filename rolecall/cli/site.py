@@ -71,7 +71,7 @@ def manage(context: typer.Context) -> None:
     site.manage(["rolecall manage", *context.args])
 
 
-def _announce(as_json: bool, started: "Started") -> None:
+def _announce(as_json: bool, started: Started) -> None:
     lines = [
         f"Rolecall is running at {started.url}",
         f"  Listening  {started.listening}",

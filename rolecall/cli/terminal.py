@@ -34,7 +34,7 @@ def print_result(as_json: bool, value: Any, lines: Iterable[str], err: bool = Fa
     echo(json.dumps(value) if as_json else "\n".join(lines), err)
 
 
-def progress_bar(*more: "ProgressColumn") -> "Progress":
+def progress_bar(*more: ProgressColumn) -> Progress:
     """On standard error, if that is a terminal."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn

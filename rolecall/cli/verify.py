@@ -75,7 +75,7 @@ def _vectors_of(source: str) -> list[bundle.Vector] | None:
         return None
 
 
-def _print(found: "Verification") -> None:
+def _print(found: Verification) -> None:
     print_prose(found.summary)
     print_prose(f"Model `{found.model}` on {found.server} {found.server_version}".rstrip())
     for difference in found.differences:
@@ -89,7 +89,7 @@ def _print(found: "Verification") -> None:
     print_paragraph(section("Not checked", found.unchecked))
 
 
-def _print_difference(difference: "ServerDifference") -> None:
+def _print_difference(difference: ServerDifference) -> None:
     names = [f"“{name}”" for name in difference.conversations]
     where = [f"In {listed(names, _MOST_NAMED)}."] if names else []
     heading = f"{'Differs' if difference.fails else 'Note'}: {difference.title}"

@@ -27,7 +27,7 @@ class Wanted(NamedTuple):
     version: int | None
 
     @classmethod
-    def of(cls, name: str, label: str | None, version: int | None) -> "Wanted":
+    def of(cls, name: str, label: str | None, version: int | None) -> Wanted:
         name = template_name(name)
         if version is None:
             return cls(name, PRODUCTION if label is None else slug(label, "a label"), None)
@@ -58,7 +58,7 @@ class Copy:
     template: Template
 
     @classmethod
-    def checked(cls, document: Tagged, parsed: bundle.Bundle, tokenizer: bytes) -> "Copy":
+    def checked(cls, document: Tagged, parsed: bundle.Bundle, tokenizer: bytes) -> Copy:
         """Raises unless the digest and every vector hold."""
         try:
             template = parsed.inline(Snapshot.of(tokenizer)).to_template()
@@ -112,7 +112,7 @@ class DiskCache:
             parsed = self._wanted.parse(document)
             tokenizer = cache.kept(parsed.tokenizer.hash, self.folder)
             return Copy.checked(document, parsed, tokenizer) if tokenizer else None
-        except (OSError, RolecallError):
+        except OSError, RolecallError:
             return None
 
     def keep(self, copy: Copy) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import httpx
 import pydantic
@@ -21,8 +21,6 @@ TOKEN_SETTING = "ROLECALL_TOKEN"
 TIMEOUT = httpx.Timeout(60, connect=10)
 _SECONDS_PER_BYTE = 1 / 100_000  # A large body earns more time.
 _PAGE = 100
-
-_Shape = TypeVar("_Shape", bound=pydantic.BaseModel)
 
 
 class RegistryError(RolecallError):
@@ -70,13 +68,13 @@ class Remote(AbstractContextManager["Remote"]):
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def get(self, shape: type[_Shape], path: str, **query: Any) -> _Shape:
+    def get[Shape: pydantic.BaseModel](self, shape: type[Shape], path: str, **query: Any) -> Shape:
         return self._as(shape, _json(self.download(path, **query).body))
 
-    def post(self, shape: type[_Shape], path: str, **body: Any) -> _Shape:
+    def post[Shape: pydantic.BaseModel](self, shape: type[Shape], path: str, **body: Any) -> Shape:
         return self._as(shape, _json(self._send("POST", path, json=body).body))
 
-    def each(self, shape: type[_Shape], path: str, **query: Any) -> Iterator[_Shape]:
+    def each[Shape: pydantic.BaseModel](self, shape: type[Shape], path: str, **query: Any) -> Iterator[Shape]:
         """The items of a paged list. A page is fetched when it is reached."""
         seen = 0
         while True:
@@ -86,9 +84,9 @@ class Remote(AbstractContextManager["Remote"]):
             if not page.items or seen >= page.count:
                 return
 
-    def upload(
-        self, shape: type[_Shape], path: str, files: Sequence[tuple[str, Any]], **fields: Any
-    ) -> _Shape:
+    def upload[Shape: pydantic.BaseModel](
+        self, shape: type[Shape], path: str, files: Sequence[tuple[str, Any]], **fields: Any
+    ) -> Shape:
         """Post a form. Each of `files` is a field's name, and a file's name and bytes."""
         return self._as(shape, _json(self._send("POST", path, data=fields, files=files).body))
 
@@ -139,7 +137,7 @@ class Remote(AbstractContextManager["Remote"]):
             return self._nonsense(f"HTTP {response.status_code}")
         return _error(problem.code, problem.message)
 
-    def _as(self, shape: type[_Shape], value: Any) -> _Shape:
+    def _as[Shape: pydantic.BaseModel](self, shape: type[Shape], value: Any) -> Shape:
         try:
             return shape.model_validate(value)
         except pydantic.ValidationError as error:
@@ -162,7 +160,7 @@ def _error(code: str, message: str) -> RegistryError:
 def _json(body: bytes) -> Any:
     try:
         return json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 
@@ -173,7 +171,7 @@ def _address(text: str) -> str:
         )
     try:
         url = httpx.URL(text.strip())
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query or url.fragment:
         raise RegistryError(

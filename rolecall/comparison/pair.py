@@ -19,14 +19,14 @@ _RIPPLE = 3
 class Change(NamedTuple):
     """One place where the text differs, whatever becomes of its tokens."""
 
-    pair: "Pair"
+    pair: Pair
     hunk: Hunk
 
 
 class Spot(NamedTuple):
     """One place where these `tokens` differ. Without a `hunk`, their text is the same."""
 
-    pair: "Pair"
+    pair: Pair
     tokens: Gap
     hunk: Hunk | None
 

@@ -48,7 +48,7 @@ def _missed(template: Template, name: str, outcomes: Sequence[Outcome], wanted: 
     given = (template.sources[name], wanted, conversations, template.own_variables, template.roles)
     try:
         return isolation.run(coverage.unreached, *given)
-    except (LimitError, RecursionError, SyntaxError):
+    except LimitError, RecursionError, SyntaxError:
         # The marks deepen the nesting, which may pass what Python can compile.
         return wanted
 

@@ -54,7 +54,7 @@ def _files_of(source: str) -> Mapping[str, bytes]:
         if os.path.isfile(path):  # noqa: PTH113
             return {GGUF: gguf.header_of_file(path)} if path.suffix.lower() == ".gguf" else {}
         return _cached_from_hub(source)
-    except (RolecallError, ValueError):
+    except RolecallError, ValueError:
         return {}
 
 

@@ -62,9 +62,7 @@ class ModelFiles:
     provenance: Provenance = field(default_factory=Provenance)
 
     @classmethod
-    def collect(
-        cls, named: Iterable[tuple[str, bytes]], provenance: Provenance | None = None
-    ) -> "ModelFiles":
+    def collect(cls, named: Iterable[tuple[str, bytes]], provenance: Provenance | None = None) -> ModelFiles:
         """Keep the files that count. A subfolder's copy, such as a checkpoint's, gives way to the top one."""
         files: dict[str, bytes] = {}
         ordered = sorted(named, key=lambda file: len(re.findall(r"[/\\]", file[0])))
@@ -76,7 +74,7 @@ class ModelFiles:
         return cls(files, provenance or Provenance())
 
     @classmethod
-    def from_folder(cls, folder: Path) -> "ModelFiles":
+    def from_folder(cls, folder: Path) -> ModelFiles:
         try:
             top = sorted(folder.iterdir())
             inner = [

@@ -80,7 +80,7 @@ class Output:
     def _is_of_its_kind(self) -> bool:
         try:
             return self.kind.holds(self.path)
-        except (RolecallError, ValueError):
+        except RolecallError, ValueError:
             return False
 
 

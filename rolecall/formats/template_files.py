@@ -42,7 +42,7 @@ def _is_json(text: str, name: str) -> bool:
         return name.lower().endswith(".json") and not re.search(r"\{[{%]", text)
     try:
         json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return name.lower().endswith(".json") or not re.search(r"\{[{%]", text)
     return True
 

@@ -137,7 +137,7 @@ class Gateway:
                 self._metrics.prompting.labels(route.plan.id).observe(time.monotonic() - arrived)
                 answer = Answer(http, route.plan.id, request, prompt, served, server)
                 response = await answer.give(self._session, account)
-        except (asyncio.CancelledError, ConnectionError):
+        except asyncio.CancelledError, ConnectionError:
             counts["cancelled"] += 1
             raise asyncio.CancelledError from None
         except Exception as error:
@@ -172,7 +172,7 @@ async def _body_of(request: web.Request) -> bytes:
             return await request.read()
     except TimeoutError:
         raise ApiError(408, "timeout", f"The body did not arrive within {_BODY_SECONDS} seconds.") from None
-    except (web.RequestPayloadError, ConnectionError):
+    except web.RequestPayloadError, ConnectionError:
         raise ApiError(
             400, "invalid_body", "The body is cut off, or not encoded as its headers say."
         ) from None

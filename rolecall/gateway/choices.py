@@ -59,7 +59,7 @@ class Choice:
         self.finish: str | None = None
         self.is_unparsed = False
 
-    async def run(self, session: aiohttp.ClientSession, send: Callable[["Choice"], Awaitable[None]]) -> None:
+    async def run(self, session: aiohttp.ClientSession, send: Callable[[Choice], Awaitable[None]]) -> None:
         """`send` is called whenever the transcript has news, and last of all with `finish` set."""
         while self.finish is None:
             before, ending, self._is_restarting = len(self.ids), None, False

@@ -85,7 +85,7 @@ def _call(given: Any, path: str) -> dict[str, Any]:
     arguments = function.get("arguments") or {}
     try:
         arguments = arguments if isinstance(arguments, dict) else _arguments.decode(arguments)
-    except (msgspec.DecodeError, TypeError, RecursionError):
+    except msgspec.DecodeError, TypeError, RecursionError:
         raise invalid(f"{path}.function.arguments", "must be a JSON object.") from None
     name = _string(function.get("name"), f"{path}.function.name")
     call = {"type": "function", "function": {"name": name, "arguments": arguments}}

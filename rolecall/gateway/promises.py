@@ -28,7 +28,7 @@ async def check_text(text: str, schema: dict[str, Any], workers: Workers) -> Non
     """llama-server generates freely when it cannot compile a schema, and says nothing."""
     try:
         fit = await workers.fit(schema, json.loads(text))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         why = "It is not JSON."
     else:
         why = fit.why.replace("The arguments are", "It is") if fit.fits is False else ""

@@ -84,7 +84,7 @@ class Route:
         """A server that is not up yet is waited for. One that can never serve this template is an error."""
         try:
             self._check_server()
-        except (UnfitError, KeyRefusedError):
+        except UnfitError, KeyRefusedError:
             raise
         except ServerError as error:
             self._note("server", error)

@@ -65,5 +65,5 @@ class Proof:
 def _text_of(vocabulary: Vocabulary, token_id: int) -> str | None:
     try:
         return vocabulary.pieces[token_id].decode()
-    except (KeyError, UnicodeDecodeError):
+    except KeyError, UnicodeDecodeError:
         return None

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from rolecall import limits
 from rolecall.errors import ConversationError, LimitError, RefusalError, RolecallError
@@ -22,7 +22,6 @@ from rolecall.runs.models.schemas import Fit, Schemas
 from rolecall.template import Template
 from rolecall.tokens.snapshot import Snapshot
 
-_Result = TypeVar("_Result")
 _Hear = Callable[[Any], object]
 
 _QUICK_SECONDS = 0.2
@@ -54,7 +53,7 @@ class Workers:
             raise
 
     @asynccontextmanager
-    async def prompt(self, body: bytes) -> AsyncIterator[tuple[Prompt, "asyncio.Task[list[str]]"]]:
+    async def prompt(self, body: bytes) -> AsyncIterator[tuple[Prompt, asyncio.Task[list[str]]]]:
         """Also gives the task of its account. A long prompt's goes on while the server reads that prompt."""
         loop = asyncio.get_running_loop()
         prompt: asyncio.Future[Prompt] = loop.create_future()
@@ -81,7 +80,7 @@ class Workers:
         self._quick.close()
         self._slow.close()
 
-    async def _run(self, function: Callable[..., _Result], *args: Any, hear: _Hear = id) -> _Result:
+    async def _run[Result](self, function: Callable[..., Result], *args: Any, hear: _Hear = id) -> Result:
         with suppress(LimitError):
             return await self._quick.run(function, args, hear)
         if self._slow.waiting >= _MOST_SLOW:
@@ -103,7 +102,9 @@ class _Lane:
         self._pool: Pool | None = None
         self.waiting = 0
 
-    async def run(self, function: Callable[..., _Result], args: tuple[Any, ...], hear: _Hear) -> _Result:
+    async def run[Result](
+        self, function: Callable[..., Result], args: tuple[Any, ...], hear: _Hear
+    ) -> Result:
         self.waiting += 1
         try:
             return await asyncio.get_running_loop().run_in_executor(
@@ -112,7 +113,9 @@ class _Lane:
         finally:
             self.waiting -= 1
 
-    def call(self, function: Callable[..., _Result], args: tuple[Any, ...] = (), hear: _Hear = id) -> _Result:
+    def call[Result](
+        self, function: Callable[..., Result], args: tuple[Any, ...] = (), hear: _Hear = id
+    ) -> Result:
         """`hear` is given what the worker sends before its result."""
         with self._lock:
             pool = self._pool = self._pool or self._start()
@@ -120,7 +123,7 @@ class _Lane:
             limit_errors(limits.RENDER_TIME, limits.RENDER_MEMORY, "The template crashed its process"),
             pool.call(call_of(function, args, self._seconds)) as child,
         ):
-            result: _Result = child.result()
+            result: Result = child.result()
             while not child.is_free:
                 hear(result)
                 result = child.result()

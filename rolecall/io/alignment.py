@@ -21,12 +21,12 @@ class Gap(NamedTuple):
     old: range
     new: range
 
-    def moved(self, old: int, new: int) -> "Gap":
+    def moved(self, old: int, new: int) -> Gap:
         return Gap(
             range(self.old.start + old, self.old.stop + old), range(self.new.start + new, self.new.stop + new)
         )
 
-    def through(self, last: "Gap") -> "Gap":
+    def through(self, last: Gap) -> Gap:
         return Gap(range(self.old.start, last.old.stop), range(self.new.start, last.new.stop))
 
 

@@ -7,11 +7,10 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 
-_Result = TypeVar("_Result")
 _Send = Callable[[httpx.Request], httpx.Response]
 
 
@@ -32,9 +31,9 @@ class Deadline:
             raise httpx.TimeoutException(f"There was no complete response within {self.seconds:g} seconds.")
         return left
 
-    def run(self, function: Callable[[], _Result]) -> _Result:
+    def run[Result](self, function: Callable[[], Result]) -> Result:
         """In a thread that is left behind if it is late, since a DNS look-up cannot be interrupted."""
-        outcome: Future[_Result] = Future()
+        outcome: Future[Result] = Future()
 
         def settle() -> None:
             try:

@@ -1,12 +1,9 @@
 """A mapping that cannot be changed and, unlike `MappingProxyType`, can be pickled and dumped as JSON."""
 
-from typing import Any, NoReturn, TypeVar
-
-_Key = TypeVar("_Key")
-_Value = TypeVar("_Value")
+from typing import Any, NoReturn
 
 
-class FrozenDict(dict[_Key, _Value]):
+class FrozenDict[Key, Value](dict[Key, Value]):
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("A template is immutable. Use its replace() to make a changed one.")
 

@@ -70,7 +70,7 @@ class Pool:
             raise StoppedError
         return child
 
-    def _withdraw(self, turn: "SimpleQueue[Child | None]") -> None:
+    def _withdraw(self, turn: SimpleQueue[Child | None]) -> None:
         with self._lock, contextlib.suppress(ValueError):
             self._waiting.remove(turn)
         if not turn.empty() and (child := turn.get()):

@@ -117,7 +117,7 @@ class Child:
     def _receive(self) -> bytes:
         try:
             return self._pipe.recv_bytes()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.kill()  # For its exit code.
             is_overtime = sys.platform != "win32" and self.process.exitcode == -signal.SIGPROF
             raise (OvertimeError if is_overtime else CrashError) from None

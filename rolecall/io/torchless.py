@@ -8,17 +8,16 @@ import sys
 import threading
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from rolecall.errors import LimitError, RolecallError
 
-_Result = TypeVar("_Result")
 NO_ADVICE = "TRANSFORMERS_NO_ADVISORY_WARNINGS"
 _importing = threading.Lock()
 _CHILD = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as calls; calls.answer()"
 
 
-def call(function: Callable[..., _Result], *args: Any) -> _Result:
+def call[Result](function: Callable[..., Result], *args: Any) -> Result:
     """Runs a function that uses transformers, in a child if that would bring torch into this process.
 
     Hiding torch here would leave the program with a transformers that runs no models. The child is not
@@ -31,7 +30,7 @@ def call(function: Callable[..., _Result], *args: Any) -> _Result:
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise LimitError(f"The process that ran transformers ended with status {done.returncode}. {said}")
-    result: _Result | RolecallError = pickle.loads(done.stdout)
+    result: Result | RolecallError = pickle.loads(done.stdout)
     if isinstance(result, RolecallError):
         raise result
     return result

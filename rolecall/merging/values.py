@@ -4,12 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rolecall.merging.markers import Names
 
-_Item = TypeVar("_Item", bound=Hashable)
-_Value = TypeVar("_Value")
 _NOT_SET = "not set"
 
 
@@ -37,7 +35,9 @@ class Conflicts:
     def add(self, field: str, key: str, description: str) -> None:
         self.found.append(Conflict(field, description, key))
 
-    def pick(self, field: str, key: str, sides: Sequence[_Value], show: Callable[[_Value], str]) -> _Value:
+    def pick[Value](
+        self, field: str, key: str, sides: Sequence[Value], show: Callable[[Value], str]
+    ) -> Value:
         """Ours or theirs of these three `sides`, which are compared as `show` writes them."""
         base, ours, theirs = map(show, sides)
         if theirs in (base, ours):
@@ -69,7 +69,7 @@ def _shown(values: Mapping[str, Any], key: str) -> str:
     return json.dumps(values[key], ensure_ascii=False) if key in values else _NOT_SET
 
 
-def changed(base: _Value, ours: _Value, theirs: _Value) -> _Value:
+def changed[Value](base: Value, ours: Value, theirs: Value) -> Value:
     """The value of the side that changed it, or ours if both did."""
     return theirs if ours == base else ours
 
@@ -78,7 +78,9 @@ def all_keys(base: Mapping[str, Any], ours: Mapping[str, Any], theirs: Mapping[s
     return list(dict.fromkeys([*ordered_set(list(base), list(ours), list(theirs)), *ours, *theirs]))
 
 
-def ordered_set(base: Sequence[_Item], ours: Sequence[_Item], theirs: Sequence[_Item]) -> list[_Item]:
+def ordered_set[Item: Hashable](
+    base: Sequence[Item], ours: Sequence[Item], theirs: Sequence[Item]
+) -> list[Item]:
     """What either side added is in, after the item that it followed, and what either removed is out."""
     if ours == base or theirs in (base, ours):
         return list(changed(base, ours, theirs))
@@ -89,14 +91,14 @@ def ordered_set(base: Sequence[_Item], ours: Sequence[_Item], theirs: Sequence[_
     return _interleaved(kept, [item for item in dict.fromkeys(other) if item in kept or item not in old])
 
 
-def _is_reordered(base: Sequence[_Item], side: Sequence[_Item]) -> bool:
+def _is_reordered[Item: Hashable](base: Sequence[Item], side: Sequence[Item]) -> bool:
     shared = set(base) & set(side)
     return [item for item in base if item in shared] != [item for item in side if item in shared]
 
 
-def _interleaved(lead: Collection[_Item], other: Sequence[_Item]) -> list[_Item]:
-    first: list[_Item] = []
-    followers: defaultdict[_Item, list[_Item]] = defaultdict(list)
+def _interleaved[Item: Hashable](lead: Collection[Item], other: Sequence[Item]) -> list[Item]:
+    first: list[Item] = []
+    followers: defaultdict[Item, list[Item]] = defaultdict(list)
     current = first
     for item in other:
         if item in lead:

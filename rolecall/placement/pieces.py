@@ -194,5 +194,5 @@ def _of_call(call: Mapping[str, Any], path: str, index: int, is_first: bool) -> 
 def _parsed(arguments: object) -> object:
     try:
         return json.loads(arguments) if isinstance(arguments, str) else arguments
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return arguments

@@ -64,5 +64,5 @@ def _after_arguments(text: str, at: int, arguments: object) -> int:
 def _json_at(text: str, at: int) -> tuple[object, int]:
     try:
         return _DECODER.raw_decode(text, at) if text.startswith(("{", "[", '"'), at) else (_NO_JSON, at)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _NO_JSON, at

@@ -2,27 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from time import monotonic
-from typing import TypeVar
 
 from rolecall.errors import RolecallError
 from rolecall.render import isolation
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 _MOST_ITEMS = 256
 # A call hands back what it has after this many seconds, so that only one slow item can reach the time limit.
 PATIENCE = 0.5
 
 
-def map_renders(
-    function: Callable[[_Item], _Result],
-    items: Sequence[_Item],
-    failed: Callable[[_Item, RolecallError], _Result],
+def map_renders[Item, Result](
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    failed: Callable[[Item, RolecallError], Result],
     pulse: Callable[[], None],
-) -> list[_Result]:
+) -> list[Result]:
     """`failed` gives the result of an item that raised. `pulse` is called every few seconds at least."""
-    done: list[_Result] = []
+    done: list[Result] = []
     size = _MOST_ITEMS
     while pending := items[len(done) : len(done) + size]:
         pulse()
@@ -35,7 +31,7 @@ def map_renders(
     return done
 
 
-def _map_some(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+def _map_some[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     done, deadline = [], monotonic() + PATIENCE
     for item in items:
         done.append(function(item))

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Any
 
 import jinja2
 from jinja2.exceptions import SecurityError
@@ -19,8 +19,6 @@ from rolecall.render import blocks, continuation, inputs, other_languages, rende
 from rolecall.render.sandbox import Program, Sandbox
 from rolecall.render.spans import spans_of
 from rolecall.render.syntax import tree_of
-
-_Result = TypeVar("_Result")
 
 _SANDBOX = Sandbox()
 # A tag that is unknown for any other reason is at fault itself.
@@ -95,7 +93,9 @@ def _check_encodable(rendered: Rendered) -> None:
         raise TemplateError("It writes a lone surrogate, which is not valid Unicode.", line) from None
 
 
-def explaining(conversation: Conversation | None, function: Callable[..., _Result], *args: Any) -> _Result:
+def explaining[Result](
+    conversation: Conversation | None, function: Callable[..., Result], *args: Any
+) -> Result:
     """Ends a render. Whatever a template can raise becomes one of our errors, at its line."""
     try:
         return function(*args)

@@ -88,7 +88,7 @@ def values_in_pass(values: Sequence[Value], writing: Writing | None) -> list[Val
     nearest: dict[str, Value] = {}
     time, rounds = (writing.time, writing.rounds) if writing else (0, values[0].rounds if values else ())
     for value in sorted(values, key=lambda each: abs(each.time - time)):
-        if all(map(int.__eq__, value.rounds, rounds)):
+        if all(map(int.__eq__, value.rounds, rounds, strict=False)):
             nearest.setdefault(value.name, value)
     return sorted(nearest.values(), key=lambda each: each.time)
 

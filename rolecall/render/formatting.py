@@ -61,7 +61,7 @@ def _rebuilt(
             written = part_of(pattern, *field.span())
             parts += (part_of(pattern, position, field.start()), fill(field, written))
             position = field.end()
-    except (LookupError, StopIteration, TypeError, ValueError):
+    except LookupError, StopIteration, TypeError, ValueError:
         # Python has accepted the pattern, so this is a form that only our reading of it lacks.
         return blended(result, pattern, [[values]])
     return adopted(result, joined([*parts, part_of(pattern, position, len(pattern))]), pattern, [[values]])

@@ -85,7 +85,7 @@ def _input(value: Any, origin: Origin) -> Any:
         return fields
     if kind is list or kind is tuple:
         origins = [_new(Origin, ("input", None, f"{path}[{index}]", role)) for index in range(len(value))]
-        return kind(map(_input, value, origins))
+        return kind(map(_input, value, origins, strict=True))
     return value
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextvars import ContextVar
 from time import monotonic, thread_time
-from typing import Any, TypeVar
+from typing import Any
 
 from rolecall import limits
 from rolecall.errors import LimitError
@@ -20,7 +20,6 @@ from rolecall.io.processes import Child, call_of, limit_errors, limit_memory
 from rolecall.io.watchdog import GRACE_SECONDS
 from rolecall.render import engine
 
-_Result = TypeVar("_Result")
 Call = tuple[Any, ...]  # a function and its arguments
 Wrapper = Callable[[Call, float | None], Any]
 
@@ -100,11 +99,11 @@ def cpu_time() -> float:
     return thread_time() + _childrens_seconds.get()
 
 
-def run(function: Callable[..., _Result], *args: Any, seconds: float | None = None) -> _Result:
+def run[Result](function: Callable[..., Result], *args: Any, seconds: float | None = None) -> Result:
     """The call may use `seconds` of CPU time, or else the limit for a render."""
     if not _processes:
         return function(*args)
-    result: _Result = (_wrapper.get() or run_in_child)((function, *args), seconds)
+    result: Result = (_wrapper.get() or run_in_child)((function, *args), seconds)
     return result
 
 
@@ -127,9 +126,9 @@ def run_in_child(
         return call.result(wall - first_wait)
 
 
-def run_renders(
-    function: Callable[..., _Result], *args: Any, pulse: Callable[[], None] = lambda: None
-) -> _Result:
+def run_renders[Result](
+    function: Callable[..., Result], *args: Any, pulse: Callable[[], None] = lambda: None
+) -> Result:
     """For a call with any number of renders, each of which has the limit to itself.
 
     `pulse` is called every moment while a child works, and may raise. Inside `wrapped` the whole call
@@ -139,7 +138,7 @@ def run_renders(
         return run(function, *args)
     between = _LIMITS_BETWEEN_RENDERS * (limits.RENDER_TIME.value + GRACE_SECONDS)
     with _begun((function, *args), between, is_renewed=True) as call:
-        result: _Result = call.result(_WALL_FACTOR * between, pulse)
+        result: Result = call.result(_WALL_FACTOR * between, pulse)
     return result
 
 
@@ -164,7 +163,7 @@ def _timed(call: Child, timeout: float) -> Iterator[None]:
         _childrens_seconds.set(_childrens_seconds.get() + used)
 
 
-def _leaving_nothing(function: Callable[..., _Result], *args: Any) -> _Result:
+def _leaving_nothing[Result](function: Callable[..., Result], *args: Any) -> Result:
     """What a memory bomb built hangs on its error's frames, and would count against the next render."""
     try:
         return function(*args)
@@ -174,7 +173,7 @@ def _leaving_nothing(function: Callable[..., _Result], *args: Any) -> _Result:
     raise bare
 
 
-def _at_low_priority(function: Callable[..., _Result], *args: Any) -> _Result:
+def _at_low_priority[Result](function: Callable[..., Result], *args: Any) -> Result:
     """In a thread of its own: on Linux each thread has a priority, and none can take its old one back."""
     if sys.platform != "linux":
         return function(*args)

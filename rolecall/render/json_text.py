@@ -39,7 +39,7 @@ def tojson(
     if has_usual_indent and not (ensure_ascii or sort_keys) and separators is None and _is_plain(x):
         try:
             return _format(_encode(x), indent=indent or 0).decode()  # type: ignore[arg-type]
-        except (TypeError, ValueError, RecursionError):  # Such as for a key that is null.
+        except TypeError, ValueError, RecursionError:  # Such as for a key that is null.
             pass
     strings = strings_in(x, sort_keys)
     render_limits.check_counts(indent)

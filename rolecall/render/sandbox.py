@@ -140,7 +140,7 @@ class Program:
         self._names = self._template.root_render_func.__globals__
         self.is_repeatable: bool = self._names["is_repeatable"]
 
-    def with_constants(self, mark: Callable[[str], str]) -> "Program":
+    def with_constants(self, mark: Callable[[str], str]) -> Program:
         """The same code, in which the template's strings have the origins that `mark` gives them."""
         twin = Program(self._sandbox, self._code)
         constants = [name for name in twin._names if name.startswith(CONSTANT)]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import jinja2
 from jinja2 import nodes
@@ -34,7 +34,6 @@ DIALECT = {"trim_blocks": True, "lstrip_blocks": True, "extensions": [Generation
 Families = list[tuple[nodes.Node, list[nodes.Node]]]
 
 _PARSER = jinja2.Environment(**DIALECT)  # type: ignore[arg-type]
-_Node = TypeVar("_Node", bound=nodes.Node)
 _UNREADABLE = (jinja2.TemplateSyntaxError, RecursionError, ValueError)
 _ASKS_IF_GIVEN = ("d", "default", "defined", "undefined")
 _BUILT_IN = {*_PARSER.globals, "caller", "kwargs", "loop", "raise_exception", "varargs"}
@@ -64,7 +63,7 @@ def parses(source: str) -> bool:
     return True
 
 
-def find_all(tree: nodes.Template, kind: type[_Node]) -> list[_Node]:
+def find_all[Node: nodes.Node](tree: nodes.Template, kind: type[Node]) -> list[Node]:
     return [node for node, _ in families_of(tree) if isinstance(node, kind)]
 
 

@@ -43,12 +43,12 @@ def _of_response(text: str) -> object:
     try:
         [choice] = json.loads(text)["choices"]
         return choice.get("token_ids") or choice["text"]
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+    except ValueError, TypeError, KeyError, AttributeError, RecursionError:
         return None
 
 
 def read(
-    template: "Template", written: str | list[int], conversation: Conversation | None, stopped: bool = False
+    template: Template, written: str | list[int], conversation: Conversation | None, stopped: bool = False
 ) -> Answer:
     """As on a server, the conversation gets the generation prompt unless it continues a message."""
     if conversation is None:

@@ -16,7 +16,7 @@ Prompt = str | Encoding | Sequence[SupportsIndex] | None
 _FIRST_LOOK = 16
 
 
-def opening_of(prompt: Prompt, language: "Language") -> str:
+def opening_of(prompt: Prompt, language: Language) -> str:
     """As marked text. Only as much of the prompt's end is read as that takes."""
     if prompt is None:
         return language.marks.marked(language.grammar.form.opened)
@@ -43,14 +43,14 @@ def seed_of(prompt: Prompt) -> bytes:
     return repr([len(ids), *map(operator.index, ids[-_FIRST_LOOK:])]).encode()
 
 
-def _marked(given: Any, language: "Language") -> str:
+def _marked(given: Any, language: Language) -> str:
     if isinstance(given, str):
         return language.marks.marked(given.encode(errors="replace").decode())
     transcriber = Transcriber(language, is_opening=False)
     return transcriber.of(given) + transcriber.flush() + transcriber.after
 
 
-def _has_ended(text: str, language: "Language") -> bool:
+def _has_ended(text: str, language: Language) -> bool:
     """Whether it holds what no reply does. Some templates write no header after a tool's result."""
     tokens = (language.marks.token_at(text, found.start()) for found in TOKEN.finditer(text))
     return bool(language.stops.pattern.search(text)) or any(
@@ -59,6 +59,6 @@ def _has_ended(text: str, language: "Language") -> bool:
     )
 
 
-def _opened_reasoning(tail: str, language: "Language") -> str:
+def _opened_reasoning(tail: str, language: Language) -> str:
     opening = language.marks.marked(language.grammar.reasoning_open.text)
     return tail[tail.rindex(opening) :] if opening and tail.rstrip().endswith(opening) else ""

@@ -55,7 +55,7 @@ class Language:
         self.may_begin_token = re.compile(f"[{firsts}{SURROGATES}]").search
         self.skipped = [self.grammar.pattern(tag) for tag in allowed if tag not in self.grammar.spelling]
 
-    def parser(self, prompt: Prompt, tools: Sequence[Any] | None) -> "Parser":
+    def parser(self, prompt: Prompt, tools: Sequence[Any] | None) -> Parser:
         return Parser(self, prompt, tools)
 
 

@@ -62,7 +62,7 @@ class Rerendering:
 
 
 def rerender(
-    template: "Template",
+    template: Template,
     conversation: Conversation,
     prompt: Encoding,
     written: str | Sequence[int],
@@ -108,12 +108,12 @@ def _following(message: dict[str, Any]) -> list[dict[str, Any]]:
     return results or [{"role": "user", "content": _QUESTION}]
 
 
-def through_stop(template: "Template", ids: Sequence[int]) -> Sequence[int]:
+def through_stop(template: Template, ids: Sequence[int]) -> Sequence[int]:
     """What follows the stop is padding, or was never part of this turn."""
     return ids[: next((at + 1 for at, each in enumerate(ids) if each in template.stop_ids), len(ids))]
 
 
-def _text_through_stop(template: "Template", text: str) -> str:
+def _text_through_stop(template: Template, text: str) -> str:
     stops = (template.vocabulary.text(each) for each in template.stop_ids if each in template.control_ids)
     ends = (text.index(stop) + len(stop) for stop in stops if stop and stop in text)
     return text[: min(ends, default=len(text))]
@@ -121,10 +121,12 @@ def _text_through_stop(template: "Template", text: str) -> str:
 
 def _first_difference(seen: Sequence[object], again: Sequence[object]) -> int | None:
     """None if `again` starts with all that was seen."""
-    return next(compress(count(), map(ne, seen, again)), len(again) if len(again) < len(seen) else None)
+    return next(
+        compress(count(), map(ne, seen, again, strict=False)), len(again) if len(again) < len(seen) else None
+    )
 
 
-def _in_ids(template: "Template", prompt: Encoding, ids: Sequence[int], again: Encoding) -> Difference | None:
+def _in_ids(template: Template, prompt: Encoding, ids: Sequence[int], again: Encoding) -> Difference | None:
     seen = [*prompt.ids, *ids]
     if (at := _first_difference(seen, again.ids)) is None:
         return None

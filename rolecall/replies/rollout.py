@@ -43,7 +43,7 @@ class Rollout:
     """Get one from `Template.rollout`. Sample after `ids`, and then call `add_reply` and `add` in turn."""
 
     def __init__(
-        self, template: "Template", conversation: Conversation, encode: Callable[[Rendered], Encoding]
+        self, template: Template, conversation: Conversation, encode: Callable[[Rendered], Encoding]
     ) -> None:
         self._template, self._encode = template, encode
         self._base = conversation.changed(
@@ -123,7 +123,7 @@ class Rollout:
         self._mask[self._last.end :] = [0] * len(ids)
         self.rewritten = self.rewritten or found.rewritten
 
-    def restart(self) -> "Rollout":
+    def restart(self) -> Rollout:
         """A new sequence with the same messages, as the template writes them now. This one stays as it is."""
         whole = [
             (self._messages if at in self._refused else self._written)[at]

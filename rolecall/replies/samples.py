@@ -101,18 +101,18 @@ class Writer:
         """Finds them in marked text."""
         return pattern_of([self.marks.marked(each) for each in self.recipe.stops])
 
-    def for_text(self) -> Iterator["Writer"]:
+    def for_text(self) -> Iterator[Writer]:
         for has_tools in (True, False):
             yield from (replace(self, has_tools=has_tools, in_parts=each) for each in (False, True))
         yield replace(self, always_reasons=True)
 
-    def for_calls(self) -> Iterator["Writer"]:
+    def for_calls(self) -> Iterator[Writer]:
         for is_followed in (False, True):
             for null_content in (False, True):
                 way = replace(self, null_content=null_content, is_followed=is_followed)
                 yield from (way, replace(way, string_arguments=True))
 
-    def for_reasoning(self, variables: frozenset[str]) -> Iterator["Writer"]:
+    def for_reasoning(self, variables: frozenset[str]) -> Iterator[Writer]:
         yield self
         for name in sorted(filter(_OF_REASONING.search, variables))[:8]:
             yield replace(self, variables={name: True})
@@ -128,7 +128,7 @@ class Writer:
         text = self._without_trailer([self.fitted(message), *following], tools_for(message))
         return None if text and _PRINTED_PART.search(text) else text
 
-    def write(self, message: Message) -> "Written":
+    def write(self, message: Message) -> Written:
         text = self.marks.plain(self.marked(message) or "")
         return Written(text, len(commonprefix([text, self.prompt(message)])), self.recipe.stops)
 
@@ -158,7 +158,7 @@ class Writer:
         try:
             source = recipe.sources[source_name(recipe.sources, conversation)]
             rendered = engine.render(source, conversation, recipe.variables, recipe.roles, options)
-        except (TemplateError, ConversationError):
+        except TemplateError, ConversationError:
             return None
         _, question, rest = self.marks.written(rendered).rpartition(ASK)
         return rest if question else None
@@ -199,7 +199,7 @@ class Written(str):
 
     start: int
 
-    def __new__(cls, text: str, start: int, stops: Sequence[str]) -> "Written":
+    def __new__(cls, text: str, start: int, stops: Sequence[str]) -> Written:
         first = _WORD.search(text, start)
         stop = first and pattern_of(stops).search(text, first.start())
         written = super().__new__(cls, text[: stop.start()] if stop else text)

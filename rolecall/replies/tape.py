@@ -7,13 +7,11 @@ so every way of cutting a reply gives the same result.
 import re
 from collections.abc import Callable, Generator
 from os.path import commonprefix
-from typing import TypeVar
 
 from rolecall.replies.marks import CUT, ENDS, STOP
 from rolecall.replies.patterns import Ends, Pattern
 
-_Result = TypeVar("_Result")
-Waits = Generator[None, None, _Result]
+type Waits[Result] = Generator[None, None, Result]
 Sink = Callable[[str], None]
 
 _NOT_SPACE = re.compile(r"\S").search
@@ -153,11 +151,11 @@ class Tape:
             self.at += len(kept)
 
 
-def completed(reader: Waits[_Result]) -> _Result:
+def completed[Result](reader: Waits[Result]) -> Result:
     """Runs a reader on a tape that has ended."""
     try:
         while True:
             next(reader)
     except StopIteration as stop:
-        result: _Result = stop.value
+        result: Result = stop.value
         return result

@@ -33,7 +33,7 @@ class Finder:
 
 
 class Transcriber:
-    def __init__(self, language: "Language", is_opening: bool) -> None:
+    def __init__(self, language: Language, is_opening: bool) -> None:
         """At an opening, it drops the space that SentencePiece puts before a text's first word."""
         self._language, self._is_opening = language, is_opening
         self._utf8 = _Utf8("replace")

@@ -19,7 +19,7 @@ class Request(Conversation):
     fields: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, body: dict[str, Any]) -> "Request":
+    def of(cls, body: dict[str, Any]) -> Request:
         conversation = Conversation.as_written(body, add_generation_prompt=True)
         given = {name: body[name] for name in _PROMPT_FIELDS if body.get(name) is not None}
         return cls(**vars(conversation), fields=given)

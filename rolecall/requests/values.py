@@ -95,7 +95,7 @@ def unquoted(value: Any, column: str) -> Any:
 def _as_json(literal: str) -> str:
     try:
         return json.dumps(ast.literal_eval(literal))
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, TypeError, RecursionError, MemoryError:
         return ""
 
 

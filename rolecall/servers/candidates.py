@@ -27,7 +27,7 @@ class Candidate(NamedTuple):
         """As servers do, with control tokens parsed everywhere. None if the template does not take it."""
         try:
             encoding = template.encode_conversation(self.conversation, protect=False)
-        except (ConversationError, TemplateError):
+        except ConversationError, TemplateError:
             return None
         if not self.reply:
             return encoding

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 import pydantic
@@ -16,8 +16,6 @@ MOST_BYTES = 16_000_000
 ANSWER_SECONDS = 15
 _REFUSALS = (400, 422, 500)
 _IS_IT_UP = " Check that the server is running, and the URL's host and port."
-
-Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 
 
 class RefusedError(ServerError):
@@ -41,7 +39,9 @@ class Connection:
         if not (self._key.isascii() and self._key.isprintable()):
             raise ServerError("The API key holds a character that a header cannot carry.")
 
-    def ask(self, path: str, shape: type[Shape], body: Any = None, slow: bool = False) -> Shape:
+    def ask[Shape: pydantic.BaseModel](
+        self, path: str, shape: type[Shape], body: Any = None, slow: bool = False
+    ) -> Shape:
         """GET, or POST with a body. A `slow` request may load a model, so only the total deadline holds."""
         status, data = self._exchange(path, body, slow)
         self._has_answered = True
@@ -122,7 +122,7 @@ class Connection:
 def reason_in(data: bytes) -> str:
     try:
         found = json.loads(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return ""
     while isinstance(found, dict):
         found = found.get("error") or found.get("message") or found.get("detail")
@@ -136,7 +136,7 @@ def _root_of(text: str) -> str:
         url = httpx.URL(text if "://" in text else f"http://{text}")
         is_sound = url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536
         url.raw_host.decode().encode("idna")
-    except (httpx.InvalidURL, ValueError):
+    except httpx.InvalidURL, ValueError:
         is_sound = False
     if not is_sound:
         raise ServerError("The server's URL must look like http://localhost:8080, with http or https.")

@@ -108,7 +108,7 @@ class LlamaCpp(Server):
         body = openai_body(PROBES["tools"], self.model) | push | {"tool_choice": "required"}
         try:
             choices = self.connection.ask("/v1/chat/completions", _Chat, body, slow=True).choices
-        except (AbsentError, RefusedError):
+        except AbsentError, RefusedError:
             return None
         return choices[0].finish_reason != "stop" if choices else None
 
@@ -132,7 +132,7 @@ class LlamaCpp(Server):
         body = {"model": self.model, "prompt": "a", "n_predict": 1, "ignore_eos": True}
         try:
             return self.connection.ask("/completion", _Completion, body, slow=True).generation_settings
-        except (AbsentError, RefusedError):
+        except AbsentError, RefusedError:
             return _Settings()
 
     @property

@@ -37,12 +37,12 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         """One for all threads, as `bucket` is already: each new one parses S3's whole description."""
         return super().connection
 
-    def _open(self, name: str, mode: str = "rb") -> "File[Any]":
+    def _open(self, name: str, mode: str = "rb") -> File[Any]:
         if mode != "rb":
             raise ValueError("A file in the bucket is opened only to read its bytes.")
         return File(io.BufferedReader(_Download(self.connection.meta.client, self._address(name))), name)
 
-    def _save(self, name: str, content: "File[Any]") -> str:
+    def _save(self, name: str, content: File[Any]) -> str:
         """Most files are shards, for which the threads of an upload in parts cost more than the request."""
         if content.size >= self.transfer_config.multipart_threshold:
             return str(super()._save(name, content))

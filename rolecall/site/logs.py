@@ -83,7 +83,7 @@ class Lines(logging.Formatter):
     def _message(self, record: logging.LogRecord) -> str:
         try:
             return record.getMessage() if self._unguarded else log_text.message(record)
-        except (TypeError, ValueError, KeyError):  # logging would report this, and print the arguments.
+        except TypeError, ValueError, KeyError:  # logging would report this, and print the arguments.
             return f"A malformed message from {record.module}, line {record.lineno}"
 
     def _failure(self, record: logging.LogRecord) -> dict[str, Any]:

@@ -15,14 +15,14 @@ APPS = (
 )
 _LIBRARIES = {"evidence": "registry.versions.pages.evidence_tags", "registry": "registry.versions.pages.tags"}
 _POLICY = {
-        "default-src": [CSP.NONE],
-        "script-src": [CSP.SELF],
-        "style-src": [CSP.SELF],
-        "img-src": [CSP.SELF, "data:"],
-        "connect-src": [CSP.SELF],
-        "form-action": [CSP.SELF],
-        "base-uri": [CSP.NONE],
-        "frame-ancestors": [CSP.NONE],
+    "default-src": [CSP.NONE],
+    "script-src": [CSP.SELF],
+    "style-src": [CSP.SELF],
+    "img-src": [CSP.SELF, "data:"],
+    "connect-src": [CSP.SELF],
+    "form-action": [CSP.SELF],
+    "base-uri": [CSP.NONE],
+    "frame-ancestors": [CSP.NONE],
 }
 
 

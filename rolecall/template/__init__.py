@@ -44,7 +44,7 @@ class Template(Content):
     """Immutable, and safe to share between threads. Get one from `rolecall.load`."""
 
     snapshots: Mapping[Loader, Snapshot]
-    authored_layout: "Layout | None" = None
+    authored_layout: Layout | None = None
     provenance: Provenance = field(default_factory=Provenance)
     config_stops: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """The stop IDs that each of the model's configs named when it was imported."""
@@ -88,14 +88,14 @@ class Template(Content):
         return digest_of(self, self.snapshot.hash)
 
     @cached_property
-    def layout(self) -> "Layout | None":
+    def layout(self) -> Layout | None:
         """Roles and separators: as authored, or else derived by rendering. None if there are none to find."""
         from rolecall.template.derived_layout import derive
 
         return self.authored_layout or derive(self)
 
     @cached_property
-    def reply_format(self) -> "ReplyFormat":
+    def reply_format(self) -> ReplyFormat:
         """How a reply's reasoning, text and tool calls are written: derived, except for what is authored."""
         from rolecall.template import replying
 
@@ -115,7 +115,7 @@ class Template(Content):
     def eos_id(self) -> int | None:
         return self._id_of("eos_token")
 
-    def replace(self, **changes: Unpack[Keywords]) -> "Template":
+    def replace(self, **changes: Unpack[Keywords]) -> Template:
         """A new template with these fields changed.
 
         Roles, control tokens and allowed tags follow a new source unless they are given too.
@@ -242,18 +242,18 @@ class Template(Content):
 
     def parse(
         self,
-        ids: "Written",
-        prompt: "Prompt" = None,
+        ids: Written,
+        prompt: Prompt = None,
         tools: Sequence[Any] | None = None,
         stopped: bool = False,
-    ) -> "Reply":
+    ) -> Reply:
         """What the model wrote after `prompt`, as a message. Bad output never raises: see `problems`.
 
         `stopped` says that the model did stop, and that the server left the stop out.
         """
         return self.parser(prompt, tools).whole(ids, stopped)
 
-    def parser(self, prompt: "Prompt" = None, tools: Sequence[Any] | None = None) -> "Parser":
+    def parser(self, prompt: Prompt = None, tools: Sequence[Any] | None = None) -> Parser:
         """A streaming parser for one reply. With no `prompt`, it follows the default generation prompt."""
         return self._language.parser(prompt, tools)
 
@@ -263,7 +263,7 @@ class Template(Content):
         tools: Sequence[Any] | None = None,
         now: datetime | None = None,
         **variables: Any,
-    ) -> "Rollout":
+    ) -> Rollout:
         """A conversation for RL, which keeps each reply as the very IDs that were sampled."""
         from rolecall.replies.rollout import Rollout
 
@@ -295,7 +295,7 @@ class Template(Content):
         return Encoder(self.vocabulary, self.snapshot, frozenset(self.control_ids), self.allow, self.bos_id)
 
     @cached_property
-    def _language(self) -> "Language":
+    def _language(self) -> Language:
         from rolecall.template import replying
 
         return replying.language_of(self)

@@ -64,7 +64,7 @@ def _added(vocabulary: Vocabulary) -> _Added:
 
 
 @lru_cache(maxsize=10_000)
-def defaults_of(template: "Template") -> Defaults:
+def defaults_of(template: Template) -> Defaults:
     return defaults(
         template.sources.values(), template.vocabulary, template.special_tokens, template.stop_ids
     )

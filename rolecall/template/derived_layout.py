@@ -27,7 +27,7 @@ _FEATURES = {
 }
 
 
-def derive(template: "Template") -> Layout | None:
+def derive(template: Template) -> Layout | None:
     try:
         layout = _read(template)
         if layout is None:
@@ -40,7 +40,7 @@ def derive(template: "Template") -> Layout | None:
     )
 
 
-def _read(template: "Template") -> Layout | None:
+def _read(template: Template) -> Layout | None:
     chat = gaps_around(template, "user", "assistant", "user")
     reply = gaps_around(template, "user", "assistant")
     asked = gaps_around(template, "user", "assistant", "user", prompt=True)
@@ -61,7 +61,7 @@ def _read(template: "Template") -> Layout | None:
     return _with_system(template, layout)
 
 
-def _other_turns(template: "Template", assistant: Turn) -> Iterator[tuple[str, Turn]]:
+def _other_turns(template: Template, assistant: Turn) -> Iterator[tuple[str, Turn]]:
     """The separators of roles such as `tool`, read from between two replies."""
     for role in template.roles:
         is_other = role not in ("system", "user", "assistant")
@@ -71,7 +71,7 @@ def _other_turns(template: "Template", assistant: Turn) -> Iterator[tuple[str, T
             yield role, Turn(prefix=prefix, suffix=suffix)
 
 
-def _closing(template: "Template", at_end: str, before_next: str) -> str:
+def _closing(template: Template, at_end: str, before_next: str) -> str:
     """What ends a turn whether or not another follows. It never stops inside a control token."""
     shared = commonprefix([at_end, before_next])
     for token in template.encode_text(before_next).tokens:
@@ -80,7 +80,7 @@ def _closing(template: "Template", at_end: str, before_next: str) -> str:
     return shared
 
 
-def _with_system(template: "Template", layout: Layout) -> Layout:
+def _with_system(template: Template, layout: Layout) -> Layout:
     gaps = gaps_around(template, "system", "user")
     if gaps is None:
         return layout
@@ -95,7 +95,7 @@ def _with_system(template: "Template", layout: Layout) -> Layout:
     return layout.model_copy(update={"bos": bos, "system": "turn", "default_system": default, "turns": turns})
 
 
-def _split_opening(template: "Template", layout: Layout, before: str, suffix: str) -> tuple[str, str]:
+def _split_opening(template: Template, layout: Layout, before: str, suffix: str) -> tuple[str, str]:
     """What opens a conversation that has no system prompt, as BOS and a default system prompt."""
     opening = layout.bos
     # The default's own suffix may differ from a given one's in its whitespace.
@@ -110,7 +110,7 @@ def _split_opening(template: "Template", layout: Layout, before: str, suffix: st
     return bos, opening.removeprefix(before).rpartition(end)[0] if has_system_turn else ""
 
 
-def _differences(template: "Template", layout: Layout) -> Iterator[str]:
+def _differences(template: Template, layout: Layout) -> Iterator[str]:
     compiled = dataclasses.replace(template, sources={"default": layout.to_jinja()})
     edits: set[tuple[str, str]] = set()
     for feature, names in _FEATURES.items():

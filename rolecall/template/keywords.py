@@ -1,7 +1,7 @@
 """The keywords of `load` and `replace`, and the fields that follow from a new source or loader."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from rolecall.errors import FieldError
 from rolecall.template import control, fields
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from rolecall.replies.model import ReplyFormat
     from rolecall.template import Template
 
-_Item = TypeVar("_Item")
 _REPLACEABLE = [name for name in FIELDS if name not in ("sources", "special_tokens")]
 KEYWORDS = ("template", "layout", "reply_format", *_REPLACEABLE)
 
@@ -23,8 +22,8 @@ class Keywords(TypedDict, total=False):
     """`KEYWORDS` for type checkers, which cannot run the code that derives it."""
 
     template: str | Mapping[str, str]
-    layout: "Layout | Mapping[str, Any] | str"
-    reply_format: "ReplyFormat | Mapping[str, Any] | None"
+    layout: Layout | Mapping[str, Any] | str
+    reply_format: ReplyFormat | Mapping[str, Any] | None
     loader: Loader
     roles: Iterable[str]
     stop_ids: Iterable[int]
@@ -37,7 +36,7 @@ class Keywords(TypedDict, total=False):
     response_template: Mapping[str, Any] | None
 
 
-def changed_fields(old: "Template", changes: Keywords) -> dict[str, Any]:
+def changed_fields(old: Template, changes: Keywords) -> dict[str, Any]:
     if unknown := changes.keys() - KEYWORDS:
         raise FieldError(f"A template has no field {min(unknown)!r}. It has: {', '.join(KEYWORDS)}.")
     sources, layout = _sources(old, changes)
@@ -56,7 +55,7 @@ def changed_fields(old: "Template", changes: Keywords) -> dict[str, Any]:
     }
 
 
-def _sources(old: "Template", changes: Keywords) -> tuple[Mapping[str, str], "Layout | None"]:
+def _sources(old: Template, changes: Keywords) -> tuple[Mapping[str, str], Layout | None]:
     if "layout" in changes:
         if "template" in changes:
             raise FieldError("Give either template or layout: a layout is compiled to the template's source.")
@@ -68,7 +67,7 @@ def _sources(old: "Template", changes: Keywords) -> tuple[Mapping[str, str], "La
     return sources, old.authored_layout if sources == old.sources else None
 
 
-def _snapshot(old: "Template", loader: Loader) -> Snapshot:
+def _snapshot(old: Template, loader: Loader) -> Snapshot:
     try:
         return old.snapshots[loader]
     except KeyError:
@@ -77,7 +76,7 @@ def _snapshot(old: "Template", loader: Loader) -> Snapshot:
         ) from None
 
 
-def _followed(old: "Template", sources: Mapping[str, str], vocabulary: Vocabulary) -> dict[str, Any]:
+def _followed(old: Template, sources: Mapping[str, str], vocabulary: Vocabulary) -> dict[str, Any]:
     """Roles, control tokens and allowed tags move as their defaults move, so an author's edits stay."""
     if sources == old.sources and vocabulary is old.vocabulary:
         return {}
@@ -91,6 +90,6 @@ def _followed(old: "Template", sources: Mapping[str, str], vocabulary: Vocabular
     }
 
 
-def _moved(current: Iterable[_Item], before: Collection[_Item], after: Collection[_Item]) -> list[_Item]:
+def _moved[Item](current: Iterable[Item], before: Collection[Item], after: Collection[Item]) -> list[Item]:
     kept = [item for item in current if item in after or item not in before]
     return kept + [item for item in after if item not in before]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from rolecall.template import Template
 
 
-def text_of(template: "Template", conversation: Conversation) -> str | None:
+def text_of(template: Template, conversation: Conversation) -> str | None:
     """None if the template refuses the conversation, or fails on it."""
     try:
         return template.render_conversation(conversation).text
@@ -20,9 +20,7 @@ def text_of(template: "Template", conversation: Conversation) -> str | None:
         return None
 
 
-def gaps_around(
-    template: "Template", *roles: str, prompt: bool = False, padding: str = ""
-) -> list[str] | None:
+def gaps_around(template: Template, *roles: str, prompt: bool = False, padding: str = "") -> list[str] | None:
     """The text around the messages of a conversation with these roles, if all appear once and in order."""
     marks = [f"Mark{index}of{len(roles)}" for index in range(len(roles))]
     for as_parts in (False, True):

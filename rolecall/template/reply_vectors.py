@@ -50,7 +50,7 @@ class ReplyVector(FailsFast):
     """For showing: the reply in pieces, each with its kind, from any start that the prompt wrote."""
 
 
-def reply_vectors(template: "Template") -> list[ReplyVector]:
+def reply_vectors(template: Template) -> list[ReplyVector]:
     """One for each sample that the template writes and its format reads back."""
     form, recipe = template.reply_format, recipe_of(template)
     if "text" in form.unsupported:
@@ -72,7 +72,7 @@ def _marker(form: ReplyFormat, recipe: Recipe) -> str:
 
 
 class _Sample:
-    def __init__(self, template: "Template", recipe: Recipe, written: WrittenReply, marker: str) -> None:
+    def __init__(self, template: Template, recipe: Recipe, written: WrittenReply, marker: str) -> None:
         self._template, self._written, self._marks = template, written, marks_for(recipe.tokens)
         self._prompt, self._text = map(self._marks.plain, (written.prompt, written.text))
         self._spelled = [marker] if marker and marker in written.text else []

@@ -15,20 +15,20 @@ if TYPE_CHECKING:
     from rolecall.template import Template
 
 
-def recipe_of(template: "Template") -> Recipe:
+def recipe_of(template: Template) -> Recipe:
     tokens = control_tokens(template.vocabulary, template.control_ids)
     stops = (*(tokens[each] for each in template.stop_ids if each in tokens), *template.stop_strings)
     return Recipe(template.sources, template.own_variables, template.roles, stops, frozenset(tokens.values()))
 
 
-def derived_format(template: "Template") -> ReplyFormat:
+def derived_format(template: Template) -> ReplyFormat:
     try:
         return isolation.run_renders(derive, recipe_of(template))
     except RolecallError as error:
         return ReplyFormat(unsupported={"text": str(error)})
 
 
-def format_of(template: "Template") -> ReplyFormat:
+def format_of(template: Template) -> ReplyFormat:
     form, parts = derived_format(template), template.authored_reply_format
     for supplement in response_templates.supplements(template.response_template or {}, form):
         with suppress(FieldError):  # A finding tells of a response template that cannot be used.
@@ -36,7 +36,7 @@ def format_of(template: "Template") -> ReplyFormat:
     return authored.applied(parts, form) if parts else form
 
 
-def language_of(template: "Template", form: ReplyFormat | None = None) -> Language:
+def language_of(template: Template, form: ReplyFormat | None = None) -> Language:
     tokens = control_tokens(template.vocabulary, template.control_ids)
     allowed = template.allow.get("assistant", ())
     stops = template.stop_ids, template.stop_strings

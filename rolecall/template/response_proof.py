@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _SECONDS = 15  # Importing transformers takes some of them.
 
 
-def misreadings(template: "Template", response_template: Mapping[str, Any]) -> dict[str, str] | None:
+def misreadings(template: Template, response_template: Mapping[str, Any]) -> dict[str, str] | None:
     """By the name of each sample reply that it misreads, how. None if the template writes no reply to try."""
     vectors = [each for each in reply_vectors(template) if each.basis != "parser" and not each.spelled]
     if not vectors:

@@ -1,18 +1,16 @@
 """A template's fields in the pydantic models of bundles, folders and the API."""
 
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import pydantic
 
 from rolecall.template.content import FIELDS, OPTIONAL, Field
 
-_Model = TypeVar("_Model", bound=pydantic.BaseModel)
 
-
-def with_content(
+def with_content[Model: pydantic.BaseModel](
     *, but: Collection[str] = (), optional: bool = False
-) -> Callable[[type[_Model]], type[_Model]]:
+) -> Callable[[type[Model]], type[Model]]:
     """Give a pydantic model each field that it lacks, after its own. With `optional`, each may be omitted."""
 
     def definition(name: str, declared: Field) -> tuple[Any, Any]:
@@ -20,7 +18,7 @@ def with_content(
             return declared.json_type | None, pydantic.Field(None, description=declared.description)
         return declared.json_type, pydantic.Field(description=declared.description)
 
-    def extend(model: type[_Model]) -> type[_Model]:
+    def extend(model: type[Model]) -> type[Model]:
         lacking = [name for name in FIELDS if name not in (*model.model_fields, *but)]
         added: dict[str, Any] = {name: definition(name, FIELDS[name]) for name in lacking}
         return pydantic.create_model(

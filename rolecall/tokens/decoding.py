@@ -47,13 +47,13 @@ class Decoder:
         self._utf8 = codecs.getincrementaldecoder("utf-8")("replace")
         self._held = ""
 
-    def __copy__(self) -> "Decoder":
+    def __copy__(self) -> Decoder:
         """A copy goes on from the same place by itself, and shares the tokenizer."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _utf8=copy.copy(self._utf8))
         return twin
 
-    def __deepcopy__(self, memo: object) -> "Decoder":
+    def __deepcopy__(self, memo: object) -> Decoder:
         return self.__copy__()
 
     @property
@@ -120,7 +120,7 @@ def decode(vocabulary: Vocabulary, ids: Iterable[SupportsIndex], hidden: Collect
         shown = filterfalse(frozenset(hidden).__contains__, map(operator.index, given))
         opening = b"" if (first := next(shown, None)) is None else pieces.opening(first)
         return (opening + b"".join(map(pieces.__getitem__, shown))).decode(errors="replace")
-    except (TypeError, KeyError, OverflowError):
+    except TypeError, KeyError, OverflowError:
         for value in given:  # To name the one at fault.
             checked_id(vocabulary, value)
         raise

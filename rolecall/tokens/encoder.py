@@ -90,7 +90,7 @@ class Encoder:
         return self._encoding(rendered.text, lambda: rendered, ids, lambda _: [each[1:] for each in placed])
 
     @property
-    def _prompts(self) -> "Prompts":
+    def _prompts(self) -> Prompts:
         """No `cached_property`, whose lock in Python 3.11 would make every tokenizer wait for this one."""
         if self._loaded is None:
             # Imported here, since numpy would slow the start of a command that only needs offsets.

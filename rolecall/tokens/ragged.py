@@ -17,12 +17,12 @@ class Ragged(NamedTuple):
     offsets: Indices
 
     @classmethod
-    def of(cls, lists: Sequence[Sequence[int]]) -> "Ragged":
+    def of(cls, lists: Sequence[Sequence[int]]) -> Ragged:
         offsets = offsets_of(np.fromiter(map(len, lists), np.int64, len(lists)))
         return cls(np.fromiter(chain.from_iterable(lists), np.int32, offsets[-1]), offsets)
 
     @classmethod
-    def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
+    def joined(cls, parts: Sequence[Ragged]) -> Ragged:
         if len(parts) == 1:
             return parts[0]
         lengths = np.concatenate([part.lengths for part in parts])
@@ -35,15 +35,15 @@ class Ragged(NamedTuple):
     def to_lists(self) -> list[list[int]]:
         return [self.ids[a:b].tolist() for a, b in zip(self.offsets[:-1], self.offsets[1:], strict=True)]
 
-    def take(self, picked: Indices) -> "Ragged":
+    def take(self, picked: Indices) -> Ragged:
         """These lists, in this order."""
         lengths = self.lengths[picked]
         return Ragged(self.ids[runs_from(self.offsets[picked], lengths)], offsets_of(lengths))
 
-    def followed_by(self, other: "Ragged") -> "Ragged":
+    def followed_by(self, other: Ragged) -> Ragged:
         return Ragged.joined([self, other])
 
-    def replaced(self, picked: Indices, others: "Ragged") -> "Ragged":
+    def replaced(self, picked: Indices, others: Ragged) -> Ragged:
         """With `others` in place of these lists."""
         if not len(picked):
             return self

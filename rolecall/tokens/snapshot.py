@@ -23,7 +23,7 @@ class Snapshot:
     read: Callable[[], bytes] = field(compare=False, repr=False)
 
     @classmethod
-    def of(cls, data: bytes) -> "Snapshot":
+    def of(cls, data: bytes) -> Snapshot:
         return cls(hash_of(data), _Stored(data))
 
 

@@ -93,7 +93,7 @@ def _added_by_default(tokenizer: Tokenizer) -> tuple[list[int], list[int]]:
 
 
 _lock = threading.Lock()
-_loading: weakref.WeakValueDictionary[str, "_Loading"] = weakref.WeakValueDictionary()
+_loading: weakref.WeakValueDictionary[str, _Loading] = weakref.WeakValueDictionary()
 _in_use: weakref.WeakValueDictionary[str, Vocabulary] = weakref.WeakValueDictionary()
 _recent: LRUCache[str, Vocabulary] = LRUCache(max(1, int(os.environ.get(CACHE_SETTING) or CACHE_DEFAULT)))
 

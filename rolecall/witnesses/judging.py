@@ -94,7 +94,7 @@ def is_a_printed_date(change: Change, prompt: Rendered) -> bool:
     start, end = change.span
     around = prompt.origins_between(max(0, start - _NEAR), end + _NEAR)
     is_beside = any(origin.path == CLOCK or origin.kind == "unknown" for origin in around)
-    return is_beside and len(old) == len(new) and sum(map(str.__ne__, old, new)) <= 2
+    return is_beside and len(old) == len(new) and sum(map(str.__ne__, old, new, strict=True)) <= 2
 
 
 def is_a_printed_number(change: Change) -> bool:

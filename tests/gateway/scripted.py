@@ -62,7 +62,7 @@ class Scripted:
         self.bodies.append(body)
         try:
             return await self._stream(request, body, self.replies.popleft() if self.replies else self.usual)
-        except (asyncio.CancelledError, ConnectionError):
+        except asyncio.CancelledError, ConnectionError:
             self.cancelled += 1
             raise asyncio.CancelledError from None
 

@@ -5,7 +5,7 @@ takes only one of a worker's threads.
 """
 
 from datetime import datetime, timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import transaction
@@ -15,19 +15,17 @@ from django.utils import timezone
 from registry.base import broker, leases, locks, outages
 from registry.models.outgoing import Outgoing
 
-_Row = TypeVar("_Row", bound=Outgoing)
-
 # The seconds before each try after the first.
 BACKOFF = (5, 30, 5 * 60, 30 * 60, 2 * 3600, 5 * 3600, 10 * 3600)
 TRIES = len(BACKOFF) + 1
 
 
-class Lease(leases.BaseLease[_Row]):
+class Lease[Row: Outgoing](leases.BaseLease[Row]):
     DEADLINE, ATTEMPTS = "due_at", "tries"
 
     @classmethod
     @transaction.atomic
-    def claim_oldest(cls, rows: QuerySet[_Row]) -> Self | None:
+    def claim_oldest(cls, rows: QuerySet[Row]) -> Self | None:
         """None if none of these is due, or a worker is sending one."""
         locks.advisory("outbox")
         if rows.exclude(lease=None).exists():
@@ -53,11 +51,11 @@ class Lease(leases.BaseLease[_Row]):
         self._held().update(state=state, due_at=due_at, lease=None)
 
 
-def due(rows: QuerySet[_Row]) -> QuerySet[_Row]:
+def due[Row: Outgoing](rows: QuerySet[Row]) -> QuerySet[Row]:
     return rows.filter(due_at__lte=timezone.now(), lease=None)
 
 
-def unannounced(rows: QuerySet[_Row]) -> QuerySet[_Row]:
+def unannounced[Row: Outgoing](rows: QuerySet[Row]) -> QuerySet[Row]:
     """Those that are due, and whose message is not yet sent or must have been lost."""
     recent = timezone.now() - timedelta(seconds=settings.ROLECALL_LEASE_SECONDS)
     return due(rows).exclude(queued_at__gt=recent)

@@ -1,6 +1,6 @@
 """The rows that a request names."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Model, QuerySet
 from django.http import Http404
@@ -9,12 +9,10 @@ from registry.base import lookup
 from registry.base.validation import storable
 from registry.models import Change, User, Version
 
-_Row = TypeVar("_Row", bound=Model)
-
 template = lookup.template_or_404
 
 
-def row(rows: QuerySet[_Row], pk: int, **more: Any) -> _Row:
+def row[Row: Model](rows: QuerySet[Row], pk: int, **more: Any) -> Row:
     if found := rows.filter(pk=pk, **more).first():
         return found
     raise Http404(f"There is no {rows.model._meta.verbose_name} {str(pk)[:40]} here.")

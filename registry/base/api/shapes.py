@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from django.db.models import QuerySet, TextChoices
 from pydantic import (
@@ -17,8 +17,6 @@ from pydantic import (
 from pydantic_core import PydanticCustomError, core_schema
 
 from rolecall.io.validation import FailsFast
-
-_Item = TypeVar("_Item")
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -69,9 +67,9 @@ class Shown(BaseModel):
         return cls.model_validate(own | others)
 
 
-class Page(BaseModel, Generic[_Item]):
+class Page[Item](BaseModel):
     count: int = Field(description="How many there are on all pages together.")
-    items: list[_Item]
+    items: list[Item]
 
 
 class Window(BaseModel):
@@ -83,6 +81,6 @@ class Window(BaseModel):
     def cut(self, rows: QuerySet[Any] | Sequence[Any]) -> Iterable[Any]:
         return rows[self.offset : self.offset + self.limit]
 
-    def page(self, rows: QuerySet[Any] | Sequence[Any], show: Callable[[Any], _Item]) -> Page[_Item]:
+    def page[Item](self, rows: QuerySet[Any] | Sequence[Any], show: Callable[[Any], Item]) -> Page[Item]:
         count = rows.count() if isinstance(rows, QuerySet) else len(rows)
         return Page(count=count, items=[show(row) for row in self.cut(rows)])

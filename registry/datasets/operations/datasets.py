@@ -24,7 +24,7 @@ from rolecall.runs.rows import SHAPES, DatasetFile, Shape, open_dataset
 NAME_LIMIT = 200
 
 
-def upload(file: "File[Any]", name: str, author: User, shape: str | None = None) -> Dataset:
+def upload(file: File[Any], name: str, author: User, shape: str | None = None) -> Dataset:
     """Only the file's start is read here. A run splits it. With no name, it takes the file's."""
     permissions.require_author(author)
     limits.DATASET.check(file.size)

@@ -44,7 +44,7 @@ class ShardLease(leases.BaseLease[ShardRun]):
         _unfinished().filter(pk=self.run.pk).update(step=step)
 
     @transaction.atomic
-    def succeed(self, report: "Report", output_key: str, flagged_key: str) -> None:
+    def succeed(self, report: Report, output_key: str, flagged_key: str) -> None:
         self._lock_run()
         keys = {"output_key": output_key, "flagged_key": flagged_key}
         found = {"report": report.model_dump(mode="json"), "listed": dict(report.listed)}

@@ -24,7 +24,7 @@ class Proposal:
     label: str = PRODUCTION
     description: str = ""
 
-    def checked(self) -> "Proposal":
+    def checked(self) -> Proposal:
         title = " ".join(validation.line(self.title, "The title", TITLE_LIMIT).split())
         if not title:
             raise OperationError("Give the change a title.")

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from registry.base.errors import ConflictError, OperationError
 from rolecall import Template
@@ -11,8 +11,6 @@ from rolecall.merging import merge
 from rolecall.template.content import FIELDS
 from rolecall.template.keywords import KEYWORDS
 from rolecall.vocabulary.replacing import same_token
-
-_Item = TypeVar("_Item")
 
 
 def applied_to_sibling(before: Template, after: Template, sibling: Template) -> Template:
@@ -87,7 +85,7 @@ def _special_tokens(old: Template, new: Template, own: Template) -> dict[str, st
     return _entries(own.special_tokens, old.special_tokens, new.special_tokens)
 
 
-def _edited(own: Iterable[_Item], old: Collection[_Item], new: Collection[_Item]) -> list[_Item]:
+def _edited[Item](own: Iterable[Item], old: Collection[Item], new: Collection[Item]) -> list[Item]:
     own = list(own)
     if own == list(old):
         return list(new)

@@ -27,7 +27,7 @@ class TemplateFile(NamedTuple):
         return int(limits.SOURCE.value) * template_files.SLACK
 
     @classmethod
-    def received(cls, name: str, stream: IO[bytes]) -> "TemplateFile":
+    def received(cls, name: str, stream: IO[bytes]) -> TemplateFile:
         name = (
             validation.line(PureWindowsPath(name).name, "The template file's name", 255)
             or "The template file"
@@ -41,7 +41,7 @@ class TemplateFile(NamedTuple):
         return cls(name, data)
 
     @classmethod
-    def among(cls, hashes: Mapping[str, str]) -> "TemplateFile | None":
+    def among(cls, hashes: Mapping[str, str]) -> TemplateFile | None:
         kept = {path: digest for path, digest in hashes.items() if path.startswith(_FOLDER)}
         found = (cls(path.removeprefix(_FOLDER), data) for path, data in files.read_originals(kept).items())
         return next(found, None)

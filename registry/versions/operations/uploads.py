@@ -14,7 +14,7 @@ from rolecall.formats.gguf import header
 from rolecall.formats.model_files import GGUF
 
 
-def read(uploads: Sequence["UploadedFile[Any]"], paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def read(uploads: Sequence[UploadedFile[Any]], paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     """The files that matter, and of a GGUF only its header. Nothing is read until it is asked for.
 
     Django drops the folders from a file's name, so each path is sent beside it, as a mere name.
@@ -29,19 +29,19 @@ def read(uploads: Sequence["UploadedFile[Any]"], paths: Sequence[str]) -> Iterat
     yield from ((GGUF, _header_of(file)) for file in ggufs)
 
 
-def source(uploads: Sequence["UploadedFile[Any]"], paths: Sequence[str]) -> str:
+def source(uploads: Sequence[UploadedFile[Any]], paths: Sequence[str]) -> str:
     return import_names.source_of(_names(uploads, paths))
 
 
-def _names(uploads: Sequence["UploadedFile[Any]"], paths: Sequence[str]) -> Sequence[str]:
+def _names(uploads: Sequence[UploadedFile[Any]], paths: Sequence[str]) -> Sequence[str]:
     return paths if len(paths) == len(uploads) else [upload.name or "" for upload in uploads]
 
 
-def template_file(upload: "UploadedFile[Any] | None") -> TemplateFile | None:
+def template_file(upload: UploadedFile[Any] | None) -> TemplateFile | None:
     return None if upload is None else TemplateFile.received(upload.name or "", upload)
 
 
-def _header_of(upload: "UploadedFile[Any]") -> bytes:
+def _header_of(upload: UploadedFile[Any]) -> bytes:
     end = header.parse(cast(BinaryIO, upload.file), upload.name or GGUF).end
     upload.seek(0)
     return bytes(upload.read(end))

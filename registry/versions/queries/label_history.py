@@ -36,7 +36,7 @@ def parse_moment(text: str) -> datetime:
     try:
         moment = _parse(text.strip().upper())
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise OperationError(
             f"{text[:60]!r} is not a time. Write it as 2026-03-17 or 2026-03-17T14:30."
         ) from None

@@ -92,7 +92,7 @@ def _drawn_from(request: HttpRequest) -> dict[str, Any]:
     """What cannot be read showed nothing, so all that is stored is news."""
     try:
         drawn = json.loads(request.POST[FIELD])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return drawn if isinstance(drawn, dict) else {}
 

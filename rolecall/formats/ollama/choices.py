@@ -30,8 +30,8 @@ Example = tuple[Facts, Parts | None]
 @dataclass(frozen=True)
 class If:
     fact: str
-    then: "Choice"
-    otherwise: "Choice"
+    then: Choice
+    otherwise: Choice
 
 
 Choice = If | Parts | None

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TypeVar
 
 from rolecall.conversation import REASONING_FIELDS, Conversation
 from rolecall.formats import sought
@@ -18,7 +17,6 @@ from rolecall.template import Template
 Serve = Callable[[Conversation], list[int] | None]
 """The IDs that a server gives the model, or None if it refuses the request."""
 
-_Fields = TypeVar("_Fields", bound=Fields)
 _Edit = tuple[tuple[int, ...], tuple[int, ...]]
 
 # By importance. A format that cannot leave out an empty system turn must still frame a given prompt rightly.
@@ -42,13 +40,13 @@ _ONE_OPENING = (
 )
 
 
-def best(
+def best[SomeFields: Fields](
     template: Template,
     server: str,
-    options: Iterable[_Fields],
-    model: Callable[[Template, _Fields], Serve],
+    options: Iterable[SomeFields],
+    model: Callable[[Template, SomeFields], Serve],
     probes: Mapping[str, Conversation] = PROBES,
-) -> tuple[_Fields, Proof]:
+) -> tuple[SomeFields, Proof]:
     """The first option of those that match the most telling probes. A refused probe proves nothing."""
     # These servers always add the generation prompt.
     asked = {name: dataclasses.replace(probe, add_generation_prompt=True) for name, probe in probes.items()}

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import pydantic
 
@@ -22,10 +22,7 @@ class Fields(pydantic.BaseModel):
         return as_json(self.model_copy(update=changes).model_dump(exclude_none=True))
 
 
-_Fields = TypeVar("_Fields", bound=Fields)
-
-
-def parse(kind: type[_Fields], value: dict[str, Any]) -> _Fields:
+def parse[SomeFields: Fields](kind: type[SomeFields], value: dict[str, Any]) -> SomeFields:
     for name in value:
         if name not in kind.model_fields:
             close = difflib.get_close_matches(name[:60].lower(), kind.model_fields, 1)

@@ -109,7 +109,7 @@ class Server(ABC):
             raise ApiError(504, "server_stalled", said) from None
         except aiohttp.ClientError:
             raise self.broken("closed the connection") from None
-        except (msgspec.DecodeError, ValueError, LookupError):
+        except msgspec.DecodeError, ValueError, LookupError:
             raise self.broken("sent nonsense") from None
         if step.ending is None:
             raise self.broken("ended its stream")
@@ -127,7 +127,7 @@ class Server(ABC):
         async with asyncio.timeout(session.timeout.sock_read):
             try:
                 return await session.post(self.root + self.path, **options)
-            except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
+            except aiohttp.ServerDisconnectedError, aiohttp.ClientOSError:
                 # It may have closed an idle connection just as that was used.
                 return await session.post(self.root + self.path, **options)
 

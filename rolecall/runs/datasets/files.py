@@ -61,5 +61,5 @@ def _holds_columns(path: Path) -> bool:
     with path.open("rb") as file:
         try:
             return tuple(pq.read_schema(file).names) in COLUMNS.values()
-        except (pa.ArrowException, OSError):
+        except pa.ArrowException, OSError:
             return False

@@ -31,14 +31,14 @@ class Histogram(BaseModel):
     total: int = 0
 
     @classmethod
-    def of(cls, lengths: Iterable[int]) -> "Histogram":
+    def of(cls, lengths: Iterable[int]) -> Histogram:
         exact, buckets = Counter(lengths), Counter[int]()
         for length, count in sorted(exact.items()):
             buckets[length - length % _width(length)] += count
         total = sum(length * count for length, count in exact.items())
         return cls(buckets=buckets, min=min(exact, default=0), max=max(exact, default=0), total=total)
 
-    def __add__(self, other: "Histogram") -> "Histogram":
+    def __add__(self, other: Histogram) -> Histogram:
         if not (self.buckets and other.buckets):
             return self if self.buckets else other
         return Histogram(

@@ -118,7 +118,7 @@ def _check_ends(template: Template, settings: Settings) -> None:
         return
 
 
-def _results(work: Work, shards: Iterator[bytes], jobs: int) -> Generator[ShardResult, None, None]:
+def _results(work: Work, shards: Iterator[bytes], jobs: int) -> Generator[ShardResult]:
     first = deque(islice(shards, jobs * _SHARDS_PER_PROCESS))
     count = len(first) // _SHARDS_PER_PROCESS
     shards = chain((first.popleft() for _ in range(len(first))), shards)

@@ -56,7 +56,7 @@ def _result_of(pool: Pool, data: bytes) -> ShardResult:
     try:
         with pool.call(call_of(_run, (data,))) as child:
             result: ShardResult = child.result()
-    except (CrashError, MemoryError):
+    except CrashError, MemoryError:
         raise RolecallError(
             "A process of the run ended before its work was done. If memory ran out, use fewer jobs."
         ) from None

@@ -69,7 +69,7 @@ class RowGroup(_Frozen):
     example_row: int
     example_size: int
 
-    def __add__(self, other: "RowGroup") -> "RowGroup":
+    def __add__(self, other: RowGroup) -> RowGroup:
         shortest = min(self, other, key=lambda group: (group.example_size, group.example_row))
         first = tuple(sorted(self.first + other.first)[:FIRST_ROWS])
         return shortest.model_copy(update={"rows": self.rows + other.rows, "first": first})
@@ -86,7 +86,7 @@ class Changes(_Frozen):
     groups: tuple[RowGroup, ...] = ()
     has_more_groups: bool = False
 
-    def __add__(self, other: "Changes") -> "Changes":
+    def __add__(self, other: Changes) -> Changes:
         groups = {group.key: group for group in self.groups}
         for group in other.groups:
             groups[group.key] = groups[group.key] + group if group.key in groups else group
@@ -108,12 +108,12 @@ class Growth(_Frozen):
     tokens: int = 0
 
     @classmethod
-    def of(cls, examples: Examples) -> "Growth":
+    def of(cls, examples: Examples) -> Growth:
         added = np.flatnonzero(examples.rows[:-1] == examples.rows[1:])
         tokens = int(examples.tokens.lengths[added].sum())
         return cls(rows=len(np.unique(examples.rows[added])), examples=len(added), tokens=tokens)
 
-    def __add__(self, other: "Growth") -> "Growth":
+    def __add__(self, other: Growth) -> Growth:
         return Growth(**{name: count + getattr(other, name) for name, count in self})
 
 
@@ -188,7 +188,7 @@ class Report(_Frozen):
             return self.method == "dpo"
         return flag in self.counts and bool(flag not in OF_PREFERENCES or self.judging or self.counts[flag])
 
-    def __add__(self, other: "Report") -> "Report":
+    def __add__(self, other: Report) -> Report:
         changes = [report.changes for report in (self, other) if report.changes]
         return Report(
             method=self.method or other.method,

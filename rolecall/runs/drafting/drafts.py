@@ -29,7 +29,7 @@ class Draft(NamedTuple):
     spells: bool
     """Whether input spells a control token, so that only the template's own encoder may encode it."""
 
-    def stretches(self, vocabulary: "Vocabulary") -> list[str]:
+    def stretches(self, vocabulary: Vocabulary) -> list[str]:
         """Each text with the control token after it."""
         names = [*(vocabulary.added_texts[each][0] for each in self.controls), ""]
         return [text + name for text, name in zip(self.texts, names, strict=True)]

@@ -149,7 +149,7 @@ class Plans:
             plans = [_Plan(part, mask, chat.holes, self._controls) for part, mask in found][::-1]
             if [part[:2] for part in _filled(plans, trace.values) or ()] == [part[:2] for part in parts]:
                 self._keep(_form_of(conversation, trained), trace, plans)
-        except (Unplannable, Exception):
+        except Unplannable, Exception:
             return
 
     def _keep(self, key: object, trace: Trace, plans: list[_Plan]) -> None:

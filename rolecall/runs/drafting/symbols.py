@@ -66,8 +66,8 @@ def _refuse(*_: object) -> NoReturn:
     raise Unplannable
 
 
-def _of_numbers(function: Callable[[Any, Any], Any]) -> Callable[["Symbol", Any], Any]:
-    def ask(self: "Symbol", other: Any) -> Any:
+def _of_numbers(function: Callable[[Any, Any], Any]) -> Callable[[Symbol, Any], Any]:
+    def ask(self: Symbol, other: Any) -> Any:
         return self.derive(function, other) if type(self.value) in (int, float) else _refuse()
 
     return ask
@@ -79,7 +79,7 @@ class Symbol:
     __slots__ = ("_slot", "parts", "path", "trace", "value")
 
     def __init__(
-        self, trace: Trace, value: Any, path: str, slot: Slot | None, parts: "tuple[str | Symbol, ...]" = ()
+        self, trace: Trace, value: Any, path: str, slot: Slot | None, parts: tuple[str | Symbol, ...] = ()
     ) -> None:
         self.trace, self.value, self.path, self._slot, self.parts = trace, value, path, slot, parts
 
@@ -157,13 +157,13 @@ class Symbol:
     __hash__ = __str__ = __repr__ = __format__ = __int__ = __float__ = _refuse
 
 
-def text_of(value: object) -> "str | Symbol":
+def text_of(value: object) -> str | Symbol:
     if type(value) is not Symbol:
         return str(value)
     return value if type(value.value) is str else value.derive(str)
 
 
-def concat(texts: "Iterable[str | Symbol]") -> "str | Symbol":
+def concat(texts: Iterable[str | Symbol]) -> str | Symbol:
     parts = [part for text in texts for part in (type(text) is Symbol and text.parts) or (text,)]
     symbols = [part for part in parts if type(part) is Symbol]
     if len(parts) == 1:
@@ -172,9 +172,7 @@ def concat(texts: "Iterable[str | Symbol]") -> "str | Symbol":
     return Symbol(symbols[0].trace, text, "", None, tuple(parts)) if symbols else text
 
 
-def stripped(
-    text: Symbol, ends: Iterable[Callable[..., str]], characters: str | None = None
-) -> "str | Symbol":
+def stripped(text: Symbol, ends: Iterable[Callable[..., str]], characters: str | None = None) -> str | Symbol:
     """Part by part, so that each keeps its origin. `ends` holds `str.lstrip`, `str.rstrip` or both."""
     parts = list(text.parts or (text,))
     for strip in ends:
@@ -188,7 +186,7 @@ def stripped(
     return concat(parts)
 
 
-def _added(left: Any, right: Any) -> "str | Symbol":
+def _added(left: Any, right: Any) -> str | Symbol:
     kinds = {type(each.value if type(each) is Symbol else each) for each in (left, right)}
     return concat((left, right)) if kinds == {str} else _refuse()
 
@@ -204,5 +202,5 @@ def _sliced(value: Any, start: int | None, stop: int | None, step: int | None) -
 def _item(value: Any, key: Any) -> Any:
     try:
         return value[key]
-    except (TypeError, LookupError):
+    except TypeError, LookupError:
         return Missing()

@@ -75,7 +75,7 @@ def _standard(schema: Any) -> Any:
             _respell(each)
             try:
                 pending += DRAFT202012.subresources_of(each)
-            except (AttributeError, TypeError):
+            except AttributeError, TypeError:
                 continue  # The check of the schema will say what is wrong with it.
     return schema
 

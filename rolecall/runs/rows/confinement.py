@@ -6,13 +6,12 @@ The child asks this process for the file's bytes, so the file may be anywhere.
 
 import io
 from collections.abc import Callable, Iterator
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple
 
 from rolecall import limits
 from rolecall.errors import RolecallError
 from rolecall.io import processes
 
-_Item = TypeVar("_Item")
 _MOST_AT_ONCE = 4_000_000
 _CRASH = "The file crashed the process that read it"
 
@@ -22,9 +21,9 @@ class _Wanted(NamedTuple):
     size: int
 
 
-def confined(
-    read: Callable[[IO[bytes]], Iterator[_Item]], file: IO[bytes], check_time: Callable[[], object]
-) -> Iterator[_Item]:
+def confined[Item](
+    read: Callable[[IO[bytes]], Iterator[Item]], file: IO[bytes], check_time: Callable[[], object]
+) -> Iterator[Item]:
     """What `read(file)` yields. `check_time` raises once the time is up."""
     call = processes.call_of(_send_items, (read, file.seek(0, io.SEEK_END)))
     with (
@@ -45,7 +44,7 @@ def _send_items(read: Any, size: int) -> None:
     try:
         for item in read(_Remote(size)):
             processes.send_to_parent(item)
-    except (RolecallError, MemoryError):
+    except RolecallError, MemoryError:
         raise
     except Exception:  # A damaged file can make pyarrow raise almost anything.
         raise processes.CrashError from None

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import pyarrow.parquet as pq
 
@@ -18,8 +18,6 @@ from rolecall.runs.rows.source import CHUNK, Source, Unpacked
 
 _BATCH_ROWS = 128
 _BATCH_BYTES = 1_000_000
-
-_Item = TypeVar("_Item")
 
 
 class Parquet:
@@ -36,7 +34,7 @@ class Parquet:
         cause = limits.PARQUET_MEMORY.error() if self._source.untrusted else "There is too little memory."
         return self._read(partial(_pieces, min(size, limits.CONVERSATION.value), str(cause)))
 
-    def _read(self, read: Callable[[IO[bytes]], Iterator[_Item]]) -> Iterator[_Item]:
+    def _read[Item](self, read: Callable[[IO[bytes]], Iterator[Item]]) -> Iterator[Item]:
         source = self._source
         return confined(read, self._file, source.check_time) if source.untrusted else read(self._file)
 

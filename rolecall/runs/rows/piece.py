@@ -16,12 +16,12 @@ class Piece(NamedTuple):
     rows: int = 1
 
     @classmethod
-    def of_json(cls, number: int, text: str, limit: int) -> "Piece":
+    def of_json(cls, number: int, text: str, limit: int) -> Piece:
         data = text.encode(errors="surrogatepass")
         return cls(number, data) if len(data) <= limit else cls.too_long(number)
 
     @classmethod
-    def too_long(cls, number: int) -> "Piece":
+    def too_long(cls, number: int) -> Piece:
         return cls(number, str(limits.CONVERSATION.error()))
 
 

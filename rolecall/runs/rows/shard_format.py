@@ -71,7 +71,7 @@ def opened(data: bytes) -> tuple[RowReader, Method, Iterator[tuple[int, Any]]]:
         header = json.loads(data[:place])
         kind, shape, index = header["format"], header["shape"], header["pieces"]
         is_whole = place + sum(size for _, size in index if isinstance(size, int)) == len(data)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         is_whole = False
     if not is_whole:
         raise LoadError("A shard of the dataset is damaged. Upload the dataset again.")

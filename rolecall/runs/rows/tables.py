@@ -75,7 +75,7 @@ class Table:
         if text.bytes.fault:
             yield Piece(number, text.bytes.fault), 1
 
-    def _piece(self, number: int, cells: list[str], lines: "_Lines") -> Piece | None:
+    def _piece(self, number: int, cells: list[str], lines: _Lines) -> Piece | None:
         """None for an empty row, and for the header again, as joined files have it."""
         if not any(cell.strip(" \t\x1a") for cell in cells) or self._is_header(cells):
             return None
@@ -118,7 +118,7 @@ class _Lines:
         self.is_over = not is_whole and len(line) <= self.limit
         return line
 
-    def __iter__(self) -> "_Lines":
+    def __iter__(self) -> _Lines:
         return self
 
     def __next__(self) -> str:

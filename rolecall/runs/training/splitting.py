@@ -31,7 +31,7 @@ class Splitting:
     With `only_merges`, the start of a text has the IDs that it has alone, unless a token spans its end.
     """
 
-    def __init__(self, template: "Template") -> None:
+    def __init__(self, template: Template) -> None:
         vocabulary, controls = template.vocabulary, template.control_ids
         normalizers = normalizer_steps(vocabulary.tokenizer)
         steps, added = normalizers + pre_tokenizer_steps(vocabulary.tokenizer), vocabulary.added

@@ -30,7 +30,7 @@ class Tokenized(NamedTuple):
     inexact: set[int]
 
     @classmethod
-    def empty(cls) -> "Tokenized":
+    def empty(cls) -> Tokenized:
         return cls(Ragged.of([]), np.zeros((0, 3), np.int64), {}, set())
 
 

@@ -39,7 +39,7 @@ class _Offsets(Sequence[Span]):
         return self._encoding.token_to_chars(index)
 
 
-def tokenize(template: "Template", draft: Draft, conversation: Callable[[], Conversation]) -> Whole:
+def tokenize(template: Template, draft: Draft, conversation: Callable[[], Conversation]) -> Whole:
     """Any doubt about a control token goes to the template's own encoder, which renders the row again."""
     stretches = draft.stretches(template.vocabulary)
     text, neutralized = "".join(stretches), ""
@@ -59,7 +59,7 @@ def tokenize(template: "Template", draft: Draft, conversation: Callable[[], Conv
 
 
 def _plainly(
-    template: "Template", text: str, controls: Sequence[int]
+    template: Template, text: str, controls: Sequence[int]
 ) -> tuple[list[int], Sequence[Span]] | None:
     with tokenizer_errors("The tokenizer cannot encode this text"):
         encoding = template.vocabulary.tokenizer.encode(text, add_special_tokens=False)

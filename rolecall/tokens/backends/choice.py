@@ -39,7 +39,7 @@ _lock = threading.Lock()
 _kept: WeakKeyDictionary[Vocabulary, _Kept] = WeakKeyDictionary()
 
 
-def choose(template: "Template", choice: Choice = "auto") -> Backend:
+def choose(template: Template, choice: Choice = "auto") -> Backend:
     """The fastest back end that is known to give this template's IDs, for one run."""
     if choice == "cuda":
         return _on_gpu(template.vocabulary, device.gpu())

@@ -15,7 +15,7 @@ class Reference:
     def __init__(self, tokenizer: Tokenizer, notes: Sequence[str] = ()) -> None:
         self._tokenizer, self.notes = tokenizer, notes
 
-    def noting(self, *notes: str) -> "Reference":
+    def noting(self, *notes: str) -> Reference:
         return Reference(self._tokenizer, notes)
 
     def encode(self, texts: Sequence[str]) -> Ragged:

@@ -29,7 +29,7 @@ class Ahead(NamedTuple):
 
 
 class Repeat(NamedTuple):
-    node: "Node"
+    node: Node
     least: int
     most: int | None
 
@@ -37,7 +37,7 @@ class Repeat(NamedTuple):
 class Choice(NamedTuple):
     """The first of these sequences that matches."""
 
-    options: tuple[tuple["Node", ...], ...]
+    options: tuple[tuple[Node, ...], ...]
 
 
 Node = Atom | Ahead | Repeat | Choice

@@ -87,7 +87,9 @@ def test_the_link_is_emailed_when_the_site_sends_email(invite, settings, mailout
 def test_the_admin_is_told_when_the_mail_server_is_down(invite, settings, client):
     settings.ROLECALL_SENDS_EMAIL = True
     nowhere = {"host": "127.0.0.1", "port": free_port()}
-    settings.MAILERS = {"default": {"BACKEND": "django.core.mail.backends.smtp.EmailBackend", "OPTIONS": nowhere}}
+    settings.MAILERS = {
+        "default": {"BACKEND": "django.core.mail.backends.smtp.EmailBackend", "OPTIONS": nowhere}
+    }
     response = invite(email="new@example.com")
     assert "could not be sent" in response.text
     assert client.get(response.context["link"]).status_code == 200

@@ -61,7 +61,7 @@ def test_two_admins_leaving_at_once_leave_one(transactional_db, admin, reviewer,
         start.wait()
         try:
             people.set_active(person, False, actor)
-        except (PermissionDenied, OperationError):
+        except PermissionDenied, OperationError:
             return "refused"
         finally:
             connection.close()
