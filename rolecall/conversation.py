@@ -11,9 +11,12 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
 
+lazy from transformers.utils import chat_template_utils
+
 from rolecall import limits
 from rolecall.errors import ConversationError, UnreadWarning
 from rolecall.io.plain import PlainCopier
+lazy from rolecall.requests.bodies import read_body
 
 REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 OPTIONS = ("add_generation_prompt", "continue_final_message", "chat_template", "now", "joined_parts")
@@ -77,8 +80,6 @@ class Conversation:
 
         Each field that was not read gives an `UnreadWarning`.
         """
-        from rolecall.requests.bodies import read_body  # The reader builds on this module.
-
         body = read_body(value, add_generation_prompt)
         for sentence in body.unread:
             warnings.warn(sentence, UnreadWarning, stacklevel=2)
@@ -205,8 +206,6 @@ def _lists_of_texts(value: Any) -> Any:
 def schema_of(tool: Any) -> Any:
     if type(tool) is dict or not (inspect.isfunction(tool) or inspect.ismethod(tool)):
         return tool
-    from transformers.utils import chat_template_utils
-
     # It imports torch to recognize a tensor's annotation, which no function has before torch is imported.
     vars(chat_template_utils)["is_torch_available"] = lambda: sys.modules.get("torch") is not None
     try:

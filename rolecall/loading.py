@@ -13,6 +13,9 @@ from rolecall.io.text import read_file
 from rolecall.template import Template, fields
 from rolecall.template.keywords import Keywords
 from rolecall.tokens.snapshot import Loader
+lazy from rolecall import bundle
+lazy from rolecall.client.folders import reading as pulled
+lazy from rolecall.formats import fastchat, hub, mlc, serving
 
 
 def load(
@@ -67,8 +70,6 @@ def _read(source: str | os.PathLike[str], loader: Loader | None) -> Template:
         if model_files.canonical_name(path.name) or path.suffix.lower() == ".safetensors":
             raise LoadError(f"{name} is one of a model's files. Give their folder, a hub name or a bundle.")
         _refuse_bare_templates([path])
-        from rolecall import bundle
-
         return bundle.parse(read_file(path, limits.BUNDLE), path.name).to_template()
     if (
         not isinstance(source, str)
@@ -80,8 +81,6 @@ def _read(source: str | os.PathLike[str], loader: Loader | None) -> Template:
 
 
 def _download(name: str) -> ModelFiles:
-    from rolecall.formats import hub
-
     try:
         return hub.download(name)
     except LoadError as error:
@@ -95,12 +94,9 @@ def _download(name: str) -> ModelFiles:
 
 
 def _read_folder(path: Path, loader: Loader | None) -> Template:
-    if (path / RECORD).is_file():
-        from rolecall.formats import serving
-
-        if (path / serving.FILE).is_file() and (path / serving.TOKENIZER).is_dir():
-            # An export for vLLM or SGLang, whose server reads the file in place of the tokenizer's sources.
-            return _with_file(_read_folder(path / serving.TOKENIZER, loader), path / serving.FILE)
+    if (path / RECORD).is_file() and (path / serving.FILE).is_file() and (path / serving.TOKENIZER).is_dir():
+        # An export for vLLM or SGLang, whose server reads the file in place of the tokenizer's sources.
+        return _with_file(_read_folder(path / serving.TOKENIZER, loader), path / serving.FILE)
     if not any(entry.name.lower() == SETTINGS for entry in path.glob("*")):
         files = ModelFiles.from_folder(path)
         if files.files.keys().isdisjoint((*VOCABULARIES, GGUF, "tokenizer_config.json")):
@@ -111,14 +107,10 @@ def _read_folder(path: Path, loader: Loader | None) -> Template:
                 )
             _refuse_bare_templates(sorted(path.glob("*")))
         return read_files(files, loader)
-    from rolecall.client.folders import reading as pulled
-
     return pulled.read(path).template
 
 
 def _refuse_bare_templates(paths: list[Path]) -> None:
-    from rolecall.formats import fastchat, mlc
-
     for path in paths:
         if path.suffix.lower() == ".jinja" or path.name.lower() in (fastchat.FILE, mlc.FILE):
             raise LoadError(

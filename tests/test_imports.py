@@ -1,3 +1,4 @@
+import inspect
 import subprocess
 import sys
 
@@ -16,11 +17,28 @@ for name in names:
     importlib.import_module(name)
 print(len(names))
 """
+ALL_AT_ONCE = """
+from concurrent.futures import ThreadPoolExecutor
+import rolecall
+with ThreadPoolExecutor(len(rolecall.__all__)) as pool:
+    print(len(list(pool.map(lambda name: getattr(rolecall, name), rolecall.__all__))))
+"""
 
 
 def test_every_public_name_is_there():
     assert all(getattr(rolecall, name) for name in rolecall.__all__)
     assert set(rolecall.__all__) <= set(dir(rolecall))
+
+
+def test_threads_can_take_the_public_names_at_once():
+    assert int(subprocess.check_output([sys.executable, "-c", ALL_AT_ONCE])) == len(rolecall.__all__)
+
+
+def test_public_signatures_name_only_what_exists_at_run_time():
+    public = [getattr(rolecall, name) for name in rolecall.__all__]
+    methods = [method for each in public for _, method in inspect.getmembers(each, inspect.isfunction)]
+    signatures = [inspect.signature(each) for each in (*filter(inspect.isfunction, public), *methods)]
+    assert len(signatures) > 100
 
 
 def test_any_module_can_be_the_first_that_is_imported():

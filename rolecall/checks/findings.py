@@ -11,6 +11,7 @@ from rolecall.checks.probing import Outcome, Span
 from rolecall.io.text import visible
 from rolecall.render.render_limits import USUAL
 from rolecall.tokens.excerpt import Excerpt, covering, excerpt
+lazy from rolecall.checks import notebook
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
@@ -103,8 +104,6 @@ class Report(BaseModel, frozen=True):
         return [finding for finding in self.findings if finding.severity == "warning"]
 
     def _repr_html_(self) -> str:
-        from rolecall.checks import notebook
-
         return notebook.of_report(self)
 
     def against(self, baseline: Report) -> Against:

@@ -7,6 +7,8 @@ import typer
 
 from rolecall.cli.options import AsJson
 from rolecall.cli.terminal import print_result, sigterm_as_interrupt
+lazy from rolecall.cli import apps
+lazy from rolecall.site import services
 
 _AllowMissing = Annotated[
     bool, typer.Option("--allow-missing", help="Go on if the storage has lost files that the database names.")
@@ -27,8 +29,6 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Write the site's database and stored files to one file. The site may be running."""
-    from rolecall.cli import apps
-
     with sigterm_as_interrupt():
         manifest = apps.back_up(file, allow_missing)
     _report(file, manifest, as_json, f"Wrote {file}.", "It holds secrets, so keep it private.")
@@ -40,16 +40,12 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Fill a new site from a backup, on either database and any storage. The site must not be running."""
-    from rolecall.cli import apps
-
     with sigterm_as_interrupt():
         manifest = apps.restore(file, take_storage)
     _report(file, manifest, as_json, f"Restored {file}.", "Every digest is verified. You can start the site.")
 
 
 def _report(file: Path, manifest: Any, as_json: bool, opening: str, closing: str) -> None:
-    from rolecall.site import services
-
     places = services.in_use()
     counts = {"rows": manifest.rows, "files": len(manifest.files), "bytes": file.stat().st_size}
     about = manifest.model_dump(mode="json", include={"format", "release", "created_at", "missing_files"})

@@ -19,6 +19,8 @@ from rolecall.formats.outputs import Inputs
 from rolecall.requests.shapes import Shape
 from rolecall.runs.flags import FLAGS, KEEPABLE, NEVER_WRITTEN
 from rolecall.runs.methods import MethodChoice
+lazy from rolecall.cli import dataset_report
+lazy from rolecall.runs.datasets import NoExamplesError, Settings, files, run_file
 
 _DROPPED = tuple(flag for flag in FLAGS if flag not in NEVER_WRITTEN)
 _DATASET_ENDINGS = (".jsonl", ".csv", ".tsv", ".parquet", ".gz")
@@ -89,9 +91,6 @@ def dataset(
     The exit status is 1 if a row is left out that --drop did not name, or if a row changes.
     Otherwise, having no example for --out gives 2.
     """
-    from rolecall.cli import dataset_report
-    from rolecall.runs.datasets import NoExamplesError, Settings, files, run_file
-
     if source.lower().endswith(_DATASET_ENDINGS) and not file.is_file():
         raise FieldError(f"Give the model first, and then the dataset: rolecall dataset {file} {source}")
     given = Conversation([], variables=variables_of(variable or (), "--variable"), now=now)  # type: ignore[arg-type]

@@ -1,7 +1,7 @@
 """`rolecall evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.progress import TimeElapsedColumn
@@ -12,9 +12,10 @@ from rolecall.cli.options import AsJson, LoaderName, ServerKey, ServerModel, Sou
 from rolecall.cli.remedies import NONE, Remedies, with_remedies
 from rolecall.cli.terminal import print_json, progress_bar
 from rolecall.errors import LoadError, RolecallError
-
-if TYPE_CHECKING:
-    from rolecall.runs.models import Prompt
+lazy from rolecall.cli.evaluated import print_evaluation
+lazy from rolecall.runs import models
+lazy from rolecall.runs.models import Prompt
+lazy from rolecall.runs.rows import open_dataset
 
 _SAMPLE = 32
 
@@ -56,9 +57,6 @@ def evaluate(
 
     The exit status is 1 if a reply runs on, leaks or is cut, or a prompt fails. A comparison never sets it.
     """
-    from rolecall.cli.evaluated import print_evaluation
-    from rolecall.runs import models
-
     if server and (weights or revision):
         raise RolecallError("Give either --server or --weights and --revision.")
     if model and not server:
@@ -95,9 +93,6 @@ def evaluate(
 
 
 def _sampled(dataset: Path, count: int) -> list[Prompt]:
-    from rolecall.runs import models
-    from rolecall.runs.rows import open_dataset
-
     limits.PROMPTS.check(count)
     try:
         with expanded(dataset).open("rb") as file:

@@ -16,6 +16,8 @@ from rolecall.formats import export_folder, outputs
 from rolecall.formats.export import Target
 from rolecall.template import Template
 from rolecall.template.fields import PARSER_KINDS
+lazy from rolecall.formats.gguf import writing
+lazy from rolecall.formats.llama_cpp import mend
 
 _PARSER = "The server's {} parser, in place of the recorded one."
 
@@ -85,9 +87,6 @@ def _mend(
     load: Callable[[], Template], gguf: Path, out: Path, inputs: outputs.Inputs, name: str, lossy: bool
 ) -> exported.Report:
     """`out` is the copy itself if it ends in .gguf. Otherwise the copy joins the export in that folder."""
-    from rolecall.formats.gguf import writing
-    from rolecall.formats.llama_cpp import mend
-
     is_alone = out.suffix.lower() == ".gguf"
     copy = out if is_alone else out / f"{gguf.stem}.mended.gguf"
     outputs.require_apart(copy, inputs, ExportError)

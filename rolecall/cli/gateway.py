@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy import httpx
 
 from rolecall.cli.options import AsJson, TemplateFile
 from rolecall.cli.remedies import NONE, Remedies, with_remedies
 from rolecall.cli.remote import Url
 from rolecall.cli.terminal import echo, print_result
+lazy from rolecall.client.remote import Remote
+lazy from rolecall.gateway import plans, serving
 
 
 @with_remedies
@@ -68,11 +71,6 @@ def gateway(
 
     A label is followed, so a release or a rollback needs no restart.
     """
-    import httpx
-
-    from rolecall.client.remote import Remote
-    from rolecall.gateway import plans, serving
-
     _log_to_stderr(as_json)
     planned = plans.plans_of(
         sources, server, model or [], api_key or [], url, template, None if remedies == NONE else remedies.on

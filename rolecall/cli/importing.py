@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,9 +12,11 @@ from rolecall.cli.options import AsJson, LoaderName, TemplateFile
 from rolecall.cli.remote import Url
 from rolecall.cli.terminal import print_result
 from rolecall.errors import RolecallError
-
-if TYPE_CHECKING:
-    from rolecall.client.importing import Outcome, Run
+lazy from rolecall.client import importing
+lazy from rolecall.client.folders import answers
+lazy from rolecall.client.importing import Outcome, Run
+lazy from rolecall.client.local_models import models_of
+lazy from rolecall.client.remote import Remote
 
 Sources = Annotated[
     list[str],
@@ -42,10 +44,6 @@ def import_(
 
     If one of several fails, the others go on, and the exit status is 1.
     """
-    from rolecall.client import importing
-    from rolecall.client.local_models import models_of
-    from rolecall.client.remote import Remote
-
     models = [model for source in dict.fromkeys(sources) for model in models_of(source, is_named=bool(name))]
     if name and len(models) > 1:
         raise RolecallError(f"--name goes with one model, and these are {len(models)}.")
@@ -91,9 +89,6 @@ def list_(
     as_json: AsJson = False,
 ) -> None:
     """List the registry's templates, with their labels and where each came from."""
-    from rolecall.client.folders import answers
-    from rolecall.client.remote import Remote
-
     with Remote(url) as remote:
         found = list(remote.each(answers.Listed, "/templates", q=" ".join(words or ())))
     rows = [("NAME", "LATEST", "LABELS", "SOURCE")]

@@ -12,11 +12,16 @@ from collections import UserDict
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
+lazy from importlib.metadata import version
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from rolecall.errors import RolecallError
+lazy from rolecall.cli.terminal import echo, print_json
+lazy from rolecall.io.processes import exit_now
+lazy from rolecall.io.torchless import hide_torch
+lazy from rolecall.render import isolation
 
 # In the order of the help. Each is a function in that module of this package.
 _COMMANDS = {
@@ -91,8 +96,6 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         typer.echo(f"rolecall {version('rolecall')}")
         raise typer.Exit
 
@@ -117,14 +120,10 @@ def main() -> None:
     except SystemExit as done:
         if sys.argv[1] not in _TIMELY or not isinstance(done.code, int):
             raise
-        from rolecall.io.processes import exit_now
-
         exit_now(done.code)  # Python would first free the tokenizers, piece by piece.
 
 
 def _prepare(command: str) -> None:
-    from rolecall.render import isolation
-
     isolation.enable(processes=1)
     if command in _BRIEF:
         isolation.start_early()
@@ -133,8 +132,6 @@ def _prepare(command: str) -> None:
     if command in _TIMELY:
         # The collector would walk the objects of imports, or a batch of rows, again and again.
         gc.set_threshold(100_000)
-        from rolecall.io.torchless import hide_torch
-
         hide_torch()  # Then transformers needs no process of its own.
 
 
@@ -143,8 +140,6 @@ def run() -> None:
     try:
         app()
     except RolecallError as error:
-        from rolecall.cli.terminal import echo, print_json
-
         if "--json" in sys.argv[1:]:
             found = {"type": type(error).__name__, "message": error.message, "line": error.line}
             print_json({"error": found})

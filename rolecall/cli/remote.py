@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,9 +13,11 @@ from rolecall.cli import exported
 from rolecall.cli.options import AsJson, Lossy, Weights
 from rolecall.cli.terminal import echo, print_result
 from rolecall.errors import RolecallError
-
-if TYPE_CHECKING:
-    from rolecall.client.client import Fetched
+lazy from rolecall.cli import watching
+lazy from rolecall.client.client import Client, Fetched
+lazy from rolecall.client.copies import logger
+lazy from rolecall.client.folders import answers, pulling, pushing
+lazy from rolecall.client.remote import RegistryError, Remote
 
 Url = Annotated[
     str | None,
@@ -52,10 +54,6 @@ def pull(
 
     With --format, write a server's files instead: from the last good copy, if the registry is down.
     """
-    from rolecall.cli import watching
-    from rolecall.client.folders import pulling
-    from rolecall.client.remote import Remote
-
     if label and version:
         raise RolecallError("Give either --label or --version.")
     if (watch and version) or (command and not watch):
@@ -104,11 +102,6 @@ class _Warnings(logging.Handler):
 
 def _fetch(name: str, label: str | None, version: int | None, url: str | None) -> Fetched:
     """Through the client, so that it works in an outage too."""
-    from rolecall.client.client import Client
-    from rolecall.client.copies import logger
-    from rolecall.client.folders import answers
-    from rolecall.client.remote import RegistryError, Remote
-
     logger.addHandler(handler := _Warnings())
     try:
         fetched = Client(url).fetch(name, label, version)
@@ -137,9 +130,6 @@ def push(
     as_json: AsJson = False,
 ) -> None:
     """Open a change with a folder's edits, or add them to the change that an earlier push opened."""
-    from rolecall.client.folders import pushing
-    from rolecall.client.remote import Remote
-
     with Remote(url) as remote:
         done = pushing.push(remote, folder, pushing.Proposal(title, description, label, change, force))
     lines = [done.message, done.change.url] if done.change else [done.message]

@@ -2,14 +2,15 @@
 
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from rolecall.cli.terminal import print_result
-
-if TYPE_CHECKING:
-    from rolecall.site.listening import Started
+lazy from rolecall import site
+lazy from rolecall.cli import apps
+lazy from rolecall.site import environment
+lazy from rolecall.site.listening import Started
 
 _Json = Annotated[bool, typer.Option("--json", help="Print the start-up line as JSON.")]
 _Host = Annotated[str, typer.Option(help="The address to listen on.")]
@@ -31,8 +32,6 @@ _Queues = Annotated[
 
 def serve(host: _Host = "127.0.0.1", port: _Port = 8000, as_json: _Json = False) -> None:
     """Run the site: the web server, a worker, the scheduler and the sweeper."""
-    from rolecall.cli import apps
-
     apps.serve(host, port, partial(_announce, as_json))
 
 
@@ -40,24 +39,17 @@ def web(
     host: _Host = "127.0.0.1", port: _Port = 8000, setup_link: _SetupLink = False, as_json: _Json = False
 ) -> None:
     """Migrate the database, then run the web server alone. It needs a scheduler and a worker beside it."""
-    from rolecall.cli import apps
-
     apps.serve_web(host, port, setup_link, partial(_announce, as_json))
 
 
 def scheduler(as_json: _Json = False) -> None:
     """Run the scheduler and the sweeper alone, beside `rolecall web`."""
-    from rolecall.cli import apps
-
     line = "The scheduler is running. Ctrl-C stops it."
     apps.schedule(lambda: print_result(as_json, {"event": "scheduling"}, [line]))
 
 
 def worker(queues: _Queues = "", as_json: _Json = False) -> None:
     """Run one more worker, on the same data folder or the same database and Redis as the site."""
-    from rolecall.cli import apps
-    from rolecall.site import environment
-
     broker, taken = environment.broker_name(), environment.queues(queues)
     line = f"The worker is taking runs from the {broker} broker ({', '.join(taken)}). Ctrl-C stops it."
     event = {"event": "working", "broker": broker, "queues": taken}
@@ -66,8 +58,6 @@ def worker(queues: _Queues = "", as_json: _Json = False) -> None:
 
 def manage(context: typer.Context) -> None:
     """Run a Django management command, such as `changepassword NAME`."""
-    from rolecall import site
-
     site.manage(["rolecall manage", *context.args])
 
 

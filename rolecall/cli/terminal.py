@@ -9,16 +9,17 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import typer
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, ProgressColumn, TaskProgressColumn, TextColumn
+lazy from rich.text import Text
 
 from rolecall.io.text import printable
 from rolecall.tokens.encoding import Token
 from rolecall.tokens.shades import SHADES, spelled_out
-
-if TYPE_CHECKING:
-    from rich.progress import Progress, ProgressColumn
+lazy from rolecall.tokens.excerpt import kind_of
 
 
 def echo(text: str, err: bool = False) -> None:
@@ -36,9 +37,6 @@ def print_result(as_json: bool, value: Any, lines: Iterable[str], err: bool = Fa
 
 def progress_bar(*more: ProgressColumn) -> Progress:
     """On standard error, if that is a terminal."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
     console = Console(stderr=True)
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), *more)
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -57,8 +55,6 @@ def sigterm_as_interrupt() -> Iterator[None]:
 def has_colour() -> bool:
     if not (sys.stdout.isatty() or os.environ.keys() & {"FORCE_COLOR", "TTY_COMPATIBLE"}):
         return False
-    from rich.console import Console
-
     console = Console()
     return console.is_terminal and not console.no_color
 
@@ -72,11 +68,6 @@ def print_text(text: str) -> None:
 
 
 def print_tokens(tokens: Iterable[Token]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
-    from rolecall.tokens.excerpt import kind_of
-
     line, seen = Text(), set()
     for index, token in enumerate(tokens):
         seen.add(kind := kind_of(token))

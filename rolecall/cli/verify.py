@@ -1,7 +1,7 @@
 """`rolecall verify`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,9 +14,8 @@ from rolecall.cli.terminal import print_json
 from rolecall.errors import LoadError
 from rolecall.io.text import read_file, visible
 from rolecall.io.wording import listed
-
-if TYPE_CHECKING:
-    from rolecall.servers import ServerDifference, Verification
+lazy from rolecall import servers
+lazy from rolecall.servers import ServerDifference, Verification, logged
 
 _MOST_NAMED = 3
 _FROM_A_GGUF = (
@@ -46,9 +45,6 @@ def verify(
 
     A difference gives the exit status 1.
     """
-    from rolecall import servers
-    from rolecall.servers import logged
-
     requests = logged.read(read_input(request, limits.CONVERSATION), str(request)) if request else None
     template = open_template(source, template_file, loader, remedies)
     is_edited = bool(template_file) or any(remedies)

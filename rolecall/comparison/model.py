@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from rolecall.tokens.excerpt import Excerpt
+lazy from rolecall.comparison import notebook
 
 Kind = Literal["text", "ids", "fails", "works"]
 Verdict = Literal["same", "differs", "no-difference-found"]
@@ -94,6 +95,4 @@ class Comparison(BaseModel, frozen=True):
     ran_out: bool
 
     def _repr_html_(self) -> str:
-        from rolecall.comparison import notebook
-
         return notebook.of_comparison(self)

@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+lazy from huggingface_hub import try_to_load_from_cache
+
 from rolecall import limits
 from rolecall.errors import RolecallError
 from rolecall.formats import gguf
 from rolecall.formats.model_files import GGUF, ModelFiles
 from rolecall.formats.model_settings import CONFIG, TOKENIZER
 from rolecall.io.text import read_file
+lazy from rolecall.formats import hub
 
 NAMES = (CONFIG, TOKENIZER, GGUF)
 """The only files that are read."""
@@ -60,10 +63,6 @@ def _files_of(source: str) -> Mapping[str, bytes]:
 
 def _cached_from_hub(name: str) -> dict[str, bytes]:
     """Loading the model has put these files in the hub's cache, so nothing is fetched."""
-    from huggingface_hub import try_to_load_from_cache
-
-    from rolecall.formats import hub
-
     repo, revision = hub.parse_name(name)
     found = {file: try_to_load_from_cache(repo, file, revision=revision) for file in (CONFIG, TOKENIZER)}
     return {file: read_file(Path(at), limits.TOKENIZER) for file, at in found.items() if isinstance(at, str)}

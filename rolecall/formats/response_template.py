@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 from rolecall.errors import FieldError, LoadError
 from rolecall.formats import model_settings
 from rolecall.template import Template, fields
+lazy from rolecall.replies.response_templates import written
+lazy from rolecall.template.replying import recipe_of
+lazy from rolecall.template.response_proof import misreadings
 
 KEY = "response_template"
 
@@ -59,13 +62,8 @@ def exported(template: Template) -> Exported:
 
 
 def _misreadings(template: Template, given: Mapping[str, Any]) -> dict[str, str] | None:
-    from rolecall.template.response_proof import misreadings
-
     return misreadings(template, given)
 
 
 def _written(template: Template) -> dict[str, Any] | None:
-    from rolecall.replies.response_templates import written  # It needs pydantic, which is slow to import.
-    from rolecall.template.replying import recipe_of
-
     return written(template.reply_format, sorted(recipe_of(template).stops))

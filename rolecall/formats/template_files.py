@@ -11,6 +11,7 @@ from rolecall.formats import hf
 from rolecall.io.text import parse_json, read_text
 from rolecall.render import other_languages
 from rolecall.template import Template
+lazy from rolecall.formats import fastchat, mlc, sglang
 
 # A file may be UTF-16, or JSON that is full of escapes. The Jinja that it gives meets the limit itself.
 SLACK = 8
@@ -48,8 +49,6 @@ def _is_json(text: str, name: str) -> bool:
 
 
 def _kind(value: Any, name: str) -> tuple[str, _Reader]:
-    from rolecall.formats import fastchat, mlc, sglang  # Their models would slow the start of every command.
-
     fields = value if isinstance(value, dict) else {}
     keys = fields.keys()
     if keys & {"conv_template", "seps", "role_content_sep"} or isinstance(fields.get("roles"), dict):

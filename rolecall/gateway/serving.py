@@ -11,6 +11,7 @@ from pathlib import Path
 
 import aiohttp
 from aiohttp import web
+lazy import uvloop
 
 from rolecall.client.remote import Remote
 from rolecall.errors import RolecallError
@@ -61,8 +62,6 @@ def serve(
 def _new_loop() -> asyncio.AbstractEventLoop:
     if sys.platform == "win32":
         return asyncio.new_event_loop()
-    import uvloop
-
     return uvloop.new_event_loop()
 
 

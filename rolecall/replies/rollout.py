@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 from rolecall.conversation import Conversation
 from rolecall.errors import ConversationError, TemplateError
@@ -17,9 +17,7 @@ from rolecall.replies.reply import Reply
 from rolecall.replies.rerendering import through_stop
 from rolecall.replies.samples import with_string_arguments
 from rolecall.tokens.encoding import Encoding
-
-if TYPE_CHECKING:
-    from rolecall.template import Template
+lazy from rolecall.template import Template
 
 Message = Mapping[str, Any]
 

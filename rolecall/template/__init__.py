@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, SupportsIndex, Unpack
+from typing import Any, SupportsIndex, Unpack
 
 from rolecall import masks
 from rolecall.conversation import Conversation
@@ -27,14 +27,14 @@ from rolecall.tokens.encoder import Encoder
 from rolecall.tokens.encoding import Encoding
 from rolecall.tokens.snapshot import Loader, Snapshot
 from rolecall.tokens.vocabulary import Vocabulary, vocabulary_of
-
-if TYPE_CHECKING:  # Layouts need pydantic, whose import is a sixth of a short command's time.
-    from rolecall.layout import Layout
-    from rolecall.replies.model import ReplyFormat
-    from rolecall.replies.openings import Prompt
-    from rolecall.replies.parser import Language, Parser, Written
-    from rolecall.replies.reply import Reply
-    from rolecall.replies.rollout import Rollout
+lazy from rolecall.layout import Layout
+lazy from rolecall.replies.model import ReplyFormat
+lazy from rolecall.replies.openings import Prompt
+lazy from rolecall.replies.parser import Language, Parser, Written
+lazy from rolecall.replies.reply import Reply
+lazy from rolecall.replies.rollout import Rollout
+lazy from rolecall.template.derived_layout import derive
+lazy from rolecall.template.replying import format_of, language_of
 
 Messages = Sequence[Any]
 
@@ -90,16 +90,12 @@ class Template(Content):
     @cached_property
     def layout(self) -> Layout | None:
         """Roles and separators: as authored, or else derived by rendering. None if there are none to find."""
-        from rolecall.template.derived_layout import derive
-
         return self.authored_layout or derive(self)
 
     @cached_property
     def reply_format(self) -> ReplyFormat:
         """How a reply's reasoning, text and tool calls are written: derived, except for what is authored."""
-        from rolecall.template import replying
-
-        return replying.format_of(self)
+        return format_of(self)
 
     @property
     def own_variables(self) -> dict[str, Any]:
@@ -265,8 +261,6 @@ class Template(Content):
         **variables: Any,
     ) -> Rollout:
         """A conversation for RL, which keeps each reply as the very IDs that were sampled."""
-        from rolecall.replies.rollout import Rollout
-
         variables.pop("add_generation_prompt", None)
         given = _conversation(messages, tools, False, now, variables)
         is_asked = not given.continue_final_message
@@ -296,9 +290,7 @@ class Template(Content):
 
     @cached_property
     def _language(self) -> Language:
-        from rolecall.template import replying
-
-        return replying.language_of(self)
+        return language_of(self)
 
     @cached_property
     def _recipes(self) -> dict[str, masks.Recipe]:

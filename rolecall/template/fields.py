@@ -13,6 +13,7 @@ from rolecall.io.plain import PlainCopier
 from rolecall.io.text import lone_surrogate
 from rolecall.tokens.snapshot import LOADERS, Loader
 from rolecall.tokens.vocabulary import Vocabulary
+lazy from rolecall.replies.authored import parts_from
 
 MAX_ID = 2**31 - 1
 # llama.cpp works out its tool parser from the template, and Ollama has one parser for both.
@@ -113,8 +114,6 @@ def parsers(value: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, str]]
 
 
 def reply_format(value: Any) -> dict[str, Any] | None:
-    from rolecall.replies.authored import parts_from  # It needs pydantic, which is slow to import.
-
     return parts_from(value) or None
 
 

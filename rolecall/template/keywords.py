@@ -1,18 +1,16 @@
 """The keywords of `load` and `replace`, and the fields that follow from a new source or loader."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
 from rolecall.errors import FieldError
 from rolecall.template import control, fields
 from rolecall.template.content import FIELDS, checked
 from rolecall.tokens.snapshot import Loader, Snapshot
 from rolecall.tokens.vocabulary import Vocabulary, vocabulary_of
-
-if TYPE_CHECKING:
-    from rolecall.layout import Layout
-    from rolecall.replies.model import ReplyFormat
-    from rolecall.template import Template
+lazy from rolecall.layout import Layout, layout_from
+lazy from rolecall.replies.model import ReplyFormat
+lazy from rolecall.template import Template
 
 _REPLACEABLE = [name for name in FIELDS if name not in ("sources", "special_tokens")]
 KEYWORDS = ("template", "layout", "reply_format", *_REPLACEABLE)
@@ -59,8 +57,6 @@ def _sources(old: Template, changes: Keywords) -> tuple[Mapping[str, str], Layou
     if "layout" in changes:
         if "template" in changes:
             raise FieldError("Give either template or layout: a layout is compiled to the template's source.")
-        from rolecall.layout import layout_from
-
         layout = layout_from(changes["layout"])
         return fields.sources(layout.to_jinja()), layout
     sources = fields.sources(changes["template"]) if "template" in changes else old.sources

@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rolecall.errors import ConversationError, LoadError, UnknownOriginError
 from rolecall.origin import Origin, Rendered, place_and_path
@@ -14,9 +15,7 @@ from rolecall.tokens.guarded import Placed
 from rolecall.tokens.snapshot import Snapshot
 from rolecall.tokens.stretches import Tokenized
 from rolecall.tokens.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from rolecall.tokens.prompts import Prompts
+lazy from rolecall.tokens.prompts import Prompts  # Its numpy would slow a command that only needs offsets.
 
 
 class _Stretch(NamedTuple):
@@ -38,7 +37,6 @@ class Encoder:
     ) -> None:
         self._vocabulary, self._snapshot, self._bos_id = vocabulary, snapshot, bos_id
         self._control = control_set(vocabulary, control_ids)
-        self._loaded: Prompts | None = None
         self._allowed = {(role, vocabulary.id_of(text)) for role, texts in allow.items() for text in texts}
 
     @property
@@ -89,15 +87,9 @@ class Encoder:
         ids = [each[0] for each in placed]
         return self._encoding(rendered.text, lambda: rendered, ids, lambda _: [each[1:] for each in placed])
 
-    @property
+    @cached_property
     def _prompts(self) -> Prompts:
-        """No `cached_property`, whose lock in Python 3.11 would make every tokenizer wait for this one."""
-        if self._loaded is None:
-            # Imported here, since numpy would slow the start of a command that only needs offsets.
-            from rolecall.tokens.prompts import Prompts
-
-            self._loaded = Prompts(self._vocabulary, self._snapshot, self._control)
-        return self._loaded
+        return Prompts(self._vocabulary, self._snapshot, self._control)
 
     def _unforged(self, text: str, ids: list[int], render: Callable[[], Rendered]) -> Encoding | None:
         """For a text that spells no control token that it may not. None if it may have got one otherwise."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from rolecall.origin import UNKNOWN, Origin, Rendered
 from rolecall.tokens.vocabulary import Vocabulary
+lazy from rolecall.tokens import notebook
 
 _START, _END = itemgetter(0), itemgetter(1)
 _MOST_PRINTED = 2000
@@ -74,8 +75,6 @@ class Encoding:
         return {name: value for name, value in vars(self).items() if name not in left_out} | told
 
     def _repr_html_(self) -> str:
-        from rolecall.tokens import notebook
-
         return notebook.of_encoding(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from tokenizers import Tokenizer
+lazy from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 from rolecall.errors import LoadError
 from rolecall.tokens import pipelines
@@ -25,8 +26,6 @@ _REMEDY = "Add the model's tokenizer.json, or choose the loader `transformers` a
 
 class Model:
     def __init__(self, data: bytes, name: str) -> None:
-        from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
-
         self._name = name
         try:
             messages: Any = sentencepiece_model_pb2

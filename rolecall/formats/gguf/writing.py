@@ -8,6 +8,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
+lazy from gguf import GGML_QUANT_SIZES
+
 from rolecall.errors import ExportError
 from rolecall.formats.gguf.header import ARRAY, BOOL, INT32, STRING, UINT32, Cursor, Header, opened, parse
 from rolecall.formats.outputs import Kind, Output
@@ -66,8 +68,6 @@ def _tensors(file: BinaryIO, header: Header, alignment: int) -> tuple[bytes, int
 
 
 def _end_of_tensor(cursor: Cursor) -> int:
-    from gguf import GGML_QUANT_SIZES
-
     cursor.string()
     dimensions, count = cursor.number(4), 1
     if dimensions > _MOST_DIMENSIONS:

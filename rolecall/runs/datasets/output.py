@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
+lazy import pyarrow.compute as pc
 
 from rolecall.runs.datasets import parquet_join
 from rolecall.runs.datasets.settings import Format
@@ -81,8 +82,6 @@ def _parquet(schema: pa.Schema, batches: Sequence[pa.RecordBatch]) -> bytes:
 
 
 def _lines(batch: pa.RecordBatch) -> bytes:
-    import pyarrow.compute as pc  # It is slow to import, and Parquet does without.
-
     pieces: list[Any] = []
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         pieces.append(f'{"," if pieces else "{"}"{name}":')

@@ -3,6 +3,11 @@
 import copy
 from typing import Any, NamedTuple
 
+lazy from jsonschema import Draft202012Validator, exceptions, validators
+lazy from referencing import Registry
+lazy from referencing.exceptions import Unresolvable
+lazy from referencing.jsonschema import DRAFT202012
+
 from rolecall.errors import LimitError
 from rolecall.render import isolation
 
@@ -38,11 +43,6 @@ class Schemas:
 
 
 def _fit(schema: Any, arguments: dict[str, Any]) -> Fit:
-    # These are slow to import, and most runs have no call.
-    from jsonschema import Draft202012Validator, exceptions, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
     try:
         schema = _standard(schema)
         kind = validators.validator_for(schema, default=Draft202012Validator)
@@ -67,8 +67,6 @@ def _place(error: Any) -> str:
 
 def _standard(schema: Any) -> Any:
     """With JSON Schema's names for types, and its spelling of the `nullable` that transformers writes."""
-    from referencing.jsonschema import DRAFT202012
-
     pending = [schema := copy.deepcopy(schema)]
     while pending:
         if isinstance(each := pending.pop(), dict):

@@ -12,6 +12,7 @@ from rolecall.runs.rows.jsonl import JsonLines
 from rolecall.runs.rows.piece import Reader
 from rolecall.runs.rows.source import Source, Text
 from rolecall.runs.rows.tables import Table
+lazy from rolecall.runs.rows.parquet import Parquet
 
 _LINES = 20
 _MOST_BLANK = 100_000
@@ -31,8 +32,6 @@ _ADVICE = "Give JSONL, JSON, Parquet or CSV, plain or gzipped."
 
 def reader_of(source: Source) -> Reader:
     if source.start.startswith(b"PAR1"):
-        from rolecall.runs.rows.parquet import Parquet
-
         return Parquet(source)
     for start, kind in _OTHERS.items():
         if source.start.startswith(start):

@@ -14,6 +14,7 @@ from rolecall.runs.methods import Method
 from rolecall.runs.rows.judged import Judged, RowReader
 from rolecall.runs.rows.piece import Format, Piece
 from rolecall.runs.rows.row import Row
+lazy from rolecall.runs.rows import arrow
 
 MOST_ROWS = 10_000
 
@@ -93,8 +94,6 @@ def records_of(data: bytes | str, kind: Format) -> list[Any]:
     if isinstance(data, str):
         return [ConversationError(data)]
     if kind == "parquet":
-        from rolecall.runs.rows import arrow
-
         return arrow.records_of(data)
     try:
         return [parse_row(data)]
