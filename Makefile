@@ -116,19 +116,19 @@ $(SERVERS)/vllm/.installed:
 $(SERVERS)/compose/bin:
 	$(CONDA_CREATE) --prefix $(abspath $(@D)) 'docker-compose=5.5.1'
 
-# pip is the last thing that venv writes, so an interrupted set-up starts again.
-$(VENV)/bin/pip:
+# pip is the last thing that venv writes, so an interrupted set-up starts again. So does a new Python.
+$(VENV)/bin/pip: .python-version
 	@$(or $(PYTHON),false) -c '$(IS_RECENT)' || { \
 		echo "Rolecall needs Python 3.15 or newer. Name one: make run PYTHON=/path/to/python" >&2; exit 1; }
-	$(PYTHON) -m venv $(VENV)
+	$(PYTHON) -m venv --clear $(VENV)
 
-$(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/pip
+$(VENV)/.installed: .python-version pyproject.toml constraints.txt | $(VENV)/bin/pip
 	@echo "Installing Rolecall into $(VENV). The first time, this takes a minute or two."
 	@$(INSTALL) --constraint constraints.txt --editable .
 	@touch $@
 
 # Most of torch is never imported, and compiling it takes minutes.
-$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(VENV)/bin/pip
+$(VENV)/.installed-dev: .python-version pyproject.toml constraints.txt | $(VENV)/bin/pip
 	@echo "Installing Rolecall and its test tools into $(VENV)."
 	@$(INSTALL) --no-compile --constraint constraints.txt --editable ".[dev]"
 	@touch $(VENV)/.installed $@

@@ -42,7 +42,7 @@ def _proved(apps: Apps, case: Any, held: set[Any], recorded: Accepted) -> Accept
         "sha256:" + hashlib.sha256(json.dumps([case.conversation, pin[0]]).encode()).hexdigest(): pin
         for pin in recorded.values()
     }
-    done = apps.get_model("registry", "Check").objects.filter(version__in=held, errors__isnull=False)
+    done: Any = apps.get_model("registry", "Check").objects.filter(version__in=held, errors__isnull=False)
     return {
         check.version_id: pin
         for check in (done.iterator() if by_hash else ())

@@ -77,4 +77,5 @@ def _findings(versions: set[int]) -> dict[int, list[tuple[tuple[str, str], Sever
     return {
         pk: [((f["rule"], f["subject"]), f["severity"]) for f in report["findings"] if f["rule"] != PIN_RULE]
         for pk, report in done.values_list("version", "result")
+        if report
     }

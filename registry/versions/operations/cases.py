@@ -141,6 +141,7 @@ def follow_production(version: Version, release: Change | None, author: User | N
         repins = dict(release.repins.values_list("case", "ids"))
         for case in pinned:
             ids = repins.get(case.pk, case.ids)
+            assert ids is not None
             kept = case.pinned_from if ids == case.ids else None
             accept(case, version, ids, kept or version)
     line = Lineage(version.template_id).of(version)

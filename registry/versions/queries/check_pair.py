@@ -40,7 +40,7 @@ class CheckPair:
         report = self.before.report
         if self.before.version.template_id == self.after.version.template_id:
             return report
-        probes = {f"case {name}" for name in self.before.cases}
+        probes = {f"case {name}" for name in self.before.cases or ()}
         return report.model_copy(
             update={"findings": tuple(f for f in report.findings if f.probe not in probes)}
         )
