@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import compress, count, groupby
-from operator import itemgetter, ne
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from playground import notes
 from playground.prompts import Prompt
 from rolecall.errors import RolecallError
+from rolecall.io.prefixes import shared_length
 from rolecall.render.following import Pass
 
 TEMPLATE = "template"
@@ -105,5 +106,4 @@ def kept_prefix(prompt: Prompt, protects: bool) -> int | None:
         ids = prompt.template.encode_conversation(later, protects, offsets=True).ids
     except RolecallError:
         return None
-    own = prompt.encoding.ids
-    return next(compress(count(), map(ne, own, ids, strict=False)), min(len(own), len(ids)))
+    return shared_length(prompt.encoding.ids, ids)

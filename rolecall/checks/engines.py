@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from os.path import commonprefix
 
 from rolecall.checks.passages import Passage
 from rolecall.checks.probing import Outcome
 from rolecall.errors import LimitError
+from rolecall.io.prefixes import shared_length
 from rolecall.render import isolation, minijinja
 from rolecall.render.minijinja import Result
 from rolecall.template import Template
@@ -31,7 +31,7 @@ def results(
 
 def first_difference(outcome: Outcome, other: str) -> tuple[Passage, str]:
     """A short passage around where another text parts from the prompt, and what that text has there."""
-    same = len(commonprefix([outcome.text, other]))
+    same = shared_length(outcome.text, other)
     tokens = outcome.tokens_in((max(same - 1, 0), same + 1))
     start, end = (tokens[0].start, tokens[-1].end) if tokens else (same, same)
     # The other text is quoted up to where the prompt's next token turns up in it.

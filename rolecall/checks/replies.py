@@ -4,12 +4,12 @@ import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
 
 from rolecall.checks.passages import Passage
 from rolecall.checks.probing import Outcome, Span
 from rolecall.conversation import functions_called
+from rolecall.io.prefixes import shared_length
 from rolecall.probes import FOLLOW_UP, RESULTS, in_parts
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Reply:
         texts = [each.text if each else "" for each in (self.prompt, self.opening)]
         heads = [split_at_reasoning(text)[0] for text in texts]
         asked, written = heads if heads[0] != heads[1] else texts
-        shared = len(commonprefix([asked, written]))
+        shared = shared_length(asked, written)
         return asked[shared:], written[shared:]
 
     @property

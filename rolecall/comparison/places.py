@@ -4,12 +4,12 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-from os.path import commonprefix
 
 from rolecall.checks.probing import Outcome, Prober
 from rolecall.comparison.hunks import field_of, inputs_of
 from rolecall.comparison.pair import Spot
 from rolecall.conversation import REASONING_FIELDS
+from rolecall.io.prefixes import shared_length
 from rolecall.origin import Origin
 
 _MOST_NAMED = 3
@@ -75,7 +75,7 @@ def _is_in_generation_prompt(prober: Prober, outcome: Outcome, span: range) -> b
     if not outcome.probe.conversation.add_generation_prompt:
         return False
     unprompted = prober.run(outcome.probe.changed(add_generation_prompt=False))
-    return not unprompted.error and span.start >= len(commonprefix([unprompted.text, outcome.text]))
+    return not unprompted.error and span.start >= shared_length(unprompted.text, outcome.text)
 
 
 def _stop_in(prober: Prober, outcome: Outcome, start: int, end: int) -> bool:

@@ -3,7 +3,6 @@
 import dataclasses
 import shlex
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import Any
 
 from rolecall.conversation import Conversation
@@ -15,6 +14,7 @@ from rolecall.formats.structured import fitting, prefixed, schema
 from rolecall.formats.structured.fitting import Serve
 from rolecall.formats.structured.frame import Frame, frames
 from rolecall.formats.structured.prefixed import Prefixed
+from rolecall.io.prefixes import shared_start
 from rolecall.probes import FOLLOW_UP, NOW, PROBES, REPLY, RESULTS
 from rolecall.template import Template
 
@@ -107,7 +107,7 @@ def _fitted(template: Template, frame: Frame, leading: list[int]) -> Iterator[Pr
     if tool and tool.suffix == frame.user.suffix:
         roles["tool"] = tool.prefix
     *before, last = frame.opening
-    shared = commonprefix([frame.assistant.prefix, frame.generation_prompt])
+    shared = shared_start(frame.assistant.prefix, frame.generation_prompt)
     rest = frame.assistant.prefix.removeprefix(shared)
     is_shared = all(prefix.endswith(rest) for prefix in roles.values())
     fields = Prefixed(

@@ -1,9 +1,9 @@
 """What a client gets of one choice, whole or as news. Both are made of the same pieces."""
 
 from collections.abc import Mapping
-from os.path import commonprefix
 from typing import Any
 
+from rolecall.io.prefixes import shared_length
 from rolecall.replies.transcribing import Finder
 
 
@@ -76,7 +76,7 @@ class Transcript:
 
     def _new(self, kind: str, text: str) -> str:
         begun = self._begun.pop(kind, "")
-        size = len(commonprefix([begun, text]))
+        size = shared_length(begun, text)
         if size == len(text) < len(begun):
             self._begun[kind] = begun[size:]
         return text[size:]

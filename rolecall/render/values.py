@@ -1,11 +1,11 @@
 """Origins for text that is made from whole values: `str()`, `tojson`, and untraced operations."""
 
 from collections.abc import Callable, Iterable, Sequence
-from os.path import commonprefix
 
 from markupsafe import Markup
 
 from rolecall import limits
+from rolecall.io.prefixes import shared_start
 from rolecall.origin import OWN, UNKNOWN, Origin
 from rolecall.render import render_limits
 from rolecall.render.spans import TEXT, are_plain, origins_of, spans_of, traced, with_spans
@@ -108,7 +108,7 @@ def shared_input(origins: Sequence[Origin]) -> Origin:
     paths = {origin.path or "" for origin in origins}
     if len(paths) == 1:
         return first
-    common = commonprefix([path + "." for path in paths])
+    common = shared_start(*(path + "." for path in paths))
     parent = common[: max(common.rfind("."), common.rfind("["), 0)]
     same_role = all(origin.role == first.role for origin in origins)
     return Origin("input", path=parent or first.path, role=first.role if same_role else None)

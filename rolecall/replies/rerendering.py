@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import compress, count
-from operator import ne
 from typing import TYPE_CHECKING, Any, Literal
 
 from rolecall.conversation import Conversation
 from rolecall.errors import RolecallError
+from rolecall.io.prefixes import shared_length
 from rolecall.replies.reply import Reply
 from rolecall.tokens.encoding import Encoding
 from rolecall.tokens.excerpt import covering
@@ -121,9 +120,8 @@ def _text_through_stop(template: Template, text: str) -> str:
 
 def _first_difference(seen: Sequence[object], again: Sequence[object]) -> int | None:
     """None if `again` starts with all that was seen."""
-    return next(
-        compress(count(), map(ne, seen, again, strict=False)), len(again) if len(again) < len(seen) else None
-    )
+    shared = shared_length(seen, again)
+    return shared if shared < len(seen) else None
 
 
 def _in_ids(template: Template, prompt: Encoding, ids: Sequence[int], again: Encoding) -> Difference | None:

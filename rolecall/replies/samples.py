@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any
 
 from rolecall.conversation import REASONING_FIELDS, Conversation
 from rolecall.errors import ConversationError, TemplateError
+from rolecall.io.prefixes import shared_length
 from rolecall.probes import NOW
 from rolecall.render import engine
 from rolecall.render.render_limits import Options
@@ -130,7 +130,7 @@ class Writer:
 
     def write(self, message: Message) -> Written:
         text = self.marks.plain(self.marked(message) or "")
-        return Written(text, len(commonprefix([text, self.prompt(message)])), self.recipe.stops)
+        return Written(text, shared_length(text, self.prompt(message)), self.recipe.stops)
 
     def _without_trailer(self, messages: list[Message], tools: list[dict[str, Any]]) -> str | None:
         text = self._after_question(messages, tools, is_asked=not messages)

@@ -6,8 +6,8 @@ so every way of cutting a reply gives the same result.
 
 import re
 from collections.abc import Callable, Generator
-from os.path import commonprefix
 
+from rolecall.io.prefixes import shared_length
 from rolecall.replies.marks import CUT, ENDS, STOP
 from rolecall.replies.patterns import Ends, Pattern
 
@@ -146,7 +146,7 @@ class Tape:
     def _pass_on(self, count: int, padding: str, sink: Sink) -> None:
         """The whitespace that was held, less what belongs to the format."""
         held = self.text[self.at : self.at + count]
-        if kept := held[: count - len(commonprefix([held[::-1], padding[::-1]]))]:
+        if kept := held[: count - shared_length(held[::-1], padding[::-1])]:
             sink(kept)
             self.at += len(kept)
 

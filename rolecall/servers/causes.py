@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rolecall.conversation import Conversation
 from rolecall.errors import RolecallError
+from rolecall.io.prefixes import shared_length
 from rolecall.servers import evidence, variables
 from rolecall.servers.candidates import Candidate, candidates
 from rolecall.servers.connection import AbsentError, RefusedError
@@ -170,4 +171,4 @@ def _after_bos(server: Server, ids: list[int]) -> list[int]:
 
 
 def _likeness(ours: list[int], theirs: list[int]) -> int:
-    return evidence.first_difference(ours, theirs) + evidence.first_difference(ours[::-1], theirs[::-1])
+    return shared_length(ours, theirs) + shared_length(ours[::-1], theirs[::-1])

@@ -1,8 +1,8 @@
 """The first token at which a server's prompt differs, with its neighbours on both sides."""
 
-from os.path import commonprefix
 from typing import NamedTuple
 
+from rolecall.io.prefixes import shared_length
 from rolecall.template import Template
 from rolecall.tokens.encoding import Encoding
 from rolecall.tokens.excerpt import CONTEXT, Excerpt, ShownToken, excerpt
@@ -14,12 +14,8 @@ class Evidence(NamedTuple):
     found: Excerpt
 
 
-def first_difference(ours: list[int], theirs: list[int]) -> int:
-    return len(commonprefix([ours, theirs]))
-
-
 def between(template: Template, expected: Encoding, found: list[int]) -> Evidence:
-    position = first_difference(expected.ids, found)
+    position = shared_length(expected.ids, found)
     start = max(position - CONTEXT, 0)
     window = enumerate(found[start : position + 1 + CONTEXT], start)
     shown = tuple(_shown(template, token_id, index == position) for index, token_id in window)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import product, zip_longest
-from os.path import commonprefix
 
 from rolecall.comparison import Comparison, diff
 from rolecall.comparison.verdicts import is_same, same_sources
@@ -15,6 +14,7 @@ from rolecall.formats import hf_export, portable, serving, vllm
 from rolecall.formats.gguf.plan import Plan
 from rolecall.formats.gguf.sources import with_added_tokens
 from rolecall.formats.proof import shown
+from rolecall.io.prefixes import shared_length
 from rolecall.template import Template
 
 Sources = Mapping[str, str]
@@ -91,7 +91,7 @@ def _first_difference(theirs: str, ours: str) -> tuple[int, str, str] | None:
     for number, (their_line, our_line) in enumerate(lines, 1):
         if their_line != our_line:
             their_line, our_line = their_line or "", our_line or ""
-            start = max(len(commonprefix([their_line, our_line])) - 20, 0)
+            start = max(shared_length(their_line, our_line) - 20, 0)
             return number, their_line[start:].strip(), our_line[start:].strip()
     return None
 

@@ -147,7 +147,8 @@ SECURE_REDIRECT_EXEMPT = [f"^{path[1:]}$" for path in ROLECALL_HEALTH_PATHS]
 SECURE_HSTS_SECONDS = environment.HSTS_SECONDS.number if SECURE_SSL_REDIRECT else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = True
 # Preloading commits a whole registered domain to HTTPS inside browsers. Its owner decides that, at the proxy.
-SILENCED_SYSTEM_CHECKS = ["security.W021"]
+# And a site needs no mail server.
+SILENCED_SYSTEM_CHECKS = ["security.W021", "mail.E001"]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
 
 ROLECALL_SENDS_EMAIL: bool

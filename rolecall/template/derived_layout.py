@@ -2,12 +2,12 @@
 
 import dataclasses
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from rolecall.conversation import RESERVED_VARIABLES
 from rolecall.errors import LimitError
 from rolecall.io.alignment import trimmed
+from rolecall.io.prefixes import shared_start
 from rolecall.layout.model import Layout, Turn
 from rolecall.probes import PROBES
 from rolecall.render.syntax import spelling
@@ -73,7 +73,7 @@ def _other_turns(template: Template, assistant: Turn) -> Iterator[tuple[str, Tur
 
 def _closing(template: Template, at_end: str, before_next: str) -> str:
     """What ends a turn whether or not another follows. It never stops inside a control token."""
-    shared = commonprefix([at_end, before_next])
+    shared = shared_start(at_end, before_next)
     for token in template.encode_text(before_next).tokens:
         if token.control and token.start < len(shared) < token.end:
             return shared[: token.start]

@@ -8,10 +8,10 @@ The token stays at the head of its stretch, which keeps `rstrip` and SentencePie
 import re
 from collections.abc import Collection, Iterable
 from itertools import groupby
-from os.path import commonprefix
 
 from tokenizers import AddedToken
 
+from rolecall.io.prefixes import shared_start
 from rolecall.tokens.vocabulary import Vocabulary
 
 _MOST_WORK = 50_000_000
@@ -39,7 +39,8 @@ def alternatives(texts: list[str], depth: int = 0) -> str:
         return "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
     found = []
     for _, group in groupby(sorted(texts, reverse=True), lambda text: text[:1]):
-        start = commonprefix(alike := list(group))
+        alike = list(group)
+        start = shared_start(*alike)
         found.append(
             f"{re.escape(start)}(?:{alternatives([text[len(start) :] for text in alike], depth + 1)})"
         )

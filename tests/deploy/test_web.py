@@ -51,7 +51,7 @@ def stranger(web):
 
 def test_djangos_deployment_checks_pass(launcher):
     check = launcher("manage", "check", "--deploy", "--fail-level", "WARNING", **SETTINGS)
-    assert "no issues (1 silenced)" in check.process.stdout.read(), check.errors
+    assert "no issues (2 silenced)" in check.process.stdout.read(), check.errors
 
 
 def test_https_is_kept_and_plain_http_is_redirected(stranger):
@@ -126,7 +126,7 @@ def scratch_bytes(web):
 
 
 def test_a_known_senders_body_waits_in_the_scratch_folder(web, author):
-    head = f"POST /api/v1/datasets HTTP/1.1\r\nAuthorization: Bearer {author.new_token()}\r\n"
+    head = f"POST /api/v1/datasets HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {author.new_token()}\r\n"
     with socket.create_connection(("127.0.0.1", web.port), timeout=120) as sender:
         sender.sendall(f"{head}Content-Length: 9000000\r\n\r\n".encode() + bytes(8_000_000))
         eventually(lambda: scratch_bytes(web) == 8_000_000)
@@ -153,7 +153,11 @@ def test_a_strangers_large_body_is_not_kept(web, path, header, status):
 
 
 @pytest.mark.parametrize(
-    "start", [b"GET / HTTP/1.1\r\nHo", b"POST /accounts/login/ HTTP/1.1\r\nContent-Length: 999\r\n\r\nlogin="]
+    "start",
+    [
+        b"GET / HTTP/1.1\r\nHo",
+        b"POST /accounts/login/ HTTP/1.1\r\nHost: a\r\nContent-Length: 999\r\n\r\nlogin=",
+    ],
 )
 def test_more_stalled_clients_than_threads_keep_nobody_waiting(web, stranger, start):
     with contextlib.ExitStack() as stalled:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from urllib.parse import urlencode
 
 from django import template
 from django.utils import timezone
@@ -100,6 +101,12 @@ def page_url(context: template.RequestContext, parameter: str, number: int) -> s
     query = context.request.GET.copy()
     query[parameter] = str(number)
     return f"?{query.urlencode()}"
+
+
+@register.simple_tag(name="query")
+def new_query(**values: object) -> str:
+    """A query string of these alone, where Django's `querystring` starts from the request's."""
+    return "?" + urlencode({name: value for name, value in values.items() if value is not None})
 
 
 def _piece(piece: Piece) -> SafeString:

@@ -5,7 +5,6 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from rolecall.conversation import Conversation
 from rolecall.formats import sought
@@ -13,6 +12,7 @@ from rolecall.formats.ollama.learning import samples_for
 from rolecall.formats.ollama.plan import Plan
 from rolecall.formats.ollama.samples import MARKS, OTHER_ROLE, USER
 from rolecall.formats.proof import Proof, clock_losses, named, shown
+from rolecall.io.prefixes import shared_length
 from rolecall.io.text import visible
 from rolecall.probes import PROBES
 from rolecall.requests.ollama import THINKING_SWITCH, received
@@ -79,9 +79,9 @@ def _subject(conversation: Conversation, plan: Plan, is_refused: bool) -> str:
 def _difference(wanted: str, found: str | None) -> str:
     if found is None:
         return "Ollama refuses the request, as the export cannot write it the way that the template does"
-    start = len(commonprefix([wanted, found]))
+    start = shared_length(wanted, found)
     start = len(re.sub(r"<[^<>\s]{0,40}\Z", "", wanted[:start]))  # A tag is quoted from its start.
-    end = len(commonprefix([wanted[start:][::-1], found[start:][::-1]]))
+    end = shared_length(wanted[start:][::-1], found[start:][::-1])
     ours, theirs = (shown(text[start : len(text) - end], _SHOWN) for text in (wanted, found))
     return f"Ollama writes {theirs} where the template writes {ours}"
 

@@ -1,11 +1,11 @@
 """A template, its tokenizer as transformers has it, and what its model would write for a message."""
 
-from os.path import commonprefix
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
 from rolecall import RefusalError, TemplateError
+from rolecall.io.prefixes import shared_length
 from rolecall.replies.samples import with_string_arguments
 from tests.models import loaded, peer
 from tests.replies.peers.cases import TOOLS
@@ -56,7 +56,7 @@ class Family:
     def _written(self, meant, prompt, variables):
         """The reply's text, and its stop."""
         whole = self.ids(self._rendered(meant.message(), variables))
-        start = len(commonprefix([prompt, whole]))
+        start = shared_length(prompt, whole)
         end = next((at for at in range(start, len(whole)) if whole[at] in self.template.stop_ids), len(whole))
         asked, text, stop = map(self.tokenizer.decode, (prompt, whole[:end], whole[end : end + 1]))
         # A format with no terminator stops at the next turn's header.

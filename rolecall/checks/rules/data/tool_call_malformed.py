@@ -14,12 +14,12 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import islice
-from os.path import commonprefix
 
 from rolecall.checks import markers
 from rolecall.checks.agent_probes import AGENT_PROBES
 from rolecall.checks.placed import subject_of
 from rolecall.checks.rules import Found, Outcome, Passage, Trial, quoted
+from rolecall.io.prefixes import shared_start
 
 _OBJECT = re.compile(r'\{\s*"')
 _REMEDY = "Check the braces, quotes and commas around it."
@@ -31,7 +31,7 @@ def check(trial: Trial) -> Iterator[Found]:
         if "call" in reply.kind and reply.opening:
             outcome = reply.body.outcome
             start = reply.opening.span[0] + len(
-                commonprefix([reply.opening.text, reply.prompt.text if reply.prompt else ""])
+                shared_start(reply.opening.text, reply.prompt.text if reply.prompt else "")
             )
             written = Passage(outcome, (start, len(outcome.text)))
             yield from _bad_json(written)

@@ -11,11 +11,11 @@ Good:
 """
 
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from rolecall.checks import loss_masks
 from rolecall.checks.replies import split_at_reasoning
 from rolecall.checks.rules import Found, Passage, Trial, quoted
+from rolecall.io.prefixes import shared_start
 
 
 def check(trial: Trial) -> Iterator[Found]:
@@ -30,7 +30,7 @@ def check(trial: Trial) -> Iterator[Found]:
                 message = f"A generation block covers the {piece.kind}, so the model is trained to write it."
                 yield Found("error", piece.kind, message, remedy, Passage(outcome, spans[0]), cause=cause)
         if reply.prompt and reply.opening:
-            header = split_at_reasoning(commonprefix([reply.prompt.text, reply.opening.text]))[0]
+            header = split_at_reasoning(shared_start(reply.prompt.text, reply.opening.text))[0]
             start = reply.opening.span[0]
             end = start + len(header.rstrip())
             given = [token for token in outcome.tokens_in((start, end)) if token.end <= end]

@@ -10,16 +10,16 @@ Good:
 """
 
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from rolecall.checks import stops
 from rolecall.checks.rules import Found, Trial, quoted
+from rolecall.io.prefixes import shared_length
 
 
 def check(trial: Trial) -> Iterator[Found]:
     for reply in trial.replies:
         if reply.kind == "reply" and reply.gap and reply.unprompted:
-            extra = reply.ending.after(len(commonprefix([reply.ending.text, reply.gap.text])))
+            extra = reply.ending.after(shared_length(reply.ending.text, reply.gap.text))
             is_header = extra.text.strip() and reply.unprompted.text.endswith(extra.text)
             if is_header and not stops.stops_in(trial, extra):
                 message = f"A finished conversation ends by opening a reply: {quoted(reply.ending.text)}."

@@ -13,11 +13,11 @@ Good:
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from rolecall.checks import markers
 from rolecall.checks.replies import Reply, split_at_reasoning
 from rolecall.checks.rules import Found, Passage, Severity, Trial, quoted
+from rolecall.io.prefixes import shared_length
 
 
 def check(trial: Trial) -> Iterator[Found]:
@@ -63,7 +63,7 @@ def _adds_a_line(prompt: Passage, written: str) -> bool:
 
 
 def _found(trial: Trial, reply: Reply, severity: Severity, prompt: Passage, opening: Passage) -> Found:
-    shared = len(commonprefix([prompt.text, opening.text]))
+    shared = shared_length(prompt.text, opening.text)
     # Both are quoted from the last control token before they part.
     starts = (token.start - prompt.span[0] for token in prompt.controls)
     start = max((each for each in starts if 0 <= each < shared), default=0)
