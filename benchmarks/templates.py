@@ -1,4 +1,4 @@
-"""`Template.encode` beside Jinja and fastokens on each of trl's 108 original templates, on one thread.
+"""`Template.encode` beside Jinja and fastokens on each of trl's 118 original templates, on one thread.
 
     python -m benchmarks.templates [NAME ...]
 

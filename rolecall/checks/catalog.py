@@ -9,6 +9,7 @@ from importlib import import_module, resources
 from textwrap import dedent
 from typing import NamedTuple
 
+from rolecall.checks import rules as folders
 from rolecall.checks.findings import Found
 from rolecall.checks.trial import Trial
 from rolecall.errors import FieldError
@@ -51,7 +52,7 @@ def sound_source() -> str:
 
 
 def _rules_of(group: str) -> Iterator[Rule]:
-    folder = import_module(f"rolecall.checks.rules.{group.lower().replace(' ', '_')}")
+    folder = import_module(f"{folders.__name__}.{group.lower().replace(' ', '_')}")
     for name in sorted(each.name for each in pkgutil.iter_modules(folder.__path__)):
         module = import_module(f"{folder.__name__}.{name}")
         parts = _DOCSTRING.fullmatch(module.__doc__ or "")

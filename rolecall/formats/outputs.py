@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-lazy from huggingface_hub.constants import HF_HUB_CACHE
+lazy from huggingface_hub import constants
 
 from rolecall.errors import RolecallError
 from rolecall.formats.model_files import NAMED_TEMPLATES, SETTINGS, canonical_name
@@ -126,7 +126,7 @@ def is_stdout(path: Path) -> bool:
 
 def _is_in_hub_cache(folder: Path) -> bool:
     """Only a repository's folder counts, such as `models--org--name`: the cache may share a disk's root."""
-    cache = _real(Path(HF_HUB_CACHE))
+    cache = _real(Path(constants.HF_HUB_CACHE))
     return any(each.parent == cache and "--" in each.name for each in (folder, *folder.parents))
 
 

@@ -1,4 +1,4 @@
-"""Few false alarms, on the 108 templates that trl ships as their makers wrote them.
+"""Few false alarms, on the 118 templates that trl ships as their makers wrote them.
 
 `counts.json` holds each one's errors and warnings by rule. After a change to a rule, read every
 new error, and write the file again with `python -m tests.checks.test_real_templates`.
@@ -24,6 +24,9 @@ REAL_FAULTS = {
     "qwen3_v2": "Calls a method of content, so a tool call whose content is null fails.",
     "lfm2_v2": "Drops a reply whose text is the word null.",
     "llama3_1_v2": "Opens a reply whatever add_generation_prompt says.",
+    "mistral_7b_v0_3": "Writes the system prompt only where the last message is the user's.",
+    "mistral_nemo": "Writes the system prompt only where the last message is the user's.",
+    "smollm3": "Writes tools as Python, drops them for a keyword, and ends the system turn only after tools.",
 }
 
 
@@ -40,7 +43,7 @@ def test_a_real_template_has_the_findings_that_were_read(name):
 
 def test_every_error_has_been_explained():
     counts = json.loads(COUNTS.read_text())
-    assert len(counts) == 108
+    assert len(counts) == 118
     faulty = [name for name, found in counts.items() if any(key.startswith("error") for key in found)]
     assert [name for name in faulty if not name.startswith(tuple(REAL_FAULTS))] == []
 

@@ -40,8 +40,8 @@ def ours(template, options):
         return None
 
 
-def test_all_202_templates_are_there():
-    assert len(trl_templates()) == 202
+def test_all_220_templates_are_there():
+    assert len(trl_templates()) == 220
 
 
 @pytest.mark.parametrize("name", trl_names())

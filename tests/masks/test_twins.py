@@ -31,14 +31,14 @@ def tally(names):
     return dict(found)
 
 
-def test_all_94_twins_agree_or_differ_for_a_known_reason():
-    assert len(twin_names()) == 94
+def test_all_102_twins_agree_or_differ_for_a_known_reason():
+    assert len(twin_names()) == 102
     assert tally(twin_names()) == {
-        "replies": 1104,
-        "same": 471,
-        "trailing whitespace": 623,
+        "replies": 1235,
+        "same": 519,
+        "trailing whitespace": 706,
         "tags train on the prompt": 58,
-        "tags skip unprompted text": 44,
+        "tags skip unprompted text": 45,
     }
 
 

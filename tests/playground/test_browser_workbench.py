@@ -188,7 +188,7 @@ def test_typing_goes_to_what_was_just_added_and_a_values_type_is_shown(screen):
     screen.page.keyboard.type("zip")
     screen.press("Tab").page.keyboard.type("10115")
     assert screen.prompt() == '{"town": "Bern", "zip": 10115}'
-    kind = screen.button("Message 2, call 1, argument 2: switch between text and JSON")
+    kind = screen('[title="Message 2, call 1, argument 2: switch between text and JSON"]')
     for shown, written in (("number", '"10115"}'), ("text", " 10115}")):
         expect(kind).to_have_text(shown)
         kind.click()

@@ -1,4 +1,4 @@
-"""The search on the 108 templates that trl ships as their makers wrote them."""
+"""The search on the 118 templates that trl ships as their makers wrote them."""
 
 import pytest
 

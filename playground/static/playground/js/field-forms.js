@@ -64,7 +64,10 @@ function argumentLine(json, key, name, origin, change) {
   const raw = json.raw([key]);
   // Text stays text. Any other value is JSON for as long as it reads as JSON.
   let isText = raw.startsWith('"') && raw !== '""';
-  const drawType = () => Object.assign(type, { textContent: typeOf(JSON.parse(json.raw([place.key]))), disabled: value.readOnly || !isJson(value.value) });
+  const drawType = () => {
+    const kind = typeOf(JSON.parse(json.raw([place.key])));
+    Object.assign(type, { textContent: kind, ariaLabel: `${type.title}, now ${kind}`, disabled: value.readOnly || !isJson(value.value) });
+  };
   const take = (typed) => {
     json.put([place.key], !isText && isJson(typed) ? typed.trim() : JSON.stringify(typed));
     drawType();
@@ -121,7 +124,7 @@ export function messageForm(json, role, name, change) {
       !reasoning.length && button("+ Reasoning", `${name}: add reasoning`, () => change(() => json.put([REASONING[0]], '""'))),
       button("+ Call", `${name}: add a call`, () => change(() => json.put(["tool_calls", json.keys(["tool_calls"]).length], call))),
     ],
-    tool: [!("tool_call_id" in fields) && button("+ Call ID", `${name}: add the ID of its call`, () => change(() => json.put(["tool_call_id"], '""')))],
+    tool: [!("tool_call_id" in fields) && button("+ Call ID", `${name}: add a call ID`, () => change(() => json.put(["tool_call_id"], '""')))],
   }[role]?.filter(Boolean);
   const forms = calls.map((_, index) => callForm(json, index, `${name}, call ${index + 1}`, change));
   const ids = texts(["tool_call_id", "name"], "input").map((each) => line("named", caption(each.placeholder), each));
@@ -167,7 +170,7 @@ export function toolForm(json, index, change) {
     text("input", `${name}: name`, json, [...own, "name"], { path: origin, className: "mono" }),
     text("textarea", `${name}: description`, json, [...own, "description"], { path: `${origin}.description` }),
     ...keys.map((key, n) => parameterLine(json, schema, key, `${name}, parameter ${n + 1}`, origin, change)),
-    line("adding", button("+ Parameter", `Add a parameter to ${name}`, () => change(add)), button("Remove this tool", `Remove ${name}`, () => change(() => json.remove([index]), `${name} was removed.`))),
+    line("adding", button("+ Parameter", `Add a parameter to ${name}`, () => change(add)), button("Remove this tool", `${name}: remove this tool`, () => change(() => json.remove([index]), `${name} was removed.`))),
   ];
 }
 
