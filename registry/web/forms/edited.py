@@ -101,7 +101,8 @@ def _texts(row: object, *names: str) -> Values:
 
 def _mark(secret: str) -> str:
     """Tells one secret from another, and nothing of either."""
-    return secret and f"hidden, with the mark {salted_hmac('form mark', secret).hexdigest()[:8]}"
+    mark = salted_hmac("form mark", secret, algorithm="sha256").hexdigest()[:8]
+    return secret and f"hidden, with the mark {mark}"
 
 
 def _row(kind: str, model: Any, parameter: str, **yours: Value) -> Callable[..., Stored]:

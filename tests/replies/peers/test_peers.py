@@ -14,7 +14,11 @@ DIFFER = {
     read_by_renderers: {*_OF_BAD_OUTPUT, "text after a call", "unknown tool", "indented value"},
 }
 DIFFER_FOR = {
-    read_by_trl: {"lfm2": {"quotes"}, "qwen3_coder_v2": {"nested values"}},
+    read_by_trl: {
+        "lfm2": {"quotes"},
+        "qwen3_coder_v2": {"nested values"},
+        "minicpm5": {"typed values", "nested values"},
+    },
     read_by_renderers: {
         "nemotron": {"typed values"},
         "qwen3_5": {"typed values"},
@@ -69,15 +73,9 @@ def test_ids_are_those_of_renderers_bridge(name):
         renderer = renderer_for(name, family.tokenizer, **sample.variables)
         theirs = renderer.bridge_to_next_turn(prompt, sample.ids, new, tools=TOOLS)
         if theirs is None:
-            assert rollout.rewritten, title
+            # GLM 5.3 sorts results by the IDs of their calls, which that bridge does not see.
+            assert rollout.rewritten or (name, title) == ("glm5_3", "parallel calls"), title
             continue
         start = len(prompt) + len(sample.ids)
-        more = family.ids(_written_only_by_the_template(name, title))
-        skipped = title.startswith("cut") and name.startswith("glm")  # It adds an EOS that GLM's turns lack.
-        assert rollout.ids == [*theirs.token_ids[:start], *more, *theirs.token_ids[start + skipped :]], title
-
-
-def _written_only_by_the_template(name, title):
-    if title.startswith("cut"):
-        return "<|end_message|>" * (name == "inkling")
-    return "\n" * (name in ("laguna", "laguna_v2"))
+        more = family.ids("<|end_message|>" * (name == "inkling" and title.startswith("cut")))
+        assert rollout.ids == [*theirs.token_ids[:start], *more, *theirs.token_ids[start:]], title

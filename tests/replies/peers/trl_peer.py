@@ -4,6 +4,7 @@ import ast
 from functools import cache
 from types import SimpleNamespace
 
+from tests.checks.equipped import EOS
 from tests.models import TRL_TEMPLATES
 from tests.replies.peers.cases import TOOLS, Read
 
@@ -45,7 +46,9 @@ def read_by_trl(family, sample):
     """None where transformers raises. trl then takes the whole reply as text."""
     name = {"models/qwen3": "qwen3", "models/llama-3.1": "llama3_1"}.get(family.name, family.name)
     schema = response_templates()[name]
+    # A response template names its model's own EOS, and not the stand-in's.
+    ids = sample.ids[:-1] if sample.ids[-1:] == family.ids(EOS) else sample.ids
     try:
-        return Read.of(family.tokenizer.parse_response(sample.ids, schema, prefix=sample.prompt, tools=TOOLS))
+        return Read.of(family.tokenizer.parse_response(ids, schema, prefix=sample.prompt, tools=TOOLS))
     except ValueError:
         return None
