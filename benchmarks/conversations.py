@@ -17,7 +17,7 @@ _MARKER = re.compile(r"<[|｜]|\|>|</?(?:s|unk|pad|bos|eos|think|tool\w*|\w+_of_
 @cache
 def _text() -> str:
     """Prose, with a fifth of code and a little that is not in Latin letters."""
-    found = real_text(30_000_000)
+    found = real_text(45_000_000)
     pieces = [*dict.fromkeys(found["prose"]), *found["code"][::5], *found["non-Latin"][::50]]
     random.Random(0).shuffle(pieces)
     return "".join(piece for piece in pieces if not _MARKER.search(piece))
