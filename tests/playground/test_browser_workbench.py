@@ -136,6 +136,24 @@ def test_a_long_message_and_its_tokens_lead_to_each_other(bench):
     selected("Second", '{\n  "content": "First\\r\\n')
 
 
+def test_a_prompt_of_few_tokens_and_many_lines_follows_the_caret_line_by_line(bench):
+    content = "First\n" + "a\n" * 60 + "Middle\n" + "a\n" * 200 + "Last"
+    pasted(bench, {"messages": [{"role": "user", "content": content}]})
+    box = bench("#messages textarea").first
+
+    def token(text):
+        return bench("#output i").filter(has_text=text).first
+
+    box.press("Control+End")
+    expect(token("Last")).to_be_in_viewport()
+    box.press("Control+Home")
+    expect(token("First")).to_be_in_viewport()
+    expect(token("Middle")).not_to_be_in_viewport()
+    for _ in range(62):
+        box.press("ArrowDown")
+    expect(token("Middle")).to_be_in_viewport()
+
+
 def test_a_search_reaches_its_token_after_the_text_has_changed_its_height(bench):
     pasted(bench, {"messages": [{"role": "user", "content": "1 " * 30_000}]})
     lines = [f"{'extraordinary ' * 800}{'Needle' * (number == 20)}\n" for number in range(30)]

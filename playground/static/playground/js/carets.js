@@ -1,13 +1,13 @@
 // From tokens to their text in the input's box, and from the caret in a message to its token.
 
-import { scrollToToken } from "./chunks.js";
+import { overflows, scrollToToken } from "./chunks.js";
 import { goToInput } from "./conversation.js";
 import { $, on, placeOf } from "./dom.js";
 import { follow } from "./following.js";
-import { facts, openInput } from "./preview.js";
+import { openInput } from "./preview.js";
 import { ask } from "./server.js";
 
-const JUMP = 200; // characters: a caret that has moved less is still near the tokens on screen
+const JUMP = 200; // characters: a caret that has moved less along its line is still near the tokens on screen
 let last = {};
 
 const escaped = (text) => JSON.stringify(text).slice(1, -1);
@@ -44,7 +44,8 @@ export async function followInto(path, wanted, options) {
 
 async function showCaret(box) {
   const caret = box.selectionEnd;
-  if (!facts.is_long || !box.value || (box === last.box && Math.abs(caret - last.caret) < JUMP)) return;
+  const passed = box === last.box ? box.value.substring(caret, last.caret) : null;
+  if (!overflows() || !box.value || (passed !== null && passed.length < JUMP && !passed.includes("\n"))) return;
   const mine = (last = { box, caret });
   const owner = `${$("[data-count]", box.closest("[data-row]")).dataset.count}.content`;
   const answer = await ask("places", { ...openInput(), following: { owner, caret } }, { quiet: true }).catch(() => null);

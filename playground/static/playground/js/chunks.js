@@ -21,6 +21,8 @@ function chunkAt(top) {
   return chunks[low];
 }
 
+export const overflows = () => output.scrollHeight > output.clientHeight;
+
 export function firstOnScreen() {
   const chunk = chunkAt(output.scrollTop);
   return Number(chunk?.dataset.first ?? chunk?.nextElementSibling?.dataset.first ?? 0);

@@ -1,6 +1,6 @@
 // What comes after the tokens: the count of each message and tool, the total, how often each line ran, and the kept prefix.
 
-import { scrollToToken, tokensIn } from "./chunks.js";
+import { overflows, scrollToToken, tokensIn } from "./chunks.js";
 import { $, $$, element, on, placeOf } from "./dom.js";
 import { showRuns } from "./editor.js";
 import { follow } from "./following.js";
@@ -113,7 +113,7 @@ export function startOutline() {
   // In a long prompt, what is typed would otherwise be out of sight.
   on(card, "focusin", ".message-body :is(textarea, input)", (box) => {
     const first = outline?.firsts[$("[data-count]", box.closest("[data-row]") ?? box)?.dataset.count];
-    if (facts.is_long && first !== undefined && !box.dataset.fromToken) scrollToToken(first);
+    if (overflows() && first !== undefined && !box.dataset.fromToken) scrollToToken(first);
   });
   on(total, "change", "input", (box) => setDisplay({ context: box.valueAsNumber >= 1 ? Math.trunc(box.valueAsNumber) : null }));
   $("#prefix").addEventListener("click", () => scrollToToken(outline.kept));
