@@ -55,7 +55,8 @@ def evaluate(
 ) -> None:
     """Let the real model reply from this template's IDs, and report how each reply ends and parses.
 
-    The exit status is 1 if a reply runs on, leaks or is cut, or a prompt fails. A comparison never sets it.
+    The exit status is 1 if a prompt fails, or a reply goes into another turn, holds a control token or
+    stops at ordinary text. Reaching --max-tokens does not set it, nor does a comparison.
     """
     if server and (weights or revision):
         raise RolecallError("Give either --server or --weights and --revision.")

@@ -46,6 +46,8 @@ def parse_json(data: str | bytes, name: str) -> Any:
     except json.JSONDecodeError as error:
         is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         hint = " It seems to be cut short." if is_cut else ""
+        if error.msg == "Extra data" and text[error.pos] in "{[":
+            hint = " It holds more than one value, as a JSONL file does. Give one alone."
         place = f"line {error.lineno}, column {error.colno}"
         raise LoadError(
             f"{name} is not valid JSON: {error.msg.removesuffix(' at')} at {place}.{hint}"

@@ -125,6 +125,7 @@ def test_remote_code_is_refused_with_a_remedy_and_never_run(model, tmp_path):
         ({"tokenizer.json": None}, "no tokenizer.json"),
         ({"tokenizer.json": ""}, "tokenizer.json is empty"),
         ({"tokenizer.json": '{"version": "1.0", "added_tok'}, "tokenizer.json is not valid JSON.*cut short"),
+        ({"tokenizer.json": "{}\n{}\n"}, "tokenizer.json is not valid JSON.*more than one value"),
         ({"tokenizer.json": {"model": 3}}, "tokenizer.json is not a tokenizer"),
         ({"chat_template.jinja": ""}, "chat_template.jinja is empty"),
         ({"tokenizer.json": "version https://git-lfs.example/spec/v1"}, "git lfs pull"),
