@@ -14,7 +14,12 @@ from tests.sampling import sampled
 pytestmark = pytest.mark.usefixtures("unhurried")
 
 # Each was read. These readings are model-labelled.
-HIDDEN = {"lfm2_v2": ["null"]}  # It drops a reply's text beside a call, if that text is the word null.
+HIDDEN = {
+    "lfm2_v2": ["null"],  # It drops a reply's text beside a call, if that text is the word null.
+    # This word in the system message drops the date, the reasoning mode and every tool.
+    "smollm3": ["/system_override"],
+    "smollm3_v2": ["/system_override"],
+}
 
 
 @pytest.mark.parametrize("name", sampled(originals(), 6, always=HIDDEN))
