@@ -12,7 +12,7 @@ from tests.settings import IS_COMPANY
 
 _DATABASE = {"db", "transactional_db", "django_db_setup"}
 # The cost of the first three has nothing to do with the stack, and the others choose their own.
-_ONLY_ONCE = {"browser", "llama_server", "ollama", "rolecall", "stack", "company"}
+_ONLY_ONCE = {"browser", "llama_server", "ollama", "rolecall", "stack", "company", "sqlite_steps"}
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -27,6 +27,10 @@ class Review(Immutable):
     dismissed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        # Without it, SQLite looks for a later review among all that the reviewer ever wrote.
+        indexes = [models.Index(fields=["change", "reviewer"], name="review_by_reviewer")]
+
 
 class Thread(models.Model):
     """Comments on a change, on a line of one version's source, or on a token difference."""

@@ -1,4 +1,7 @@
-from registry.models import Change
+import pytest
+from django.db import connection
+
+from registry.models import Change, Review
 from registry.review.operations import changes, reviews, threads
 from tests.registry.review.pages.reading import MARKUP, queries_of, words
 
@@ -47,6 +50,31 @@ def test_a_long_list_is_paged_and_takes_no_more_queries(signed_in, propose):
     Change.objects.bulk_create(Change(title=f"Change {n}", **same) for n in range(60))
     assert queries_of(signed_in, "/changes/") == few
     assert (len(titles(signed_in)), len(titles(signed_in, "page=2"))) == (50, 11)
+
+
+@pytest.fixture
+def sqlite_steps(db):
+    steps = []
+    connection.ensure_connection()
+    connection.connection.set_progress_handler(lambda: steps.append(1), 100)
+    yield steps
+    connection.connection.set_progress_handler(None, 0)
+
+
+def test_a_lists_work_grows_no_faster_than_a_reviewers_history(browse, propose, reviewer, sqlite_steps):
+    first, client = propose(), browse(reviewer)
+    same = {name: getattr(first, name) for name in ("template", "label", "base", "head", "author")}
+    review = {"reviewer": reviewer, "verdict": "approve", "version": first.head, "round": first.round}
+
+    def steps_with(more):
+        added = Change.objects.bulk_create(Change(title="More", **same) for _ in range(more))
+        Review.objects.bulk_create(Review(change=change, **review) for change in added)
+        sqlite_steps.clear()
+        assert titles(client, "waiting=1") == [first.title]
+        return len(sqlite_steps)
+
+    few = steps_with(100)
+    assert steps_with(900) < 12 * few
 
 
 def test_titles_and_filters_stay_text(signed_in, propose):
