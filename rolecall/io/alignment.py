@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
+
+from rolecall.io.prefixes import shared_length
 
 # An exact alignment takes time that grows with the product of the lengths. Past these it is kept to a band.
 _MOST_DIFFLIB_PAIRS = 1_000_000
@@ -52,13 +54,9 @@ def matches(
 
 def trimmed(old: Sequence[Hashable], new: Sequence[Hashable]) -> Gap:
     """What is left between a common start and a common end."""
-    start = _shared(old, new)
-    end = _shared(old[start:][::-1], new[start:][::-1])
+    start = shared_length(old, new)
+    end = shared_length(old[start:][::-1], new[start:][::-1])
     return Gap(range(start, len(old) - end), range(start, len(new) - end))
-
-
-def _shared(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
-    return sum(takewhile(bool, (one == other for one, other in zip(old, new, strict=False))))
 
 
 def _gaps(

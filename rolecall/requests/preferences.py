@@ -1,10 +1,10 @@
 """Rows that judge their answers. Only an answer that was judged good becomes part of a conversation."""
 
 import re
-from itertools import takewhile
 from typing import Any, Literal
 
 from rolecall.errors import ConversationError
+from rolecall.io.prefixes import shared_length
 from rolecall.requests import flat
 from rolecall.requests.flat import Fields
 from rolecall.requests.notes import Reading, is_empty
@@ -75,7 +75,7 @@ def chosen(fields: Fields, reading: Reading) -> list[Message]:
     good, bad = _side(fields, "chosen", reading), _side(fields, "rejected", Reading(is_strict=False))
     keys = prompt_keys(fields)
     if not keys:
-        shared = len(list(takewhile(lambda both: both[0] == both[1], zip(good, bad, strict=False))))
+        shared = shared_length(good, bad)
         return flat.untrained(good[:shared]) + good[shared:]
     if keys[0] == "messages":
         prompt = messages_of(fields["messages"], "messages", reading)
